@@ -1,0 +1,1 @@
+"""Finding, building, sandboxing, launching, timing and reaping a bot's process."""

@@ -1,0 +1,1 @@
+"""Drives one table: asks the bots, applies the rules, makes game records."""

@@ -1,0 +1,1 @@
+"""The messages of protocol.md and bounded line framing. No I/O."""

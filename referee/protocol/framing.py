@@ -1,0 +1,88 @@
+"""Turns a bot's stdout into replies, in bounded memory. Bad output raises only `ProtocolError`."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from referee.protocol.messages import ChallengeReply, PlayReply, Reply
+
+MAX_LINE = 64 * 1024
+MAX_CHATTER = 1024 * 1024
+_BOM = b"\xef\xbb\xbf"
+
+R = TypeVar("R", bound=Reply)
+
+HELLO_REPLY = msgspec.json.Decoder(Reply)
+PLAY_REPLY = msgspec.json.Decoder(PlayReply)
+CHALLENGE_REPLY = msgspec.json.Decoder(ChallengeReply)
+# ValueError covers bad UTF-8 and numbers with too many digits.
+DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+class ProtocolError(Exception):
+    def __init__(self, problem: str, hint: str, line: bytes) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.hint = hint
+        self.line = line
+
+
+class Framer:
+    """Splits a byte stream into reply lines and chatter, wherever its chunks were cut."""
+
+    def __init__(self, on_chatter: Callable[[bytes], None]) -> None:
+        self.buffer = bytearray()
+        self._on_chatter = on_chatter
+        self._chatter = 0
+
+    def feed(self, data: bytes) -> None:
+        self.buffer += data
+
+    def next_reply(self) -> bytes | None:
+        """The next whole line that starts with `{`, or None until more has been fed."""
+        buffer = self.buffer
+        while True:
+            end = buffer.find(b"\n")
+            length = len(buffer) if end < 0 else end
+            if length > MAX_LINE and buffer[MAX_LINE:length] != b"\r":
+                hint = "Keep each line short, and end it with a newline."
+                raise ProtocolError("wrote a line of over 64 KiB", hint, bytes(buffer[:500]))
+            if end < 0:
+                return None
+            raw = bytes(buffer[: end + 1])
+            del buffer[: end + 1]
+            line = raw.lstrip().removeprefix(_BOM).strip()
+            if line.startswith(b"{"):
+                self._chatter = 0
+                return line
+            self._chatter += len(raw)
+            if self._chatter > MAX_CHATTER:
+                hint = "Print debugging text to stderr, and less of it."
+                raise ProtocolError("printed over 1 MiB of chatter in one decision", hint, raw[:500])
+            if line:
+                self._on_chatter(raw)
+
+
+def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int) -> R:
+    try:
+        line.decode()
+        answered = HELLO_REPLY.decode(line).id
+        if answered == request_id:
+            return decoder.decode(line)
+    except msgspec.ValidationError as error:
+        hint = f"A reply here looks like {_example(decoder, request_id)}; stdout is for replies only."
+        raise ProtocolError(f"sent a reply of the wrong shape: {error}", hint, line) from None
+    except DECODE_ERRORS:
+        hint = (
+            "Write one UTF-8 JSON object a line with a JSON library: double quotes, true and false in "
+            "lower case, no indentation. Print debugging text to stderr."
+        )
+        raise ProtocolError("sent a line that starts with { but is not JSON", hint, line) from None
+    hint = "Copy the id of each request, answer it once, and never answer a message that has no id."
+    raise ProtocolError(f"answered with the wrong id, where {request_id} was due", hint, line)
+
+
+def _example(decoder: msgspec.json.Decoder[R], request_id: int) -> str:
+    fields = {PlayReply: ',"cards":["2C"]', ChallengeReply: ',"call":false'}.get(decoder.type, "")
+    return f'{{"id":{request_id}{fields}}}'

@@ -1,0 +1,101 @@
+"""Protocol version 1. Field order is the order on the wire."""
+
+from typing import TypeAlias
+
+import msgspec
+
+from referee.rules.cards import Card
+from referee.rules.events import Event
+from referee.rules.settings import Rules
+
+PROTOCOL_VERSION = 1
+
+
+class Hello(msgspec.Struct, tag="hello"):
+    """The first message to a new process. Reply with its id."""
+
+    id: int = 0
+    protocol: int = PROTOCOL_VERSION
+
+
+class TimeLimits(msgspec.Struct, frozen=True):
+    """Time for each decision, and a reserve for the whole game."""
+
+    move_ms: int
+    bank_ms: int
+
+
+class GameStart(msgspec.Struct, tag="game_start"):
+    """A game begins. Do not reply."""
+
+    seat: int
+    players: list[str]
+    first: int
+    hand: list[Card]
+    hand_sizes: list[int | None]
+    seed: int
+    rules: Rules
+    limits: TimeLimits
+
+
+class Play(msgspec.Struct, tag="play", gc=False):
+    """Your turn: put down at least one card."""
+
+    id: int
+    seat: int
+    rank: str
+    hand: list[Card]
+    hand_sizes: list[int | None]
+    pile: int
+    turns_left: int
+    time_ms: int
+    events: list[Event]
+
+
+class Challenge(msgspec.Struct, tag="challenge", omit_defaults=True, gc=False):
+    """Another seat has played: call it or let it pass. `noticed` is sent only if cards may be hidden."""
+
+    id: int
+    seat: int
+    player: int
+    rank: str
+    count: int
+    last: bool
+    hand: list[Card]
+    hand_sizes: list[int | None]
+    pile: int
+    turns_left: int
+    time_ms: int
+    events: list[Event]
+    noticed: bool | None = None
+
+
+class GameEnd(msgspec.Struct, tag="game_end"):
+    """The game is over. Do not reply; another game may follow."""
+
+    places: list[int]
+    events: list[Event]
+
+
+class Reply(msgspec.Struct, gc=False):
+    """The answer to hello."""
+
+    id: int
+
+
+class PlayReply(Reply):
+    """The cards put down. `rank` and `count` default to the required rank and the true count."""
+
+    cards: list[str]
+    rank: str | None = None
+    count: int | None = None
+
+
+class ChallengeReply(Reply):
+    """Whether to call."""
+
+    call: bool
+
+
+Request: TypeAlias = Hello | Play | Challenge
+Notice: TypeAlias = GameStart | GameEnd

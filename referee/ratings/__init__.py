@@ -1,0 +1,1 @@
+"""Elo, intervals, the sequential test and play statistics: records in, numbers out."""

@@ -1,0 +1,1 @@
+"""Everything that people look at. Reads records, never writes them."""

@@ -1,0 +1,1 @@
+"""Bullshit itself: cards, the true state, and what one seat may see. No I/O."""

@@ -1,0 +1,56 @@
+"""A whole game in little space. These structs are stored: only add fields, last and with a default."""
+
+import msgspec
+
+from referee.rules.events import ForfeitReason
+
+
+class Turn(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """One play. Cards are packed; `count` and `rank` are set only if the announcement was unusual."""
+
+    cards: bytes
+    caller: int | None = None
+    count: int | None = None
+    rank: str | None = None
+    drawn: bytes = b""
+
+
+class Forfeit(msgspec.Struct, array_like=True):
+    """`turns` plays had been made; `calling` says that the last of them was still open to a call."""
+
+    seat: int
+    reason: ForfeitReason
+    turns: int
+    calling: bool
+
+
+class GameRecord(msgspec.Struct, array_like=True, omit_defaults=True):
+    hands: list[bytes]
+    first: int
+    turns: list[Turn]
+    places: list[int]
+    forfeits: list[Forfeit] = []
+    # The game was stopped by `max_turns`.
+    stopped: bool = False
+
+
+class Tally(msgspec.Struct, array_like=True, gc=False):
+    """What one bot did. A stand-in's moves are not its own, and a foul is not a play."""
+
+    plays: int = 0
+    lies: int = 0
+    # Lies told while holding the required rank.
+    chosen_lies: int = 0
+    caught: int = 0
+    asked: int = 0
+    calls: int = 0
+    right_calls: int = 0
+    fouls: int = 0
+    timeout: int = 0
+    crash: int = 0
+    protocol: int = 0
+    illegal: int = 0
+    memory: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(int.__add__, msgspec.structs.astuple(self), msgspec.structs.astuple(other)))

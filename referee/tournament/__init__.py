@@ -1,0 +1,1 @@
+"""Config, schedule, running matches on workers, and the results store."""

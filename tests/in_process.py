@@ -1,0 +1,65 @@
+"""Plays real games between Python bots without subprocesses, for tests and long measurements.
+
+A bot here is any object with `handle(message: dict) -> dict | None`, as each sample's `Bot` class is.
+"""
+
+import functools
+import importlib.util
+import sys
+from pathlib import Path
+
+import msgspec
+
+from referee.match.table import play_game
+from referee.protocol.messages import TimeLimits
+from referee.rules.deal import deal_cards, numbers
+from referee.rules.game import Game
+from referee.rules.settings import Rules
+
+SAMPLES = Path(__file__).parent.parent / "sample_bots"
+STANDARD = Rules()
+
+
+@functools.cache
+def load_bot_class(folder):
+    """The `Bot` class of `folder`/main.py, with its sibling modules kept apart from other bots'."""
+    folder = Path(folder)
+    sys.path.insert(0, str(folder))
+    try:
+        spec = importlib.util.spec_from_file_location("main", folder / "main.py")
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+    finally:
+        sys.path.remove(str(folder))
+        for sibling in folder.glob("*.py"):
+            sys.modules.pop(sibling.stem, None)
+    return module.Bot
+
+
+def sample(name):
+    return load_bot_class(SAMPLES / name)()
+
+
+class InProcess:
+    time_ms = 3000
+
+    def __init__(self, bot):
+        self.bot = bot
+        self.next_id = 1
+
+    def tell(self, message):
+        self.bot.handle(msgspec.to_builtins(message))
+
+    def ask(self, request, decoder):
+        self.next_id += 1
+        return msgspec.convert(self.bot.handle(msgspec.to_builtins(request)), decoder.type)
+
+
+def play(bots, key, rules=STANDARD, names=None, salt=""):
+    """One finished `Game` with `bots` by seat. `key` fixes the deal; `salt` varies the bots' seeds."""
+    rules = rules.for_seats(len(bots))
+    game = Game(rules, deal_cards(key, len(bots), rules))
+    seeds = [number >> 33 for number in numbers(key, f"seeds {salt}", len(bots))]
+    names = names or list("abcdefghij"[: len(bots)])
+    play_game(game, [InProcess(bot) for bot in bots], names, seeds, TimeLimits(1000, 2000))
+    return game
