@@ -1,0 +1,52 @@
+"""Your bot's two decisions: what to play, and whether to call. This is the file to edit.
+
+A card is a rank (A23456789TJQK) and then a suit (CDHS), so "TH" is the ten of hearts.
+Stdout is for the referee. Send debugging prints to stderr: print(..., file=sys.stderr)
+"""
+
+from typing import Any
+
+Message = dict[str, Any]
+
+
+class Strategy:
+    """One Strategy plays many games in a row. Keep whatever you want to remember on `self`."""
+
+    def choose_cards(self, turn: Message) -> list[str]:
+        """Put down at least one card from your hand. They are all announced as turn["rank"].
+
+        `turn` has seat, rank, hand, hand_sizes (None where hidden), pile, turns_left, time_ms and events.
+        """
+        hand: list[str] = turn["hand"]
+        honest = [card for card in hand if card[0] == turn["rank"]]
+        if honest:
+            return honest
+        # There is no passing, so lie. Idea: give up the card whose rank you will need last.
+        return [hand[0]]
+
+    def should_call(self, claim: Message) -> bool:
+        """Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
+
+        `claim` has the fields of a turn, and player, count and last (the play emptied their hand).
+        """
+        # An uncalled last play wins. "noticed" comes only under the house rule that allows hidden cards.
+        if claim["last"] or claim.get("noticed"):
+            return True
+        # Idea: you also know which cards you put on the pile, and who picked them up.
+        held = sum(card[0] == claim["rank"] for card in claim["hand"])
+        in_game: int = 4 * self.game["rules"]["decks"]
+        claimed: int = claim["count"]
+        return held + claimed > in_game
+
+    def start_game(self, game: Message) -> None:
+        """`game` has seat, players, first, hand, hand_sizes, seed (for your randomness), rules and limits."""
+        self.game = game
+
+    def observe(self, event: Message) -> None:
+        """Hears each public event once, in order, before your next decision or the end of the game.
+
+        event["type"] is "played", "called", "foul", "forfeit" or "out". Ignore any other.
+        """
+
+    def end_game(self, result: Message) -> None:
+        """result["places"] has each seat's place; 1 is the winner."""
