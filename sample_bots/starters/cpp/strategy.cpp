@@ -1,0 +1,46 @@
+// Your bot's two decisions: what to play, and whether to call. This is the file to edit.
+//
+// protocol.hpp lists all that you are told.
+// Stdout is for the referee. Send debugging prints to stderr: std::cerr << ...
+
+#include "protocol.hpp"
+
+// One process plays many games in a row. Keep whatever you want to remember here.
+static Game game;
+
+static Cards cards_of_rank(const Cards& hand, char rank) {
+    Cards found;
+    for (Card card : hand) {
+        if (card.rank == rank) found.push_back(card);
+    }
+    return found;
+}
+
+// Put down at least one card from your hand. They are all announced as turn.rank.
+Cards choose_cards(const Request& turn) {
+    Cards honest = cards_of_rank(turn.hand, turn.rank);
+    if (!honest.empty()) return honest;
+    // There is no passing, so lie. Idea: give up the card whose rank you will need last.
+    return {turn.hand.front()};
+}
+
+// Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
+bool should_call(const Request& claim) {
+    // An uncalled last play wins, and a hidden card is always a lie.
+    if (claim.last || claim.noticed) return true;
+    // Idea: you also know which cards you put on the pile, and who picked them up.
+    int held = static_cast<int>(cards_of_rank(claim.hand, claim.rank).size());
+    return held + claim.count > 4 * game.rules.decks;
+}
+
+// The place to reset what you remember about one game.
+void start_game(const Game& new_game) {
+    game = new_game;
+}
+
+// Hears each public event once, in order, before your next decision or the end of the game.
+// Ignore types that you do not know.
+void observe([[maybe_unused]] const Event& event) {}
+
+// Hears everyone's place.
+void end_game([[maybe_unused]] const Result& result) {}

@@ -1,0 +1,53 @@
+// Your bot's two decisions: what to play, and whether to call. This is the file to edit.
+//
+// protocol.go lists all that you are told.
+// Stdout is for the referee. Send debugging prints to stderr: log.Println(...)
+
+package main
+
+// Strategy plays many games in a row. Add fields for whatever you want to remember.
+type Strategy struct {
+	game Game
+}
+
+// ChooseCards puts down at least one card from your hand. They are all announced as turn.Rank.
+func (s *Strategy) ChooseCards(turn Request) []Card {
+	if honest := cardsOfRank(turn.Hand, turn.Rank); len(honest) > 0 {
+		return honest
+	}
+	// There is no passing, so lie. Idea: give up the card whose rank you will need last.
+	return []Card{turn.Hand[0]}
+}
+
+// ShouldCall says whether to call "Bullshit!" on another seat's play. Whoever is wrong takes the pile.
+func (s *Strategy) ShouldCall(claim Request) bool {
+	// An uncalled last play wins, and a hidden card is always a lie.
+	if claim.Last || claim.Noticed {
+		return true
+	}
+	// Idea: you also know which cards you put on the pile, and who picked them up.
+	held := len(cardsOfRank(claim.Hand, claim.Rank))
+	return held+claim.Count > 4*s.game.Rules.Decks
+}
+
+// StartGame is the place to reset what you remember about one game.
+func (s *Strategy) StartGame(game Game) {
+	s.game = game
+}
+
+// Observe hears each public event once, in order, before your next decision or the end of the game.
+// Ignore types that you do not know.
+func (s *Strategy) Observe(event Event) {}
+
+// EndGame hears everyone's place.
+func (s *Strategy) EndGame(result Result) {}
+
+func cardsOfRank(hand []Card, rank string) []Card {
+	var cards []Card
+	for _, card := range hand {
+		if card.Rank() == rank {
+			cards = append(cards, card)
+		}
+	}
+	return cards
+}
