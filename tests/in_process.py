@@ -61,5 +61,5 @@ def play(bots, key, rules=STANDARD, names=None, salt=""):
     game = Game(rules, deal_cards(key, len(bots), rules))
     seeds = [number >> 33 for number in numbers(key, f"seeds {salt}", len(bots))]
     names = names or list("abcdefghij"[: len(bots)])
-    play_game(game, [InProcess(bot) for bot in bots], names, seeds, TimeLimits(1000, 2000))
+    play_game(game, dict(enumerate(map(InProcess, bots))), names, seeds, TimeLimits(1000, 2000))
     return game

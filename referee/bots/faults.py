@@ -4,6 +4,7 @@ import textwrap
 
 import msgspec
 
+from referee.errors import BadInput
 from referee.rules.events import ForfeitReason
 from referee.text import printable, printable_lines, shorten
 
@@ -17,6 +18,9 @@ class Explanation(msgspec.Struct, omit_defaults=True):
     sent: str = ""
     received: str = ""
     stderr: str = ""
+
+    def describe(self, bot: str, game: int) -> str:
+        return f"{bot} forfeited game {game} ({self.reason}): it {self.problem}.\n{self.details()}"
 
     def details(self) -> str:
         """Indented lines to go under a heading that gives the problem."""
@@ -57,3 +61,7 @@ class BotFault(Exception):
 
 def _one_line(data: bytes) -> str:
     return shorten(printable(data[:2000].strip().decode(errors="backslashreplace")), 600)
+
+
+class BrokenBot(BadInput):
+    """A bot cannot be found, built or started. `--skip-broken` leaves it out."""

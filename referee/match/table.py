@@ -1,6 +1,6 @@
 """Plays one game: asks each seat in turn and hands the answers to the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import msgspec
@@ -26,20 +26,19 @@ class Player(Protocol):
 
 
 def play_game(
-    game: Game, players: Sequence[Player], names: list[str], seeds: Sequence[int], limits: TimeLimits
+    game: Game, players: Mapping[int, Player], names: list[str], seeds: Sequence[int], limits: TimeLimits
 ) -> dict[int, BotFault]:
-    """Play `game` to its end, and return the faults by seat. Seats already forfeited hear nothing.
+    """Play `game` to its end, and return the faults by seat. `players` lacks seats already forfeited.
 
     This is the hot loop: requests are built in line and positionally, but only from a seat's view.
     """
     views, forfeited = game.views, game.forfeited
     public = game.public
     events = public.events
-    told = [0] * len(players)
+    told = [0] * len(views)
     faults: dict[int, BotFault] = {}
-    for view, player, seed in zip(views, players, seeds, strict=True):
-        if view.seat not in forfeited:
-            player.tell(_game_start(view, game, names, seed, limits))
+    for seat, player in players.items():
+        player.tell(_game_start(views[seat], game, names, seeds[seat], limits))
 
     while not game.over:
         seat = public.player
@@ -85,14 +84,16 @@ def play_game(
             game.settle(caller)
 
     places = game.places()
-    for seat, player in enumerate(players):
+    for seat, player in players.items():
         if seat not in forfeited:
             player.tell(GameEnd(places, events[told[seat] :]))
     return faults
 
 
 def _game_start(view: View, game: Game, names: list[str], seed: int, limits: TimeLimits) -> GameStart:
-    return GameStart(view.seat, names, view.public.player, view.hand, view.hand_sizes, seed, game.rules, limits)
+    return GameStart(
+        view.seat, names, view.public.player, view.hand, view.hand_sizes, seed, game.rules, limits
+    )
 
 
 def _illegal(error: IllegalPlay, request: Play, reply: msgspec.Struct) -> BotFault:

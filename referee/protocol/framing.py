@@ -16,6 +16,7 @@ R = TypeVar("R", bound=Reply)
 HELLO_REPLY = msgspec.json.Decoder(Reply)
 PLAY_REPLY = msgspec.json.Decoder(PlayReply)
 CHALLENGE_REPLY = msgspec.json.Decoder(ChallengeReply)
+_EXAMPLE_FIELDS: dict[object, str] = {PLAY_REPLY: ',"cards":["2C"]', CHALLENGE_REPLY: ',"call":false'}
 # ValueError covers bad UTF-8 and numbers with too many digits.
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
 
@@ -41,27 +42,41 @@ class Framer:
 
     def next_reply(self) -> bytes | None:
         """The next whole line that starts with `{`, or None until more has been fed."""
-        buffer = self.buffer
-        while True:
-            end = buffer.find(b"\n")
-            length = len(buffer) if end < 0 else end
-            if length > MAX_LINE and buffer[MAX_LINE:length] != b"\r":
-                hint = "Keep each line short, and end it with a newline."
-                raise ProtocolError("wrote a line of over 64 KiB", hint, bytes(buffer[:500]))
-            if end < 0:
-                return None
-            raw = bytes(buffer[: end + 1])
-            del buffer[: end + 1]
-            line = raw.lstrip().removeprefix(_BOM).strip()
-            if line.startswith(b"{"):
-                self._chatter = 0
-                return line
-            self._chatter += len(raw)
-            if self._chatter > MAX_CHATTER:
-                hint = "Print debugging text to stderr, and less of it."
-                raise ProtocolError("printed over 1 MiB of chatter in one decision", hint, raw[:500])
+        self.skip_chatter()
+        if self._chatter > MAX_CHATTER:
+            hint = "Print debugging text to stderr, and less of it."
+            raise ProtocolError("printed over 1 MiB of chatter in one decision", hint, b"")
+        if self._first_line_is_too_long():
+            hint = "Keep each line short, and end it with a newline."
+            raise ProtocolError("wrote a line of over 64 KiB", hint, bytes(self.buffer[:500]))
+        end = self.buffer.find(b"\n") + 1
+        if not end:
+            return None
+        line = _trimmed(bytes(self.buffer[:end]))
+        del self.buffer[:end]
+        self._chatter = 0
+        return line
+
+    def skip_chatter(self) -> None:
+        """Pass on whole lines up to the next reply."""
+        while (end := self.buffer.find(b"\n") + 1) and not self._first_line_is_too_long():
+            raw = bytes(self.buffer[:end])
+            line = _trimmed(raw)
+            if line.startswith(b"{") or self._chatter > MAX_CHATTER:
+                return
+            del self.buffer[:end]
+            self._chatter += end
             if line:
                 self._on_chatter(raw)
+
+    def _first_line_is_too_long(self) -> bool:
+        end = self.buffer.find(b"\n")
+        length = len(self.buffer) if end < 0 else end
+        return length > MAX_LINE and self.buffer[MAX_LINE:length] != b"\r"
+
+
+def _trimmed(line: bytes) -> bytes:
+    return line.lstrip().removeprefix(_BOM).strip()
 
 
 def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int) -> R:
@@ -84,5 +99,5 @@ def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int)
 
 
 def _example(decoder: msgspec.json.Decoder[R], request_id: int) -> str:
-    fields = {PlayReply: ',"cards":["2C"]', ChallengeReply: ',"call":false'}.get(decoder.type, "")
+    fields = _EXAMPLE_FIELDS.get(decoder, "")
     return f'{{"id":{request_id}{fields}}}'

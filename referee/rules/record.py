@@ -4,8 +4,10 @@ import msgspec
 
 from referee.rules.events import ForfeitReason
 
+_SHORT_KEYS = {"cards": "c", "caller": "x", "count": "n", "rank": "r", "drawn": "d"}
 
-class Turn(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+
+class Turn(msgspec.Struct, omit_defaults=True, rename=_SHORT_KEYS, gc=False):
     """One play. Cards are packed; `count` and `rank` are set only if the announcement was unusual."""
 
     cards: bytes
@@ -24,7 +26,7 @@ class Forfeit(msgspec.Struct, array_like=True):
     calling: bool
 
 
-class GameRecord(msgspec.Struct, array_like=True, omit_defaults=True):
+class GameRecord(msgspec.Struct, array_like=True):
     hands: list[bytes]
     first: int
     turns: list[Turn]
@@ -51,6 +53,9 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
     protocol: int = 0
     illegal: int = 0
     memory: int = 0
+
+    def forfeits(self) -> int:
+        return self.timeout + self.crash + self.protocol + self.illegal + self.memory
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*map(int.__add__, msgspec.structs.astuple(self), msgspec.structs.astuple(other)))

@@ -5,6 +5,7 @@ import msgspec
 MIN_SEATS = 2
 MAX_SEATS = 10
 MAX_DECKS = 4
+MAX_TURNS = 100_000
 
 
 class Rules(msgspec.Struct, frozen=True):

@@ -1,0 +1,262 @@
+"""The steps of `referee check`. Each runs on a fresh process, so one fault does not hide the next."""
+
+import contextlib
+import random
+import time
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import msgspec
+
+from referee.bots.connection import Connection
+from referee.bots.faults import BotFault, Explanation
+from referee.bots.limits import Limits
+from referee.bots.process import BotProcess
+from referee.bots.program import Program
+from referee.bots.supervisor import Supervisor
+from referee.match.sparring import Examined, Sparrer
+from referee.match.table import Player, play_game
+from referee.protocol.messages import Hello, TimeLimits
+from referee.rules.cards import DECK, sort_cards
+from referee.rules.deal import Deal, deal_cards
+from referee.rules.game import Game
+from referee.rules.settings import Rules
+
+_MANY_GAMES = 100
+# A slow bot gets shorter games, so that no step takes much longer than this.
+_STEP_SECONDS = 4
+_EXIT_SECONDS = 3
+_FLUSH = "Flush stdout after each reply. In Python: print(line, flush=True); in C: fflush(stdout)."
+
+
+class Finding(msgspec.Struct):
+    step: str
+    result: Literal["ok", "FAIL", "skip"]
+    remark: str = ""
+    explanation: Explanation | None = None
+
+
+class _Failed(Exception):
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+
+
+class Examination:
+    def __init__(
+        self, program: Program, rules: Rules, seats: int, limits: Limits, supervisor: Supervisor
+    ) -> None:
+        self._program = program
+        self._rules = rules
+        self._seats = seats
+        self._limits = limits
+        self._supervisor = supervisor
+        self._chance = random.Random(0)
+        self._seconds: list[float] = []
+        self._timeout: Explanation | None = None
+        self._holds_back_output = False
+
+    def findings(self) -> Iterator[Finding]:
+        # Each step's advice is added to that of the fault itself.
+        steps: list[tuple[str, Callable[[], str], str]] = [
+            ("handshake", self._handshake, 'Answer {"type":"hello","id":0} with {"id":0}.'),
+            ("flushing", self._flushing, ""),
+            ("ids", self._ids, "Do not count ids yourself."),
+            ("forced lies", self._forced_lie, "With no card of the required rank, play any other."),
+            ("a huge hand", self._huge_hand, "A hand can hold nearly every card, so do not fix its size."),
+            *(
+                (
+                    f"{seats} seats",
+                    self._table_of(seats),
+                    'The number of seats is the length of "hand_sizes".',
+                )
+                for seats in sorted({3, 10, self._seats})
+            ),
+            ("many games", self._many_games, "Start afresh at each game_start."),
+            ("unknown fields and types", self._unknowns, "Ignore fields, messages and events that are new."),
+            ("exit at end of input", self._exit, ""),
+            ("time", self._time, ""),
+        ]
+        hopeless = False
+        for name, step, advice in steps:
+            if hopeless and not (name == "time" and self._timeout):
+                yield Finding(name, "skip")
+                continue
+            try:
+                yield Finding(name, "ok", step())
+            except _Failed as failed:
+                why = msgspec.structs.replace(
+                    failed.explanation, hint=f"{advice} {failed.explanation.hint}".strip()
+                )
+                # Every later step would only wait for the same silence.
+                hopeless = hopeless or name == "handshake" or (name == "flushing" and why.reason == "timeout")
+                yield Finding(name, "FAIL", f"it {why.problem}", why)
+
+    @contextlib.contextmanager
+    def _process(self, limits: Limits) -> Iterator[Connection]:
+        process = None
+        try:
+            process = BotProcess(self._program, limits.memory_mb, self._supervisor)
+            yield Connection(process, limits)
+        except BotFault as fault:
+            if process:
+                process.end()
+            raise _Failed(fault.explain(process.log.tail if process else b"")) from None
+        finally:
+            if process:
+                process.end()
+
+    @contextlib.contextmanager
+    def _seated(self) -> Iterator[Examined]:
+        try:
+            with self._process(self._limits) as bot:
+                bot.greet()
+                yield Examined(bot, self._seconds, self._rules.honest_count)
+        except _Failed as failed:
+            if failed.explanation.reason == "timeout":
+                self._timeout = self._timeout or failed.explanation
+            raise
+
+    def _play(
+        self,
+        bot: Examined,
+        seats: int = 0,
+        turns: int = 200,
+        rig: Callable[[Deal], Deal] = lambda deal: deal,
+        with_forfeit: bool = False,
+    ) -> None:
+        seats = seats or self._seats
+        if self._seconds:
+            turns = min(turns, max(2 * seats, int(_STEP_SECONDS * len(self._seconds) / sum(self._seconds))))
+        rules = msgspec.structs.replace(self._rules.for_seats(seats), max_turns=turns)
+        dealt = deal_cards(self._chance.randbytes(32), seats, rules)
+        deal = rig(dealt)
+        # A rigged deal is made for its opener.
+        seat = self._chance.randrange(seats) if deal is dealt else deal.first
+        players: dict[int, Player] = {
+            other: Sparrer(self._chance, with_forfeit and other == (seat + 1) % seats, not rules.honest_count)
+            for other in range(seats)
+        }
+        players[seat] = bot
+        seeds = [self._chance.randrange(2**31) for _ in range(seats)]
+        limits = TimeLimits(self._limits.move_ms, self._limits.bank_ms)
+        if fault := play_game(Game(rules, deal), players, list("abcdefghij"[:seats]), seeds, limits).get(
+            seat
+        ):
+            raise fault
+
+    def _handshake(self) -> str:
+        # A bot that never flushes still answers when its input ends, which tells it from a mute one.
+        started = time.monotonic()
+        with self._process(self._limits) as bot:
+            bot.tell(Hello())
+            bot.hang_up()
+            answers_at_exit = bot.await_exit(started + _EXIT_SECONDS) and bot.last_words() is not None
+        patience = (
+            int(3000 * (time.monotonic() - started)) + 2000 if answers_at_exit else self._limits.startup_ms
+        )
+        started = time.monotonic()
+        try:
+            limits = msgspec.structs.replace(self._limits, startup_ms=min(patience, self._limits.startup_ms))
+            with self._process(limits) as bot:
+                bot.greet()
+        except _Failed as failed:
+            late = (
+                patience > self._limits.startup_ms and time.monotonic() - started < (patience - 2000) / 3000
+            )
+            if late or not (answers_at_exit and failed.explanation.reason == "timeout"):
+                raise
+            self._holds_back_output = True
+            return "answers hello"
+        return f"answers hello after {(time.monotonic() - started) * 1000:.0f} ms"
+
+    def _flushing(self) -> str:
+        if self._holds_back_output:
+            raise _Failed(Explanation("timeout", "answers only once its input has ended", _FLUSH))
+        try:
+            with self._seated() as bot:
+                self._play(bot, turns=self._seats)
+        except _Failed as failed:
+            # Any other fault is for a later step to name.
+            if failed.explanation.reason == "timeout":
+                raise
+        return "no reply is held back"
+
+    def _ids(self) -> str:
+        with self._seated() as bot:
+            for number in (41, 123_456, 2_000_000_000):
+                bot.skip_to_id(number)
+                self._play(bot, turns=self._seats)
+        return "each reply has its request's id"
+
+    def _forced_lie(self) -> str:
+        def opener_lacks_aces(deal: Deal) -> Deal:
+            cards = sort_cards(card for hand in deal.hands for card in hand)
+            hands = [[cards.pop() for _ in hand] for hand in deal.hands]
+            return Deal([sort_cards(hand) for hand in hands], 0, deal.draw_pile, deal.key)
+
+        with self._seated() as bot:
+            self._play(bot, turns=1, rig=opener_lacks_aces)
+        return "plays without holding the required rank"
+
+    def _huge_hand(self) -> str:
+        cards = sort_cards(DECK * self._rules.for_seats(self._seats).decks)
+        kept = len(cards) - 2 * (self._seats - 1)
+
+        def opener_has_nearly_all(deal: Deal) -> Deal:
+            return Deal(
+                [cards[:kept], *(cards[i : i + 2] for i in range(kept, len(cards), 2))], 0, [], deal.key
+            )
+
+        with self._seated() as bot:
+            self._play(bot, turns=2 * self._seats, rig=opener_has_nearly_all)
+        return f"copes with {kept} cards"
+
+    def _table_of(self, seats: int) -> Callable[[], str]:
+        def step() -> str:
+            deadline = time.monotonic() + _STEP_SECONDS / 2
+            with self._seated() as bot:
+                for game in range(2 * seats):
+                    self._play(bot, seats, with_forfeit=game == 1 and seats > 2)
+                    if time.monotonic() > deadline:
+                        break
+            return "plays without a foul or a forfeit"
+
+        return step
+
+    def _many_games(self) -> str:
+        deadline = time.monotonic() + _STEP_SECONDS
+        games = 0
+        with self._seated() as bot:
+            while games < 3 or (games < _MANY_GAMES and time.monotonic() < deadline):
+                self._play(bot, turns=200 if time.monotonic() < deadline else self._seats)
+                games += 1
+        return f"plays {games} games in one process"
+
+    def _unknowns(self) -> str:
+        with self._seated() as bot:
+            bot.surprises = True
+            for _ in range(2):
+                self._play(bot, turns=2 * self._seats)
+        return "ignores what later versions may add"
+
+    def _exit(self) -> str:
+        with self._seated() as bot:
+            self._play(bot, turns=self._seats)
+            bot.bot.hang_up()
+            if not bot.bot.await_exit(time.monotonic() + _EXIT_SECONDS):
+                problem = f"was still running {_EXIT_SECONDS} s after its input ended"
+                raise BotFault("protocol", problem, "Exit when reading stdin gives the end of the file.")
+        return "exits"
+
+    def _time(self) -> str:
+        if self._timeout:
+            raise _Failed(self._timeout)
+        if not self._seconds:
+            return "it made no decision to time"
+        mean, slowest = 1000 * sum(self._seconds) / len(self._seconds), 1000 * max(self._seconds)
+        limits = self._limits
+        used = f"{mean:.2f} ms a decision, {slowest:.0f} ms at most, of {limits.move_ms:,} ms"
+        if mean > limits.move_ms:
+            hint = f"That empties its bank of {limits.bank_ms:,} ms in a whole game. Think less."
+            raise _Failed(Explanation("timeout", f"takes {used}", hint))
+        return f"{used} and a bank of {limits.bank_ms:,} ms"

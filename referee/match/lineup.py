@@ -1,0 +1,123 @@
+"""The processes of one table: started together, replaced after a forfeit, ended together."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Sequence
+
+from referee.bots.connection import Connection
+from referee.bots.faults import BotFault, BrokenBot, Explanation
+from referee.bots.limits import Limits
+from referee.bots.process import BotProcess
+from referee.bots.program import Program
+from referee.bots.supervisor import Supervisor
+from referee.match.patrol import Patrol
+from referee.match.pinning import Pin
+
+TIMEOUTS_IN_A_ROW = 3
+_LOG_PATIENCE = 0.1
+_EXIT_PATIENCE = 0.25
+
+
+class Lineup:
+    """Bots go by their position in `programs`. Use it as a context manager, in a supervised job."""
+
+    def __init__(
+        self,
+        programs: Sequence[Program],
+        limits: Limits,
+        supervisor: Supervisor,
+        timeouts: Sequence[int] = (),
+        trace: Callable[[str, str, bytes], None] | None = None,
+    ) -> None:
+        self.bots: dict[int, Connection] = {}
+        self._programs = programs
+        self._limits = limits
+        self._supervisor = supervisor
+        self._timeouts = list(timeouts) or [0] * len(programs)
+        self._trace = trace
+        self._patrol = Patrol()
+        self._new: set[int] = set()
+
+    def __enter__(self) -> "Lineup":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with contextlib.ExitStack() as stack:
+            if self._patrol.pin:
+                stack.callback(self._patrol.pin.release)
+            for bot in self.bots.values():
+                stack.callback(bot.process.end)
+
+    def start_missing(self) -> dict[int, BotFault]:
+        """Start each bot that is not running. Those returned forfeit the coming game."""
+        faults: dict[int, BotFault] = {}
+        if len(self.bots) == len(self._programs):
+            return faults
+        for position, program in enumerate(self._programs):
+            if self._timeouts[position] >= TIMEOUTS_IN_A_ROW:
+                problem = "was not asked, after three timeouts in a row in this match"
+                faults[position] = BotFault("timeout", problem, "See the first of those timeouts.")
+            elif position not in self.bots:
+                try:
+                    process = BotProcess(program, self._limits.memory_mb, self._supervisor)
+                except BotFault as fault:
+                    faults[position] = fault
+                    continue
+                trace = functools.partial(self._trace, program.name) if self._trace else None
+                self.bots[position] = Connection(process, self._limits, self._patrol, trace)
+                self._patrol.add(self.bots[position])
+                self._new.add(position)
+        # They start side by side, but each one's clock runs only once it is asked.
+        for position in sorted(self._new):
+            try:
+                self.bots[position].greet()
+            except BotFault as fault:
+                faults[position] = fault
+        self._patrol.pin = self._patrol.pin or Pin()
+        for position in self._new:
+            self._patrol.pin.apply(self.bots[position].process.usage().threads)
+        return faults
+
+    def finish_game(
+        self, faults: dict[int, BotFault], last: bool
+    ) -> tuple[dict[int, Explanation], dict[int, str]]:
+        """End the processes that forfeited, or all after the `last` game. Returns faults and logs."""
+        for position, fault in faults.items():
+            if position in self.bots:
+                self.bots[position].fail(fault)
+        if last:
+            self._dismiss()
+        logs: dict[int, str] = {}
+        for position, bot in self.bots.items():
+            # What a bot logs on hearing the result belongs to this game. Quiet bots need no waking.
+            if not last and (bot.process.log.tail or position in self._new):
+                bot.flush(_LOG_PATIENCE)
+            if bot.process.log.tail and (text := bot.process.log.take()):
+                logs[position] = text
+        self._new.clear()
+        explanations = {}
+        for position, fault in faults.items():
+            ended = self.bots.pop(position, None)
+            explanations[position] = fault.explain(ended.process.log.tail if ended else b"")
+        self._timeouts = [
+            count + 1 if position in faults and faults[position].reason == "timeout" else 0
+            for position, count in enumerate(self._timeouts)
+        ]
+        return explanations, logs
+
+    def _dismiss(self) -> None:
+        for bot in self.bots.values():
+            bot.hang_up()
+        deadline = time.monotonic() + _EXIT_PATIENCE
+        for bot in self.bots.values():
+            bot.await_exit(deadline)
+            bot.process.end()
+
+
+def try_start(program: Program, limits: Limits, supervisor: Supervisor) -> None:
+    """Raises `BrokenBot` unless the bot starts and answers hello."""
+    with Lineup([program], limits, supervisor) as lineup:
+        if faults := lineup.start_missing():
+            explanation = lineup.finish_game(faults, last=True)[0][0]
+            raise BrokenBot(f"{explanation.reason}: it {explanation.problem}.\n{explanation.details()}")
