@@ -1,0 +1,189 @@
+"""A tournament's config file, read and checked."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from referee.bots.limits import LIMIT_RANGES, Limits
+from referee.bots.sandbox import SANDBOX_MODES
+from referee.bots.source import Source, checked_name, from_command, from_path, from_sample, name_key
+from referee.errors import BadInput
+from referee.rules.settings import MAX_DECKS, MAX_SEATS, MAX_TURNS, MIN_SEATS, Rules
+from referee.text import did_you_mean, printable
+from referee.toml_file import Section, read_toml
+from referee.tournament.database import default_results
+from referee.tournament.schedule import SCHEDULES, Schedule
+from referee.tournament.submissions import find_submissions
+
+MAX_DEALS = 10_000_000
+_TOP_KEYS = (
+    "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
+    "show_names", "rules", "limits", "bots",
+)  # fmt: skip
+_RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
+_BOT_KINDS = ("path", "command", "sample")
+_BOT_KEYS = ("name", *_BOT_KINDS, "files")
+_HOMES = (
+    dict.fromkeys(_BOT_KEYS, "below a [[bots]] line")
+    | dict.fromkeys(_TOP_KEYS, "to the top of the file, above the first [section] or [[bots]] line")
+    | dict.fromkeys(_RULE_KEYS, "below a [rules] line")
+    | dict.fromkeys(LIMIT_RANGES, "below a [limits] line")
+    | {"build": "to a bot.toml in the bot's folder"}
+)
+
+
+class Config(msgspec.Struct, kw_only=True):
+    """`seed` and `table_size` are None where the stored results, or a default, decide."""
+
+    name: str
+    results: Path
+    sources: list[Source]
+    file: Path | None = None
+    submissions: Path | None = None
+    seed: str | None = None
+    table_size: int | None = None
+    deals: int = 24
+    schedule: Schedule = Schedule()
+    sandbox: str = "auto"
+    show_names: bool = False
+    rules: Rules = Rules()
+    limits: Limits = Limits()
+    notes: list[str] = []
+    # Submissions that cannot even be named, each with the reason.
+    refused: dict[str, str] = {}
+
+    def host_paths(self) -> set[Path]:
+        """What belongs to the host and to no bot."""
+        return {Path(os.path.realpath(path)) for path in (self.file, self.results, self.submissions) if path}
+
+    def private_paths(self) -> set[Path]:
+        """What a bot may have only if its own entry names it."""
+        return self.host_paths().union(*(source.own_paths() for source in self.sources))
+
+
+def load_config(file: Path, results: Path | None = None, create_submissions: bool = False) -> Config:
+    top = read_toml(file)
+    top.allow_only(_TOP_KEYS, _HOMES)
+    config = Config(
+        name=top.text("name") or printable(file.stem),
+        results=results or default_results(file),
+        sources=[],
+        file=file,
+        seed=_seed(top),
+        table_size=top.whole("table_size", MIN_SEATS, MAX_SEATS),
+        deals=top.whole("deals", 1, MAX_DEALS) or 24,
+        schedule=_schedule(top),
+        sandbox=top.choice("sandbox", SANDBOX_MODES) or "auto",
+        show_names=top.flag("show_names") or False,
+        rules=_rules(top.section("rules")),
+        limits=_limits(top.section("limits")),
+    )
+    if folder := top.text("submissions"):
+        config.submissions = file.parent / folder
+        if create_submissions and not os.path.lexists(config.submissions):
+            config.submissions.mkdir(parents=True)
+        if not os.path.isdir(config.submissions):
+            top.fail(
+                "submissions", f"there is no folder {config.submissions}. Create it, or correct the path."
+            )
+    elif not top.sections("bots"):
+        top.fail(None, 'no bots are listed. Add [[bots]] entries, or a folder of them: submissions = "bots"')
+    _enter_bots(top, config)
+    for key, schedules in (("meetings", ("balanced", "gauntlet")), ("challenger", ("gauntlet",))):
+        if key in top.values and config.schedule.kind not in schedules:
+            config.notes.append(
+                f"{top.where(key)}: '{key}' has no effect on a {config.schedule.kind} schedule."
+            )
+    return config
+
+
+def check_field(config: Config, names: list[str], size: int) -> None:
+    """Raises unless the bots called `names` can play this tournament at tables of `size`."""
+    where = f"{config.file}: " if config.file else ""
+    if len(names) < max(size, MIN_SEATS):
+        fix = 'Add more, such as a [[bots]] entry with sample = "honest"'
+        fix += ", or lower table_size." if len(names) >= MIN_SEATS else "."
+        raise BadInput(f"{where}too few bots: {len(names)} can play, and a table seats {max(size, 2)}. {fix}")
+    if size == 2 and config.rules.decks > 2:
+        raise BadInput(f"{where}two players always use two decks. Remove 'decks', or seat three or more.")
+    challenger = config.schedule.challenger
+    if challenger is not None and challenger not in names:
+        raise BadInput(
+            f"{where}the challenger '{challenger}' is not playing. {did_you_mean(challenger, names)}"
+        )
+
+
+def _seed(top: Section) -> str | None:
+    seed = top.values.get("seed")
+    if type(seed) is int and abs(seed) >= 10**100:
+        top.fail("seed", "'seed' has over 100 digits. Put it in quotes.")
+    return str(seed) if type(seed) in (int, float) else top.text("seed")
+
+
+def _schedule(top: Section) -> Schedule:
+    kind = top.choice("schedule", SCHEDULES) or "round-robin"
+    meetings, challenger = top.whole("meetings", 1, 1000) or 6, top.text("challenger")
+    if kind != "gauntlet":
+        return Schedule(kind) if kind == "round-robin" else Schedule(kind, meetings)
+    if challenger is None:
+        top.fail("schedule", 'a gauntlet needs a challenger. Add a line: challenger = "its name"')
+    return Schedule(kind, meetings, checked_name(challenger))
+
+
+def _rules(section: Section) -> Rules:
+    section.allow_only(_RULE_KEYS, _HOMES)
+    given = {
+        "max_turns": section.whole("max_turns", 1, MAX_TURNS),
+        "play_on": section.flag("play_on"),
+        "decks": section.whole("decks", 1, MAX_DECKS),
+        "honest_count": section.flag("honest_count"),
+        "notice": section.fraction("notice"),
+    }
+    return msgspec.convert({key: value for key, value in given.items() if value is not None}, Rules)
+
+
+def _limits(section: Section) -> Limits:
+    section.allow_only(LIMIT_RANGES, _HOMES)
+    return msgspec.convert({key: section.whole(key, *LIMIT_RANGES[key]) for key in section.values}, Limits)
+
+
+def _enter_bots(top: Section, config: Config) -> None:
+    entries = [(entry.where(), _source(entry, config)) for entry in top.sections("bots")]
+    if config.submissions:
+        found = find_submissions(config.submissions, config.host_paths())
+        entries += [(str(source.path), source) for source in found.sources]
+        config.notes += found.notes
+        config.refused = found.refused
+    first_places: dict[str, str] = {}
+    for place, source in entries:
+        if (key := name_key(source.name)) in first_places:
+            raise BadInput(
+                f"{place}: two bots are called '{source.name}' (case does not count); the other is at "
+                f'{first_places[key]}. Give one a line name = "something else", or rename its file.'
+            )
+        first_places[key] = place
+        config.sources.append(source)
+
+
+def _source(entry: Section, config: Config) -> Source:
+    entry.allow_only(_BOT_KEYS, _HOMES)
+    kinds = [kind for kind in _BOT_KINDS if kind in entry.values]
+    if len(kinds) != 1:
+        found = f"has {' and '.join(kinds)}" if kinds else "has none"
+        entry.fail(
+            kinds[-1] if kinds else None,
+            f"a bot needs exactly one of path, command and sample; this one {found}. "
+            "Start each bot with its own [[bots]] line.",
+        )
+    name, path, sample = entry.text("name"), entry.text("path"), entry.text("sample")
+    command, files = entry.command("command"), entry.texts("files")
+    if files is not None and command is None:
+        entry.fail("files", "'files' goes only with 'command'. For several files, make 'path' their folder.")
+    base = entry.file.parent
+    try:
+        if command:
+            return from_command(command, base, name, files, config.host_paths())
+        return from_path(base / path, name) if path else from_sample(sample or "", name)
+    except BadInput as error:
+        entry.fail(kinds[0], str(error))
