@@ -1,0 +1,63 @@
+"""Notes and progress, on stderr."""
+
+import contextlib
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Never
+
+from referee.text import printable
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from referee.bots.faults import Explanation
+
+
+def note(text: str) -> None:
+    # A closed terminal is no reason to stop playing.
+    with contextlib.suppress(OSError):
+        print(printable(text, keep="\n\t"), file=sys.stderr, flush=True)
+
+
+def quoted(path: Path | str) -> str:
+    """For a command that the user may paste."""
+    return printable(shlex.quote(str(path)))
+
+
+class Console:
+    """Shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
+
+    def __init__(self, show_bar: bool = True) -> None:
+        self._show_bar = show_bar and sys.stderr.isatty()
+        self._bar: tqdm[Never] | None = None
+        self._explained: set[tuple[str, str]] = set()
+
+    def __enter__(self) -> "Console":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def note(self, text: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        note(text)
+
+    def progress(self, stored: int, planned: int) -> None:
+        if not self._show_bar:
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                total=planned, initial=stored, unit=" games", leave=False, smoothing=0.05, miniters=1
+            )
+        self._bar.total = planned
+        self._bar.update(stored - self._bar.n)
+
+    def forfeit(self, bot: str, game: int, explanation: "Explanation") -> None:
+        if (bot, explanation.reason) not in self._explained:
+            self._explained.add((bot, explanation.reason))
+            self.note(explanation.describe(bot, game))

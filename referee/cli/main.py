@@ -1,0 +1,121 @@
+"""The `referee` command. Only the chosen subcommand's module is imported, which keeps start-up quick."""
+
+import argparse
+import errno
+import importlib
+import os
+import signal
+import sys
+
+from referee.errors import RefereeError, only_first_error
+
+COMMANDS = {
+    "init": "write a tournament and a bot to edit, ready to run",
+    "tournament": "play a tournament, or whatever is missing from it",
+    "standings": "print ratings, head-to-head results, style or faults",
+    "report": "write a web site with the leaderboard and replays",
+    "games": "list games, by bot, by loss or by forfeit",
+    "replay": "tell the story of one game",
+    "export": "print every game as a line of JSON",
+    "verify": "check every stored game against the seed and the rules",
+    "new": "start a bot in one of seven languages",
+    "check": "test a bot against the protocol, step by step",
+    "match": "play a quick tournament with no config",
+    "compare": "find out whether a new version of a bot is better",
+    "play": "take a seat yourself",
+    "submit": "check a bot and enter it in a tournament",
+    "schema": "print the protocol as JSON Schema",
+}
+_OS_FIXES = {
+    errno.ENOSPC: "Free some disk space",
+    errno.EDQUOT: "Free some disk space",
+    errno.EMFILE: "Raise the limit on open files (ulimit -n) or lower --jobs",
+    errno.ENFILE: "Close other programs or lower --jobs",
+    errno.ENOMEM: "Close other programs or lower --jobs",
+    errno.EAGAIN: "Raise the limit on processes (ulimit -u) or lower --jobs",
+}
+
+_stopped_by = signal.SIGINT
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *ignored: object, **also: object) -> None:
+        from importlib.metadata import version
+
+        print("referee", version("referee"))
+        parser.exit()
+
+
+def main() -> int:
+    # Thread pools cost more to start than they save on matrices this small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    _treat_signals_as_ctrl_c()
+    try:
+        with only_first_error():
+            arguments = _parse(sys.argv[1:])
+            code: int = arguments.run(arguments) or 0
+            sys.stdout.flush()
+            return code
+    except KeyboardInterrupt as interrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        return _fail(" ".join(["stopped.", *getattr(interrupt, "__notes__", [])]), 128 + _stopped_by)
+    except RefereeError as error:
+        return _fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        # The reader has all that it wants, as with `referee export | head`.
+        _discard_stdout()
+        return 0
+    except OSError as error:
+        _discard_stdout()
+        fix = _OS_FIXES.get(error.errno or 0, "Check the path and its permissions")
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}. {fix}, and run the command again.", 1)
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="referee",
+        description="Tournaments for bots that play the card game Bullshit.",
+        epilog="Start with: referee init my-contest. For a command's options: referee COMMAND --help",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        # No abbreviations: a later option would break the scripts that used them.
+        command = commands.add_parser(
+            name, help=summary, description=summary.capitalize(), allow_abbrev=False
+        )
+        if words[:1] == [name]:
+            module = importlib.import_module(f"referee.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+            return command.parse_intermixed_args(words[1:])
+    return parser.parse_args(words or ["--help"])
+
+
+def _treat_signals_as_ctrl_c() -> None:
+    def forward(number: int, frame: object) -> None:
+        global _stopped_by
+        _stopped_by = signal.Signals(number)
+        signal.raise_signal(signal.SIGINT)
+
+    # A shell starts background jobs with SIGINT ignored; trio takes over only from the default handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, forward)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, forward)
+
+
+def _discard_stdout() -> None:
+    """Otherwise Python tries to flush it again on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str, code: int) -> int:
+    from referee.cli.console import note
+
+    note(f"referee: {message}")
+    return code

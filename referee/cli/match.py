@@ -1,0 +1,41 @@
+import argparse
+from pathlib import Path
+
+from referee.bots.source import from_argument
+from referee.cli.arguments import add_format, add_jobs, whole_number
+from referee.cli.console import note, quoted
+from referee.cli.playing import play_and_print
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, with_samples
+from referee.tournament.config import MAX_DEALS, Config
+from referee.tournament.run import Options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bots", metavar="BOT", nargs="+", help=f"{BOT_HELP}; samples fill the empty seats")
+    parser.add_argument(
+        "--deals", metavar="N", type=whole_number(1, MAX_DEALS), help="default: 24; 1 with --wire"
+    )
+    parser.add_argument("--wire", action="store_true", help="show every line to and from each bot, on stderr")
+    parser.add_argument("--results", metavar="DIR", type=Path, help="default: a new match-N.results")
+    parser.add_argument("--fresh", action="store_true", help="set the results in DIR aside first")
+    parser.add_argument("--yes", action="store_true", help="play over 2,000 tables")
+    add_jobs(parser)
+    add_format(parser)
+    add_table_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    config = quick_config(arguments, "match")
+    config.sources = with_samples([from_argument(bot) for bot in arguments.bots], config.table_size or 0)
+    config.deals = arguments.deals or (1 if arguments.wire else config.deals)
+    options = Options(fresh=arguments.fresh, confirmed=arguments.yes, trace=arguments.wire)
+    # Several tables at once would interleave their lines.
+    play_and_print(config, options, 1 if arguments.wire else arguments.jobs, arguments.format)
+    note_how_to_replay(config)
+
+
+def note_how_to_replay(config: Config) -> None:
+    results, bot = quoted(config.results), quoted(config.sources[0].name)
+    note(f"\nThe games are kept in {config.results}.")
+    note(f"  List its losses:  referee games {results} --lost --bot={bot}")
+    note(f"  Read a game:      referee replay {results} 1")

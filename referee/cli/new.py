@@ -1,0 +1,36 @@
+import argparse
+import os
+import shutil
+from pathlib import Path
+
+from referee.bots.source import samples_folder
+from referee.cli.console import quoted
+from referee.errors import BadInput
+
+LANGUAGES = ("python", "javascript", "c", "cpp", "rust", "go", "java")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder; also the bot's name")
+    parser.add_argument("--lang", choices=LANGUAGES, default="python", help="default: python")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    strategy = write_starter(arguments.folder, arguments.lang)
+    folder = quoted(arguments.folder)
+    print(f"Wrote a {arguments.lang} bot. Its two decisions are in {quoted(strategy)}.")
+    print(f"  Check it:  referee check {folder}")
+    print(f"  Play it:   referee match {folder}")
+
+
+def write_starter(folder: Path, language: str) -> Path:
+    """Returns the file to edit."""
+    if os.path.lexists(folder) and not (
+        folder.is_dir() and all(name.startswith(".") for name in os.listdir(folder))
+    ):
+        raise BadInput(f"{folder} already exists and is not empty; nothing was written. Choose a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    files = sorted(file for file in (samples_folder() / "starters" / language).iterdir() if file.is_file())
+    for file in files:
+        shutil.copyfile(file, folder / file.name)
+    return next(folder / file.name for file in files if file.stem.lower() == "strategy")

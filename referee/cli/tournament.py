@@ -1,0 +1,69 @@
+import argparse
+import json
+from pathlib import Path
+
+import msgspec
+import trio
+
+from referee.cli.arguments import add_format, add_jobs, cores
+from referee.cli.console import Console, note, quoted
+from referee.cli.playing import play_and_print, somewhere_to_play
+from referee.tournament.config import Config, load_config
+from referee.tournament.estimate import estimate
+from referee.tournament.run import Options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", type=Path, help="the tournament's TOML file")
+    add_jobs(parser)
+    parser.add_argument("--results", metavar="DIR", type=Path, help="default: NAME.results beside NAME.toml")
+    parser.add_argument("--fresh", action="store_true", help="set the stored results aside and start again")
+    parser.add_argument("--skip-broken", action="store_true", help="leave out bots that cannot start")
+    add_format(parser)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print tables, games, time and disk; store nothing"
+    )
+    parser.add_argument("--yes", action="store_true", help="play a round-robin of over 2,000 tables")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    config = load_config(arguments.config, arguments.results)
+    for text in config.notes:
+        note(text)
+    options = Options(arguments.fresh, arguments.skip_broken, arguments.yes)
+    if arguments.dry_run:
+        _dry_run(config, options, arguments)
+        return
+    try:
+        play_and_print(config, options, arguments.jobs, arguments.format, arguments.cluster)
+    except KeyboardInterrupt as interrupt:
+        again = "the command again without --fresh" if options.fresh else "the same command again"
+        interrupt.add_note(f"Finished games are stored. To go on, run {again}.")
+        raise
+    note(f"\nFor a web page with the leaderboard and replays: referee report {quoted(config.results)}")
+
+
+def _dry_run(config: Config, options: Options, arguments: argparse.Namespace) -> None:
+    with somewhere_to_play(config, Console(), 1, arguments.cluster) as (workshop, runner):
+        parallel = getattr(runner, "threads", min(arguments.jobs, cores()))
+        plan = trio.run(estimate, config, options, workshop, runner, parallel)
+    if arguments.format == "json":
+        print(json.dumps(msgspec.structs.asdict(plan)))
+        return
+    print(f"{config.name}: {config.schedule.kind}, {plan.bots} bots")
+    print(f"Tables: {plan.tables:,}")
+    print(f"Games:  {plan.games:,}, of which {plan.games_to_play:,} are still to play")
+    if plan.games_to_play:
+        print(f"Time:   about {_rounded(plan.seconds, _TIME_UNITS)}, playing {parallel} at once")
+        print(f"Disk:   about {_rounded(plan.disk_bytes, _DISK_UNITS)}, and the bots' logs")
+        note(f"Estimated from {plan.trial_games} trial games, which were not stored.")
+
+
+_TIME_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+_DISK_UNITS = {"GB": 10**9, "MB": 10**6, "kB": 10**3}
+
+
+def _rounded(amount: float, units: dict[str, int]) -> str:
+    unit = next((unit for unit, size in units.items() if amount >= 2 * size), list(units)[-1])
+    return f"{max(2, round(amount / units[unit])):,} {unit}"

@@ -1,0 +1,21 @@
+"""How often each bot finished ahead of each other."""
+
+import itertools
+
+import numpy as np
+
+from referee.ratings.outcomes import Floats, Outcomes
+
+
+def head_to_head(outcomes: Outcomes) -> tuple[Floats, Floats]:
+    """By bot and opponent: games finished ahead, with a tie as half, and games together."""
+    count, tables = outcomes.bots, outcomes.tables
+    ahead, together = np.zeros((count, count)), np.zeros((count, count))
+    games = np.bincount(outcomes.table, minlength=len(tables))
+    places = np.ascontiguousarray(outcomes.places.T).astype(np.int8)
+    for a, b in itertools.combinations(range(tables.shape[1]), 2):
+        lead = np.bincount(outcomes.table, np.sign(places[b] - places[a]), len(tables))
+        np.add.at(ahead, (tables[:, a], tables[:, b]), (games + lead) / 2)
+        np.add.at(ahead, (tables[:, b], tables[:, a]), (games - lead) / 2)
+        np.add.at(together, (tables[:, a], tables[:, b]), games)
+    return ahead, together + together.T

@@ -1,0 +1,126 @@
+"""Games in words: public events for a person at the table, and a whole stored game afterwards."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from referee.rules.cards import sort_cards
+from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
+from referee.rules.replay import Replay, Step
+from referee.text import counted
+from referee.tournament.results import Results, StoredGame
+
+RANK_WORDS = dict(
+    zip(
+        "A23456789TJQK",
+        (
+            "ace",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "jack",
+            "queen",
+            "king",
+        ),
+        strict=True,
+    )
+)
+
+
+def plural_rank(rank: str) -> str:
+    return "sixes" if rank == "6" else f"{RANK_WORDS[rank]}s"
+
+
+def claim(count: int, rank: str) -> str:
+    return counted(count, RANK_WORDS[rank], plural_rank(rank))
+
+
+def describe_event(event: Event, names: Sequence[str]) -> str:
+    player = names[event.player]
+    match event:
+        case Played():
+            return f"{player} claims {claim(event.count, event.rank)}"
+        case Called():
+            verdict = "a lie" if event.lie else "the truth"
+            taking = _taking(names[event.taker], event.taken, event.drew)
+            return f"{names[event.caller]} calls: {' '.join(event.cards)} is {verdict}, so {taking}"
+        case Foul():
+            taking = _taking(player, event.taken, event.drew)
+            cards = " ".join(event.cards)
+            return f"{player} announces the wrong {event.reason} for {cards}: a foul, so {taking}"
+        case Forfeited():
+            return f"{player} forfeits ({event.reason}), and a stand-in takes the seat"
+        case Out():
+            return f"{player} has no cards left"
+
+
+def describe_places(places: Sequence[int], names: Sequence[str]) -> str:
+    return ", ".join(
+        f"{places[seat]}. {names[seat]}" for seat in sorted(range(len(names)), key=places.__getitem__)
+    )
+
+
+def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[str]:
+    """Everything about the game, or only what `seat` knew, with its log."""
+    replay = game.replay()
+    names = [bot.name for bot in game.bots]
+    yield f"Game {game.number} of {results.settings.name}" + (
+        "" if seat is None else f", as seat {seat} ({names[seat]}) saw it"
+    )
+    if not game.table.counts:
+        yield "It no longer counts: one of its bots has been changed or removed."
+    yield ""
+    for number, hand in enumerate(replay.hands):
+        shown = " ".join(hand) if seat in (None, number) else counted(len(hand), "card")
+        yield f"Seat {number}, {names[number]}{' (opens)' if number == replay.first else ''}: {shown}"
+    yield ""
+    for number, step in enumerate(replay.steps, start=1):
+        label = f"{number:>4}."
+        for line in _turn_lines(step, names, seat):
+            yield f"{label} {line}"
+            label = " " * len(label)
+    for event in replay.closing_events:
+        yield f"      {describe_event(event, names)}"
+    yield ""
+    yield from _ending(results, game, replay, names, seat)
+
+
+def _turn_lines(step: Step, names: list[str], seat: int | None) -> Iterator[str]:
+    for event in step.events:
+        line = describe_event(event, names)
+        if isinstance(event, Played):
+            if seat in (None, step.player):
+                line += f" with {' '.join(step.cards)}{'  [LIE]' if step.lie else ''}"
+            line += "  (stand-in)" if step.stand_in else ""
+            if noticed := [names[other] for other in step.noticed if seat in (None, other)]:
+                line += f"  (hidden card noticed by {', '.join(noticed)})"
+        yield line
+        if isinstance(event, Called | Foul) and seat is not None and seat == step.taker:
+            yield f"picked up {' '.join(sort_cards(step.taken))}; now holds {' '.join(step.hands[seat])}"
+
+
+def _ending(
+    results: Results, game: StoredGame, replay: Replay, names: list[str], seat: int | None
+) -> Iterator[str]:
+    if replay.stopped:
+        yield f"Stopped at max_turns ({game.rules.max_turns:,})."
+    yield f"Places: {describe_places(replay.places, names)}"
+    for number, explanation in results.explanations(game.number).items():
+        if seat in (None, number):
+            yield "\n" + explanation.describe(names[number], game.number)
+    if seat is not None:
+        log = results.logs(game.number).get(seat)
+        yield (
+            f"\nLog of {names[seat]}:\n{textwrap.indent(log.rstrip(), '  | ')}"
+            if log
+            else "\nNo log was kept."
+        )
+
+
+def _taking(name: str, count: int, drew: bool) -> str:
+    return f"{name} {'draws' if drew else 'takes'} {counted(count, 'card')}"

@@ -1,0 +1,217 @@
+"""The four tables of `referee standings`, each as data for programs and as a grid for people."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from referee.bots.faults import Explanation
+from referee.ratings.standings import Row, Standings
+from referee.reports.formats import Grid, as_csv, as_markdown, as_table, escape_markdown, percent
+from referee.rules.events import FORFEIT_REASONS
+from referee.text import counted
+
+Record = dict[str, Any]
+
+
+class _Table(msgspec.Struct):
+    records: Callable[[Standings], list[Record]]
+    csv_columns: list[str]
+    grid: Callable[[Standings], Grid]
+    footnotes: Callable[[Standings], Iterator[str]]
+
+
+def render(standings: Standings, name: str, style: str) -> str:
+    table = _TABLES[name]
+    title = standings.results.settings.name
+    if style == "json":
+        document = {"name": title, "games": standings.games, name.replace("-", "_"): table.records(standings)}
+        document |= {"max_turns_games": standings.summary.stopped, "unrated_games": standings.unrated}
+        return msgspec.json.encode(document).decode()
+    if style == "csv":
+        return as_csv(table.csv_columns, [_flat(row, table.csv_columns) for row in table.records(standings)])
+    heading = f"{title}: {counted(standings.games, 'game')}"
+    if style == "table":
+        return "\n\n".join(
+            [heading, as_table(table.grid(standings)), "\n".join(table.footnotes(standings))]
+        ).rstrip()
+    notes = [
+        "\n".join(f"    {line}" for line in note.split("\n")) if "\n" in note else escape_markdown(note)
+        for note in table.footnotes(standings)
+    ]
+    return "\n\n".join([f"**{escape_markdown(heading)}**", as_markdown(table.grid(standings)), *notes])
+
+
+def standings_notes(standings: Standings) -> Iterator[str]:
+    pairs = [f"{a.title} and {b.title}" for a, b in itertools.pairwise(standings.rows) if a.too_close_to_next]
+    if pairs:
+        yield f"Too close to call: {'; '.join(pairs)}. More deals may tell them apart."
+    if standings.summary.stopped:
+        turns = standings.results.settings.rules.max_turns
+        yield f"{counted(standings.summary.stopped, 'game')} stopped at max_turns ({turns:,})."
+    if standings.unrated:
+        yield f"{counted(standings.unrated, 'game')} went unrated, because every seat forfeited."
+
+
+def _flat(record: Record, columns: list[str]) -> list[object]:
+    forfeits = record.get("forfeits", {})
+    flat = record | forfeits | {"forfeits": sum(forfeits.values())}
+    return [flat[column] for column in columns]
+
+
+def _rounded(share: float | None) -> float | None:
+    return None if share is None else round(share, 4)
+
+
+def _standings_records(standings: Standings) -> list[Record]:
+    return [
+        {
+            "rank": row.rank,
+            "bot": row.bot.name,
+            "elo": row.elo,
+            "elo_low": row.elo_low,
+            "elo_high": row.elo_high,
+            "games": row.games,
+            "wins": row.wins,
+            "fouls": row.tally.fouls,
+            "forfeits": row.forfeits,
+            "win_share": _rounded(row.win_share),
+            "revision": row.bot.revision,
+            "too_close_to_next": row.too_close_to_next,
+        }
+        for row in standings.rows
+    ]
+
+
+def _standings_grid(standings: Standings) -> Grid:
+    headers = ["Rank", "Bot", "Elo", "95% interval", "Games", "Wins", "Win share", "Fouls", "Forfeits"]
+    rows = [
+        [
+            str(row.rank),
+            row.title,
+            f"{row.elo:.0f}",
+            f"{row.elo_low:.0f} to {row.elo_high:.0f}",
+            str(row.games),
+            f"{row.wins:.1f}",
+            percent(row.win_share),
+            str(row.tally.fouls),
+            str(sum(row.forfeits.values())),
+        ]
+        for row in standings.rows
+    ]
+    return Grid(headers, rows, [1])
+
+
+def _head_to_head_records(standings: Standings) -> list[Record]:
+    ahead, together = (matrix.tolist() for matrix in standings.head_to_head)
+    return [
+        {
+            "bot": row.bot.name,
+            "opponent": other.bot.name,
+            "games": int(together[a][b]),
+            "ahead": ahead[a][b],
+            "share": round(ahead[a][b] / together[a][b], 4),
+        }
+        for (a, row), (b, other) in itertools.product(enumerate(standings.rows), repeat=2)
+        if together[a][b]
+    ]
+
+
+def _head_to_head_grid(standings: Standings) -> Grid:
+    ahead, together = (matrix.tolist() for matrix in standings.head_to_head)
+    rows = [
+        [
+            str(row.rank),
+            row.title,
+            *(percent(won / of if of else None, 0) for won, of in zip(*cells, strict=True)),
+        ]
+        for row, *cells in zip(standings.rows, ahead, together, strict=True)
+    ]
+    return Grid(["Rank", "Bot", *(f"v {row.rank}" for row in standings.rows)], rows, [1])
+
+
+def _head_to_head_notes(standings: Standings) -> Iterator[str]:
+    yield "How often the row's bot finished ahead of the bot of that rank, with a tie as half."
+
+
+_STYLE_COUNTS = ["plays", "lies", "chosen_lies", "caught", "asked", "calls", "right_calls"]
+_STYLE_RATES = ["lie_rate", "chosen_lie_rate", "caught_rate", "call_rate", "right_call_rate"]
+
+
+def _style_records(standings: Standings) -> list[Record]:
+    return [
+        {"bot": row.bot.name}
+        | {field: _rounded(getattr(row.style, field)) for field in _STYLE_RATES}
+        | {field: getattr(row.tally, field) for field in _STYLE_COUNTS}
+        for row in standings.rows
+    ]
+
+
+def _style_grid(standings: Standings) -> Grid:
+    headers = ["Bot", "Plays", "Lies", "Lies by choice", "Caught", "Calls", "Calls rightly"]
+    rows = [
+        [row.title, str(row.tally.plays), *map(percent, msgspec.structs.astuple(row.style))]
+        for row in standings.rows
+    ]
+    return Grid(headers, rows, [0])
+
+
+def _style_notes(standings: Standings) -> Iterator[str]:
+    yield "Lies, and lies by choice (while holding the rank), are shares of its plays; caught, of its lies."
+    yield "Calls are a share of the times that it was asked; calls rightly, of its calls."
+
+
+def first_forfeits(standings: Standings, row: Row) -> list[tuple[int, Explanation]]:
+    """For each way in which the bot has forfeited: the first such game, and why."""
+    reasons = [reason for reason, count in row.forfeits.items() if count]
+    return [first for reason in reasons if (first := standings.results.first_forfeit(row.bot, reason))]
+
+
+def _faults_records(standings: Standings) -> list[Record]:
+    return [
+        {
+            "bot": row.bot.name,
+            "games": row.games,
+            "fouls": row.tally.fouls,
+            "forfeits": row.forfeits,
+            "examples": [
+                {"game": game, **msgspec.structs.asdict(why)} for game, why in first_forfeits(standings, row)
+            ],
+        }
+        for row in standings.rows
+    ]
+
+
+def _faults_grid(standings: Standings) -> Grid:
+    rows = [
+        [row.title, *map(str, (row.games, row.tally.fouls, *row.forfeits.values()))] for row in standings.rows
+    ]
+    return Grid(["Bot", "Games", "Fouls", *map(str.capitalize, FORFEIT_REASONS)], rows, [0])
+
+
+def _faults_notes(standings: Standings) -> Iterator[str]:
+    for row in standings.rows:
+        for game, explanation in first_forfeits(standings, row):
+            yield explanation.describe(row.title, game)
+
+
+_STANDINGS_COLUMNS = ["rank", "bot", "elo", "elo_low", "elo_high", "games", "wins", "win_share", "fouls"]
+_TABLES = {
+    "standings": _Table(
+        _standings_records,
+        [*_STANDINGS_COLUMNS, "forfeits", *FORFEIT_REASONS, "revision"],
+        _standings_grid,
+        standings_notes,
+    ),
+    "head-to-head": _Table(
+        _head_to_head_records,
+        ["bot", "opponent", "games", "ahead", "share"],
+        _head_to_head_grid,
+        _head_to_head_notes,
+    ),
+    "style": _Table(_style_records, ["bot", *_STYLE_RATES, *_STYLE_COUNTS], _style_grid, _style_notes),
+    "faults": _Table(
+        _faults_records, ["bot", "games", "fouls", *FORFEIT_REASONS], _faults_grid, _faults_notes
+    ),
+}
