@@ -1,0 +1,117 @@
+"""Chooses the games that get a replay, with a bound on the work whatever the size of the results."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from referee.bots.faults import Explanation
+from referee.errors import BadInput
+from referee.ratings.outcomes import Summary
+from referee.ratings.standings import Standings
+from referee.reports.tables import first_forfeits
+from referee.reports.web.highlights import TITLES, Moment, best_moments
+from referee.reports.web.replay_data import PackedReplay, pack_replay
+from referee.tournament.database import Damaged
+from referee.tournament.results import Bot, StoredGame
+
+
+class Budget(msgspec.Struct, frozen=True):
+    """Time and space go by turns, and a game may have 100,000 of them."""
+
+    searched_games: int = 3000
+    searched_turns: int = 200_000
+    forfeit_turns: int = 100_000
+
+
+DEFAULT_BUDGET = Budget()
+
+
+class Highlight(msgspec.Struct):
+    bot: Bot
+    game: int
+    moment: Moment
+
+
+class Selection(msgspec.Struct):
+    # How many games were searched for highlights, and whether those are all that count.
+    searched: int = 0
+    complete: bool = True
+    replays: dict[int, PackedReplay] = {}
+    # By bot id and kind.
+    highlights: dict[tuple[int, str], Highlight] = {}
+    # By bot id: the game and explanation of its first forfeit of each kind.
+    forfeits: dict[int, list[tuple[int, Explanation]]] = {}
+
+    def highlights_of(self, bot: Bot) -> list[Highlight]:
+        return [self.highlights[bot.id, kind] for kind in TITLES if (bot.id, kind) in self.highlights]
+
+    def best_highlights(self) -> list[Highlight]:
+        """The best of each kind over all bots, fouls aside."""
+        ranked = sorted(self.highlights.values(), key=lambda highlight: highlight.moment.score)
+        best = {highlight.moment.kind: highlight for highlight in ranked}
+        return [best[kind] for kind in TITLES if kind in best and kind != "foul"]
+
+
+def select_replays(
+    standings: Standings, requested: Sequence[StoredGame] = (), budget: Budget = DEFAULT_BUDGET
+) -> Selection:
+    selection = Selection()
+    searched = _search(standings, selection, budget)
+    selection.searched = len(searched)
+    selection.complete = len(searched) == standings.games
+    shown = {highlight.game for highlight in selection.highlights.values()}
+    selection.replays = searched if selection.complete else {number: searched[number] for number in shown}
+    _add_forfeits(standings, selection, budget.forfeit_turns)
+    selection.replays |= {game.number: pack_replay(game, game.replay()) for game in requested}
+    selection.replays = dict(sorted(selection.replays.items()))
+    return selection
+
+
+def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[int, PackedReplay]:
+    searched: dict[int, PackedReplay] = {}
+    turns = 0
+    for number in _fair_order(standings.summary):
+        if number in searched:
+            continue
+        if len(searched) >= budget.searched_games or turns >= budget.searched_turns:
+            break
+        game = _stored_game(standings, number)
+        replay, bots = game.replay(), game.bots
+        searched[number] = pack_replay(game, replay)
+        turns += len(replay.steps)
+        for moment in best_moments(replay):
+            key = bots[moment.seat].id, moment.kind
+            if key not in selection.highlights or moment.score > selection.highlights[key].moment.score:
+                selection.highlights[key] = Highlight(bots[moment.seat], number, moment)
+    return searched
+
+
+def _fair_order(summary: Summary) -> Iterator[int]:
+    """Game numbers, with repeats: one of each bot's in turn, so that stopping early slights no bot."""
+    outcomes = summary.outcomes
+    # A fixed shuffle spreads them over tables and deals, and gives the same report each time.
+    shuffled = np.random.default_rng(0).permutation(len(summary.numbers))
+    owners = outcomes.tables[outcomes.table[shuffled]].ravel().astype(np.min_scalar_type(outcomes.bots))
+    numbers = summary.numbers[shuffled][owners.argsort(kind="stable") // outcomes.tables.shape[1]]
+    by_bot = np.split(numbers, outcomes.games().cumsum()[:-1])
+    for one_each in itertools.zip_longest(*by_bot):
+        yield from (int(number) for number in one_each if number is not None)
+
+
+def _add_forfeits(standings: Standings, selection: Selection, turns_left: int) -> None:
+    for row in standings.rows:
+        selection.forfeits[row.bot.id] = first_forfeits(standings, row)
+        for number, _ in selection.forfeits[row.bot.id]:
+            if number not in selection.replays and turns_left > 0:
+                game = _stored_game(standings, number)
+                selection.replays[number] = pack_replay(game, game.replay())
+                turns_left -= selection.replays[number].turns
+
+
+def _stored_game(standings: Standings, number: int) -> StoredGame:
+    try:
+        return standings.results.game(number)
+    except BadInput:
+        raise Damaged(f"game {number} is missing") from None

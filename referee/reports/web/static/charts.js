@@ -1,0 +1,58 @@
+// What the leaderboard's charts need a browser for: fitting names around dots, and reading out a cell.
+"use strict";
+{
+  const MOST_NAMES = 30;
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+
+  // Bots come in order of rank, so the best get their names placed first.
+  const placeNames = (plot) => {
+    const frame = plot.parentElement.getBoundingClientRect();
+    const axis = plot.querySelector(".y-tick")?.getBoundingClientRect().right ?? frame.left;
+    const dots = [...plot.querySelectorAll("circle")].map((dot) => dot.getBoundingClientRect());
+    const taken = dots.slice(0, MOST_NAMES);
+    const spots = [
+      ["start", 0.7, 0.35], ["end", -0.7, 0.35], ["middle", 0, -0.8], ["middle", 0, 1.5],
+      ["start", 0.3, -0.8], ["end", -0.3, -0.8], ["start", 0.3, 1.5], ["end", -0.3, 1.5],
+    ];
+    plot.querySelectorAll("a text").forEach((name, index) => {
+      const moveTo = ([anchor, dx, dy]) => {
+        name.setAttribute("text-anchor", anchor);
+        name.setAttribute("dx", `${dx}em`);
+        name.setAttribute("dy", `${dy}em`);
+      };
+      const fits = (spot) => {
+        moveTo(spot);
+        const box = name.getBoundingClientRect();
+        const isClear = !taken.some((other) => other !== dots[index] && overlap(box, other));
+        return isClear && box.left > axis && box.right < frame.right;
+      };
+      const placed = index < MOST_NAMES && spots.some(fits);
+      if (placed) taken.push(name.getBoundingClientRect());
+      else moveTo(spots[parseFloat(name.getAttribute("x")) < 50 ? 0 : 1]);
+      name.parentElement.classList.toggle("named", placed);
+    });
+    plot.classList.add("fitted");
+  };
+
+  const plot = document.getElementById("style-plot");
+  if (plot) new ResizeObserver(() => placeNames(plot)).observe(plot.parentElement);
+
+  const overview = document.getElementById("overview");
+  if (overview) {
+    const percents = JSON.parse(overview.dataset.percents);
+    const names = [...document.querySelectorAll("#leaderboard tbody a")].map((link) => link.textContent);
+    const readOut = (event) => {
+      const box = overview.getBoundingClientRect();
+      const cell = (part) => Math.max(0, Math.min(percents.length - 1, Math.floor(part * percents.length)));
+      const row = cell((event.clientY - box.top) / box.height);
+      const column = cell((event.clientX - box.left) / box.width);
+      const [bot, opponent] = [row, column].map((index) => `#${index + 1} ${names[index]}`);
+      const share = percents[row][column];
+      const unmet = row === column ? bot : `${bot} never met ${opponent}.`;
+      document.getElementById("overview-readout").textContent =
+        share < 0 ? unmet : `${bot} finished ahead of ${opponent} in ${share}% of their games.`;
+    };
+    overview.addEventListener("pointermove", readOut);
+    overview.addEventListener("pointerdown", readOut);
+  }
+}

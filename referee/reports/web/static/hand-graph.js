@@ -1,0 +1,39 @@
+// Hand sizes through the game: one strip for each seat, on one scale, so that no line needs a colour.
+"use strict";
+
+const GRAPH_POINTS = 600;
+
+function drawGraph(game, frames, position, viewer) {
+  const last = frames.length - 1;
+  // A seat does not know how the game will go on.
+  const known = viewer === null ? last : position;
+  const stride = Math.ceil(frames.length / GRAPH_POINTS);
+  const indexes = [];
+  for (let index = 0; index < known; index += stride) indexes.push(index);
+  indexes.push(known);
+
+  const sizeAt = (index, seat) => knownHandSize(game, frames[index], viewer, seat);
+  const strips = game.seats
+    .map(({ name }, seat) => ({ name, now: sizeAt(position, seat), sizes: indexes.map((index) => sizeAt(index, seat)) }))
+    .filter(({ sizes }) => !sizes.includes(null));
+  const top = Math.max(...strips.flatMap(({ sizes }) => sizes));
+
+  const rows = strips.flatMap(({ name, now, sizes }) => {
+    const line = sizes.map((size, point) => `H${indexes[point]}V${top - size}`).join("");
+    const label = `${name}: from ${Math.min(...sizes)} to ${Math.max(...sizes)} cards`;
+    return [
+      element("bdi", {}, name),
+      svgElement(
+        "svg",
+        { viewBox: `0 0 ${last} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label },
+        svgElement("path", { class: "area", d: `M0 ${top}${line}V${top}Z` }),
+        svgElement("path", { class: "line", d: `M0 ${top - sizes[0]}${line}` }),
+        svgElement("path", { class: "cursor", d: `M${position} 0V${top}` }),
+      ),
+      element("b", {}, `${now}`),
+    ];
+  });
+  const unknown = strips.length < game.seats.length ? " Cards may be hidden, so other hands cannot be counted." : "";
+  byId("graph").style.setProperty("--strips", strips.length);
+  byId("graph").replaceChildren(...rows, element("small", {}, `Each strip runs from 0 to ${top} cards.${unknown}`));
+}
