@@ -30,6 +30,10 @@ class PackedReplay(msgspec.Struct):
     forfeit_turns: dict[int, int]
 
     @property
+    def size(self) -> int:
+        return len(self.moves)
+
+    @property
     def finishing_order(self) -> list[tuple[int, str]]:
         return sorted(zip(self.places, (bot.name for bot in self.game.bots), strict=True))
 

@@ -18,11 +18,11 @@ from referee.tournament.results import Bot, StoredGame
 
 
 class Budget(msgspec.Struct, frozen=True):
-    """Time and space go by turns, and a game may have 100,000 of them."""
+    """A game may have 100,000 turns, so the size of its moves is what bounds both time and space."""
 
     searched_games: int = 3000
-    searched_turns: int = 200_000
-    forfeit_turns: int = 100_000
+    searched_bytes: int = 6_000_000
+    forfeit_bytes: int = 3_000_000
 
 
 DEFAULT_BUDGET = Budget()
@@ -63,7 +63,7 @@ def select_replays(
     selection.complete = len(searched) == standings.games
     shown = {highlight.game for highlight in selection.highlights.values()}
     selection.replays = searched if selection.complete else {number: searched[number] for number in shown}
-    _add_forfeits(standings, selection, budget.forfeit_turns)
+    _add_forfeits(standings, selection, budget.forfeit_bytes)
     selection.replays |= {game.number: pack_replay(game, game.replay()) for game in requested}
     selection.replays = dict(sorted(selection.replays.items()))
     return selection
@@ -71,16 +71,16 @@ def select_replays(
 
 def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[int, PackedReplay]:
     searched: dict[int, PackedReplay] = {}
-    turns = 0
+    size = 0
     for number in _fair_order(standings.summary):
         if number in searched:
             continue
-        if len(searched) >= budget.searched_games or turns >= budget.searched_turns:
+        if len(searched) >= budget.searched_games or size >= budget.searched_bytes:
             break
         game = _stored_game(standings, number)
         replay, bots = game.replay(), game.bots
         searched[number] = pack_replay(game, replay)
-        turns += len(replay.steps)
+        size += searched[number].size
         for moment in best_moments(replay):
             key = bots[moment.seat].id, moment.kind
             if key not in selection.highlights or moment.score > selection.highlights[key].moment.score:
@@ -100,14 +100,14 @@ def _fair_order(summary: Summary) -> Iterator[int]:
         yield from (int(number) for number in one_each if number is not None)
 
 
-def _add_forfeits(standings: Standings, selection: Selection, turns_left: int) -> None:
+def _add_forfeits(standings: Standings, selection: Selection, bytes_left: int) -> None:
     for row in standings.rows:
         selection.forfeits[row.bot.id] = first_forfeits(standings, row)
         for number, _ in selection.forfeits[row.bot.id]:
-            if number not in selection.replays and turns_left > 0:
+            if number not in selection.replays and bytes_left > 0:
                 game = _stored_game(standings, number)
                 selection.replays[number] = pack_replay(game, game.replay())
-                turns_left -= selection.replays[number].turns
+                bytes_left -= selection.replays[number].size
 
 
 def _stored_game(standings: Standings, number: int) -> StoredGame:

@@ -32,6 +32,7 @@ function seatElement(scene, seat) {
   const { name, page, cards, size, isOut, forfeit } = scene.seats[seat];
   const [role, words] = roleOf(scene, seat);
   const hand = cards ? handElements(cards, scene.taking?.seat === seat ? scene.taking.cards : []) : faceDown(size ?? 0);
+  const tag = [seat === scene.viewer && "your seat", forfeit && "stand-in"].filter(Boolean).join(", ");
   const empty = size === null ? "Number of cards unknown" : "No cards";
   return element(
     "li",
@@ -40,8 +41,7 @@ function seatElement(scene, seat) {
       "div",
       { class: "plate" },
       element(page ? "a" : "span", { class: "name", dir: "auto", title: name, ...(page && { href: page }) }, name),
-      seat === scene.viewer && element("span", { class: "tag" }, "you"),
-      forfeit && element("span", { class: "tag" }, "stand-in"),
+      tag && element("span", { class: "tag" }, tag),
       element("span", { class: "size" }, `${size ?? "?"}`, element("span", { class: "unseen" }, " cards")),
     ),
     words && element("span", { class: "speech" }, words),

@@ -1,20 +1,23 @@
 // What the leaderboard's charts need a browser for: fitting names around dots, and reading out a cell.
 "use strict";
 {
-  const MOST_NAMES = 30;
+  const plot = document.getElementById("style-plot");
+  // In order of rank, so the best get their names placed first.
+  const bots = [...document.querySelectorAll("#style-plot a")];
+  const mostNames = plot?.closest(".crowded") ? 10 : bots.length;
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
-  // Bots come in order of rank, so the best get their names placed first.
-  const placeNames = (plot) => {
+  const placeNames = () => {
     const frame = plot.parentElement.getBoundingClientRect();
     const axis = plot.querySelector(".y-tick")?.getBoundingClientRect().right ?? frame.left;
-    const dots = [...plot.querySelectorAll("circle")].map((dot) => dot.getBoundingClientRect());
-    const taken = dots.slice(0, MOST_NAMES);
+    const dots = bots.map((bot) => bot.querySelector("circle").getBoundingClientRect());
+    const taken = dots.slice(0, mostNames);
     const spots = [
       ["start", 0.7, 0.35], ["end", -0.7, 0.35], ["middle", 0, -0.8], ["middle", 0, 1.5],
       ["start", 0.3, -0.8], ["end", -0.3, -0.8], ["start", 0.3, 1.5], ["end", -0.3, 1.5],
     ];
-    plot.querySelectorAll("a text").forEach((name, index) => {
+    bots.forEach((bot, index) => {
+      const name = bot.querySelector("text");
       const moveTo = ([anchor, dx, dy]) => {
         name.setAttribute("text-anchor", anchor);
         name.setAttribute("dx", `${dx}em`);
@@ -26,16 +29,19 @@
         const isClear = !taken.some((other) => other !== dots[index] && overlap(box, other));
         return isClear && box.left > axis && box.right < frame.right;
       };
-      const placed = index < MOST_NAMES && spots.some(fits);
+      const placed = index < mostNames && spots.some(fits);
       if (placed) taken.push(name.getBoundingClientRect());
       else moveTo(spots[parseFloat(name.getAttribute("x")) < 50 ? 0 : 1]);
-      name.parentElement.classList.toggle("named", placed);
+      bot.classList.toggle("named", placed);
     });
     plot.classList.add("fitted");
   };
 
-  const plot = document.getElementById("style-plot");
-  if (plot) new ResizeObserver(() => placeNames(plot)).observe(plot.parentElement);
+  if (plot) {
+    // Nameless dots are painted first, under the names.
+    plot.querySelector("g").after(...bots.slice(mostNames));
+    new ResizeObserver(placeNames).observe(plot.parentElement);
+  }
 
   const overview = document.getElementById("overview");
   if (overview) {

@@ -23,7 +23,7 @@ class Viewer {
     byId("view").append(...game.seats.map(({ name }, seat) => element("option", { value: seat }, `what ${name} knew`)));
     this.listenToControls();
     this.listenToKeys();
-    this.followAddress();
+    this.followAddress(location.href);
     byId("viewer").hidden = false;
   }
 
@@ -47,7 +47,7 @@ class Viewer {
     });
     byId("scrubber").addEventListener("input", ({ target }) => this.jump(target.valueAsNumber));
     byId("view").addEventListener("change", ({ target }) => this.sitAt(target.value ? Number(target.value) : null));
-    addEventListener("hashchange", () => this.followAddress());
+    addEventListener("hashchange", ({ newURL }) => this.followAddress(newURL));
   }
 
   listenToKeys() {
@@ -70,8 +70,8 @@ class Viewer {
     });
   }
 
-  followAddress() {
-    const wanted = new URLSearchParams(location.hash.slice(1));
+  followAddress(url) {
+    const wanted = new URLSearchParams(new URL(url).hash.slice(1));
     // The skip link is no address.
     if (wanted.has("main") && byId("caption").textContent) return;
     const turn = Math.min(Number(wanted.get("turn")), this.frames[this.last].turn);

@@ -1,0 +1,234 @@
+"""The replay viewer in a real browser, checked step by step against `referee export`."""
+
+import functools
+import re
+
+import pytest
+
+from referee.rules.cards import sort_cards
+from referee.rules.settings import Rules
+from tests.commands import export
+from tests.reports.web_browser import PHONE, chromium_page, scrolls_sideways, visit, watched
+from tests.reports.web_results import Rascal, rascals, report, store_games
+
+VARIANTS = {
+    "standard": (4, Rules(max_turns=70)),
+    "two seats": (2, Rules(max_turns=50)),
+    "hidden cards": (3, Rules(honest_count=False, notice=0.6, max_turns=50)),
+    "ten seats playing on": (10, Rules(play_on=True, max_turns=70)),
+    "four decks": (5, Rules(decks=4, max_turns=20)),
+}
+
+# Presses "step forward" to the end, and reads the page after each press.
+READ_EVERY_STEP = """() => {
+  const one = (selector, root = document) => root.querySelector(selector);
+  const cards = (root) => [...root?.querySelectorAll("[data-card]") ?? []].map((card) => card.dataset.card);
+  const seats = () => [...document.querySelectorAll(".seat")];
+  return Array.from({ length: Number(one("#scrubber").max) + 1 }, () => {
+    const step = {
+      kind: one("#centre").dataset.kind,
+      hands: seats().map(cards),
+      sizes: seats().map((seat) => one(".size", seat).firstChild.data),
+      speech: seats().map((seat) => one(".speech", seat)?.textContent),
+      played: cards(one(".played")),
+      verdict: one(".played > span")?.textContent,
+      pile: one(".pile > span").textContent,
+      caption: one("#caption").textContent,
+      graph: [...document.querySelectorAll("#graph b")].map((size) => size.textContent),
+      everyCard: cards(document),
+    };
+    one("#forward").click();
+    return step;
+  });
+}"""
+
+
+@pytest.fixture(scope="module")
+def unwatched_page():
+    with chromium_page() as page:
+        yield page
+
+
+@pytest.fixture
+def page(unwatched_page):
+    with watched(unwatched_page) as page:
+        yield page
+
+
+@pytest.fixture(scope="module")
+def variant(tmp_path_factory):
+    """Gives a variant's site, and its game in which most kinds of thing happen."""
+
+    def variety(game):
+        kinds = {
+            (turn["lie"], turn["caller"] is None, turn["foul"], "noticed" in turn, "stand_in" in turn)
+            for turn in game["turns"]
+        }
+        return len(kinds)
+
+    @functools.cache
+    def build(name):
+        size, rules = VARIANTS[name]
+        bots = rascals(size - 1) | {"fragile": Rascal(0.015)}
+        results = store_games(tmp_path_factory.mktemp("variant"), bots, size, 12 // size, rules)
+        return report(results, "--logs"), max(export(results), key=variety)
+
+    return build
+
+
+def expected_steps(game):
+    """For each play, call, reveal and foul: its kind, its turn, the hands and the turns in the pile."""
+    hands, pile = [list(hand) for hand in game["hands"]], []
+    for turn in game["turns"]:
+        for card in turn["cards"]:
+            hands[turn["player"]].remove(card)
+        pile = [*pile, turn]
+        if not turn["foul"]:
+            yield "play", turn, list(map(sort_cards, hands)), pile
+        if turn["caller"] is not None:
+            yield "call", turn, list(map(sort_cards, hands)), pile
+        if turn["taker"] is not None:
+            hands[turn["taker"]] += turn.get("drawn") or [card for play in pile for card in play["cards"]]
+            pile = []
+            yield "foul" if turn["foul"] else "reveal", turn, list(map(sort_cards, hands)), pile
+
+
+def beside_the_export(steps, game):
+    shown = [step for step in steps if step["kind"] in ("play", "call", "reveal", "foul")]
+    return zip(shown, expected_steps(game), strict=True)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_replay_stepped_to_its_end_agrees_with_the_export(page, variant, name):
+    site, game = variant(name)
+    visit(page, site, f"replay.html?game={game['game']}")
+    steps = page.evaluate(READ_EVERY_STEP)
+    assert page.locator(".seat .name").all_inner_texts() == game["bots"]
+    assert steps[0]["hands"] == game["hands"]
+    assert steps[0]["speech"][game["first"]] == "Opens"
+    for step, (kind, turn, hands, pile) in beside_the_export(steps, game):
+        assert (step["kind"], step["hands"], step["played"]) == (kind, hands, turn["cards"])
+        assert step["sizes"] == step["graph"] == [str(len(hand)) for hand in hands]
+        assert step["pile"] == f"Pile: {sum(len(play['cards']) for play in pile)}"
+        assert ("Foul" if turn["foul"] else "Lie" if turn["lie"] else "True") in step["verdict"]
+        if kind == "call":
+            assert step["speech"][turn["caller"]] == "Bullshit!"
+        elif kind != "play":
+            assert (
+                step["speech"][turn["taker"]] == f"{'Draws' if 'drawn' in turn else 'Takes'} {turn['taken']}"
+            )
+    forfeits = [step["speech"].index("Forfeits") for step in steps if step["kind"] == "forfeit"]
+    assert forfeits == [forfeit["seat"] for forfeit in game["forfeits"]]
+    assert [int(words[:-2]) for words in steps[-1]["speech"]] == game["places"]
+    assert ("turn limit" in steps[-1]["caption"]) == game["max_turns_reached"]
+    page.set_viewport_size(PHONE)
+    assert not scrolls_sideways(page)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_one_seats_view_holds_no_hidden_card(page, variant, name):
+    site, game = variant(name)
+    seat = 1
+    visit(page, site, f"replay.html?game={game['game']}#seat={seat}")
+    steps = page.evaluate(READ_EVERY_STEP)
+    assert steps[0]["everyCard"] == game["hands"][seat]
+    for step, (kind, turn, hands, pile) in beside_the_export(steps, game):
+        is_seen = kind in ("reveal", "foul") or turn["player"] == seat
+        own_plays = [card for play in pile if play["player"] == seat for card in play["cards"]]
+        assert sorted(step["everyCard"]) == sorted(hands[seat] + own_plays + turn["cards"] * is_seen)
+        if not is_seen:
+            assert step["verdict"] == "Face down"
+            assert ": a lie" not in step["caption"]
+        if kind == "play":
+            assert ("noticed" in step["caption"]) == (seat in turn.get("noticed", []))
+        if name == "hidden cards":
+            assert step["graph"] == [str(len(hands[seat]))]
+            assert all(step["sizes"][other] == "?" for other in (0, 2) if hands[other])
+    assert not any(hand for other, hand in enumerate(steps[-1]["hands"]) if other != seat)
+    assert page.locator("#logs pre").last.text_content() == "<i>diary of seat 1</i>"
+    assert page.locator("#logs details").count() == 1
+
+
+class OneCardClaimer:
+    """Always announces one card, and never calls."""
+
+    def __init__(self, choose):
+        self.choose = choose
+
+    def handle(self, message):
+        if message["type"] == "play":
+            return {"id": message["id"], "cards": self.choose(message["hand"]), "count": 1}
+        return {"id": message.get("id"), "call": False}
+
+
+def test_games_that_differ_only_in_secrets_look_the_same_from_a_seat(page, tmp_path):
+    def documents(name, choose):
+        bots = {"a": OneCardClaimer(lambda hand: hand[:1]), "b": OneCardClaimer(choose)}
+        rules = Rules(honest_count=False, notice=0, max_turns=9)
+        site = report(store_games(tmp_path / name, bots | {"c": bots["b"]}, 3, rules=rules))
+        visit(page, site, "replay.html?game=1#seat=0")
+        assert page.inner_text(".seat .name") == "a"
+        script = """() => Array.from({ length: 10 }, () => {
+          const html = document.documentElement.outerHTML;
+          document.getElementById("forward").click();
+          return html;
+        })"""
+        return page.evaluate(script)
+
+    assert documents("lowest", lambda hand: hand[:1]) == documents("hiding", lambda hand: hand[-3:])
+
+
+def test_the_keyboard_steps_jumps_and_plays(page, variant):
+    site, game = variant("standard")
+    stops = [n for n, turn in enumerate(game["turns"], start=1) if turn["taker"] is not None]
+    total = len(game["turns"])
+    visit(page, site, f"replay.html?game={game['game']}")
+    for key, turn in [
+        ("ArrowRight", 1), ("ArrowLeft", 0), ("ArrowLeft", 0), ("End", total), ("ArrowRight", total),
+        ("p", stops[-1]), ("Home", 0), ("n", stops[0]), ("n", stops[1]),
+    ]:  # fmt: skip
+        page.keyboard.press(key)
+        assert page.inner_text("#link") == f"Turn {turn} of {total}", key
+    page.keyboard.press("v")
+    assert page.input_value("#view") == "0"
+    for key in ("End", "ArrowLeft", "ArrowLeft", "Space"):
+        page.keyboard.press(key)
+    page.wait_for_selector("#centre[data-kind=end]")
+    assert page.get_attribute("#play", "aria-label") == "Play"
+
+
+def test_the_mouse_scrubs_and_the_address_leads_back_to_the_same_moment(page, variant):
+    site, game = variant("standard")
+    visit(page, site, f"replay.html?game={game['game']}")
+    page.locator("#graph svg").first.click()
+    middle = int(page.get_attribute("#scrubber", "max")) / 2
+    assert abs(int(page.input_value("#scrubber")) - middle) <= 2
+    page.fill("#scrubber", "3")
+    page.click("#next-call")
+    page.click("#forward")
+    page.select_option("#view", "2")
+    table, address = page.inner_html("#table"), page.get_attribute("#link", "href")
+    page.wait_for_url(re.compile(f"{address}$"))
+    page.reload()
+    page.wait_for_selector(".seat")
+    assert page.inner_html("#table") == table
+
+
+@pytest.mark.parametrize("address", ["#turn=-4&seat=77", "#turn=x&step=<b>&seat=9", "#turn=1.5"])
+def test_a_senseless_address_shows_the_deal(page, variant, address):
+    visit(page, variant("standard")[0], f"replay.html?game=1{address}")
+    assert page.get_attribute("#centre", "data-kind") == "deal"
+
+
+def test_a_game_that_is_not_in_the_report_says_how_to_add_it(unwatched_page, variant):
+    # The browser itself complains of the missing file.
+    page = unwatched_page
+    for query in ("", "?game=../static/theme", "?game=999"):
+        visit(page, variant("standard")[0], f"replay.html{query}")
+        assert "--game N" in page.inner_text("#missing:visible")
+
+
+def test_a_game_with_no_turns(page, tmp_path):
+    results = store_games(tmp_path, {"a": Rascal(1), "b": Rascal(1)}, 2)
+    visit(page, report(results), "replay.html?game=1")
+    assert [step["kind"] for step in page.evaluate(READ_EVERY_STEP)] == ["deal", "forfeit", "end"]
