@@ -189,6 +189,8 @@ def test_the_keyboard_steps_jumps_and_plays(page, variant):
     ]:  # fmt: skip
         page.keyboard.press(key)
         assert page.inner_text("#link") == f"Turn {turn} of {total}", key
+    page.evaluate("location.hash = 'turn=2'")
+    page.wait_for_selector(f"#link:text-is('Turn 2 of {total}')")
     page.keyboard.press("v")
     assert page.input_value("#view") == "0"
     for key in ("End", "ArrowLeft", "ArrowLeft", "Space"):

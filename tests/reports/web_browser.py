@@ -41,9 +41,11 @@ def watched(page):
 
 
 def visit(page, site, address):
+    url = f"{site.as_uri()}/{address}"
     # A change of fragment alone loads nothing, and would leave the page's earlier state.
-    if page.goto(f"{site.as_uri()}/{address}") is None:
-        page.reload()
+    if page.url.partition("#")[0] == url.partition("#")[0]:
+        page.goto("about:blank")
+    page.goto(url)
     if address.startswith("replay.html"):
         page.wait_for_selector("#viewer:visible, #missing:visible")
 
