@@ -1,6 +1,7 @@
-"""Calls whenever a claim looks unlikely or the pile is cheap to take, and lies only when forced.
+"""Calls freely while the pile is small, above all when a claim looks unlikely, and lies only when forced.
 
-It judges a claim from its own hand and the hand sizes, and always calls a last play.
+It judges a claim from its own hand and the hand sizes, and always calls a last play or one that its
+hand disproves.
 """
 
 import json
@@ -9,8 +10,9 @@ import sys
 from typing import Any
 
 CHEAP_PILE = 4
-CHEAP_CALL_CHANCE = 0.3
-DOUBT_CALL_CHANCE = 0.6
+AFFORDABLE_PILE = 8
+CHEAP_CALL_CHANCE = 0.2
+DOUBT_CALL_CHANCE = 0.5
 
 
 class Bot:
@@ -36,6 +38,8 @@ class Bot:
         unseen = self.copies - sum(card[0] == claim["rank"] for card in claim["hand"])
         if claim["last"] or claim.get("noticed") or claim["count"] > unseen:
             return True
+        if claim["pile"] > AFFORDABLE_PILE:
+            return False
         if claim["count"] > unseen * self.share_held(claim) + 0.5:
             return self.random.random() < DOUBT_CALL_CHANCE
         return claim["pile"] <= CHEAP_PILE and self.random.random() < CHEAP_CALL_CHANCE
