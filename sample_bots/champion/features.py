@@ -7,7 +7,7 @@ from math import log, prod
 from operator import add, mul
 
 from belief import PILE
-from habits import magnitude
+from habits import TYPICAL_LIES, magnitude
 from memory import Claim, Memory
 from options import Option
 from plans import Threat, assess_threat, describe_hand
@@ -20,6 +20,11 @@ def prefixed(prefix: str, features: dict[str, float]) -> dict[str, float]:
 
 def clamp(value: float, bound: float) -> float:
     return max(-bound, min(bound, value))
+
+
+def log_rate(rate: float, floor: float = 0.005) -> float:
+    """A scale that tells "never" from "seldom"."""
+    return log(rate + floor) / 3
 
 
 def mean(values: list[float]) -> float:
@@ -39,6 +44,7 @@ class Situation:
         self.rivals = table.rivals(memory.seat)
 
         self.threats: dict[int, Threat] = {}
+        self.lacking: dict[int, list[float]] = {}
         most_held = [0.0] * 13
         for seat in self.rivals:
             expected, lacking = memory.private.expected(seat), memory.private.lacking(seat)
@@ -47,6 +53,7 @@ class Situation:
             if seat == table.player:
                 size -= claimed
                 expected[table.rank], lacking[table.rank] = 0, 1
+            self.lacking[seat] = lacking
             self.threats[seat] = assess_threat(expected, lacking, size, table.coming_ranks(seat))
         self.leaders = sorted(self.rivals, key=lambda seat: self.threats[seat].cost)
 
@@ -64,6 +71,8 @@ class Situation:
             **self._describe_game(),
             **self._describe_rivals(),
             **prefixed("hand_with_pile", self._describe_hand(with_pile)),
+            **self._describe_watchfulness(),
+            **self._describe_race(),
         }
 
     def describe_play(self, option: Option) -> dict[str, float]:
@@ -86,7 +95,7 @@ class Situation:
             "wrongly_called": (1 - passes) * (not lie),
             "caught": (1 - passes) * lie,
             "caught_with_pile": (1 - passes) * lie * magnitude(table.pile),
-            "log_escape": lie * log(passes + 0.01) / 3,
+            "log_escape": lie * log_rate(passes, 0.01),
             "rival_holds_proof": max(cue.holds_proof for cue in cues.values()),
             "suspicion": suspicion,
             "last": cards_left == 0,
@@ -123,6 +132,7 @@ class Situation:
             "asked_last": wait == opponents,
             **self._describe_player(),
             **prefixed("hand", self._describe_hand(self.held)),
+            "player.log_padding": log_rate(memory.habits[table.player].padding.value),
         }
 
     def _describe_hand(self, held: list[int]) -> dict[str, float]:
@@ -165,6 +175,35 @@ class Situation:
             "rivals.calling_rightly": mean([habit.calling_rightly.value for habit in habits]),
             "rivals.padding": mean([habit.padding.value for habit in habits]) * 2,
             "rivals.familiarity": mean([habit.familiarity for habit in habits]),
+        }
+
+    def _describe_watchfulness(self) -> dict[str, float]:
+        habits = [self.memory.habits[seat] for seat in self.rivals]
+        features = {
+            f"rivals.call_{name}": log_rate(1 - prod(1 - h.call_model.chance(cues) for h in habits), 0.01)
+            for name, cues in TYPICAL_LIES.items()
+        }
+        features["rivals.log_guessing"] = log_rate(sum(habit.guessing.value for habit in habits), 0.003)
+        return features
+
+    def _describe_race(self) -> dict[str, float]:
+        """How predictably the others are going out, and what the next turns hold for the leader and us."""
+        table, leader = self.table, self.leaders[0]
+        habits = [self.memory.habits[seat] for seat in self.rivals]
+        runner_up = self.threats[self.leaders[:2][-1]].describe()
+        coming, lacking = table.coming_ranks(leader), self.lacking[leader]
+        gaps_we_hold = sum(lacking[rank] * self.held[rank] for rank in coming[: self.threats[leader].turns])
+        return {
+            "rivals.foresight": mean([habit.foresight.value for habit in habits]),
+            "rivals.log_padding": log_rate(mean([habit.padding.value for habit in habits])),
+            "leader.foresight": self.memory.habits[leader].foresight.value,
+            "leader.log_padding": log_rate(self.memory.habits[leader].padding.value),
+            "leader.gaps_we_hold": gaps_we_hold / table.copies,
+            "leader.lacks_second_rank": lacking[coming[1]],
+            "runner_up.nearly_out": runner_up["nearly_out"],
+            "runner_up.gaps": runner_up["gaps"],
+            "next_turn_danger": self.danger[0] * 2,
+            "holds_second_rank": self.held[self.coming[1]] > 0,
         }
 
     def _describe_player(self) -> dict[str, float]:

@@ -52,6 +52,31 @@ class Cues(NamedTuple):
     lie: float
 
 
+_PLAIN_LIE = Cues(
+    constant=1,
+    suspicion=0.4,
+    strong_suspicion=0.03,
+    holds_proof=0,
+    share_of_rank_held=0.25,
+    several_cards=0,
+    share_of_rank_claimed=0.25,
+    impossible_count=0,
+    pile=0.6,
+    nearly_out=0.15,
+    last=0,
+    lie=1,
+)
+_PAIR = _PLAIN_LIE._replace(suspicion=0.7, strong_suspicion=0.24, several_cards=1, share_of_rank_claimed=0.5)
+# Asking the call models about these shows how watchful a table is.
+TYPICAL_LIES = {
+    "plain_lie": _PLAIN_LIE,
+    "false_pair": _PAIR,
+    "evident_lie": _PLAIN_LIE._replace(suspicion=1, strong_suspicion=1),
+    "late_lie": _PLAIN_LIE._replace(suspicion=0.6, strong_suspicion=0.13, nearly_out=0.5),
+    "provable_lie": _PAIR._replace(holds_proof=1, share_of_rank_held=0.75),
+}
+
+
 class CallModel:
     """A logistic regression for one opponent's calls, refitted a step at a time by AdaGrad."""
 
@@ -102,6 +127,8 @@ class Habits:
         self.surprise_when_we_call = Share(0, 6)
         self.calling = Share(0.1, 5)
         self.calling_rightly = Share(0.5, 4)
+        # Of the claims that it was asked about, the true ones that it called, last plays aside.
+        self.guessing = Share(0.02, 10)
         self.call_model = CallModel()
 
     @property

@@ -93,7 +93,7 @@ class Memory:
             private = self.private.read(count, habits)
         self.claim = Claim(count, public, private)
 
-    def _close_claim(self, claim: Claim, caller: int | None) -> None:
+    def _close_claim(self, claim: Claim, caller: int | None, lie: bool = False) -> None:
         """Learn from everybody who was asked: those before `caller` let the claim pass."""
         table = self.table
         self.claim = None
@@ -101,6 +101,7 @@ class Memory:
         for seat in table.callers():
             habits = self.habits[seat]
             habits.calling.add(seat == caller)
+            habits.guessing.add(seat == caller and not lie and cards_left > 0)
             if seat != self.seat:
                 cues = self.cues(seat, claim.cards, cards_left, claim.public.lie, claim.private.lie)
                 habits.call_model.learn(cues, seat == caller)
@@ -129,7 +130,7 @@ class Memory:
         if (claim := self.claim) is None:
             return
         table, lie = self.table, event["lie"]
-        self._close_claim(claim, event["caller"])
+        self._close_claim(claim, event["caller"], lie)
         self.habits[event["caller"]].calling_rightly.add(lie)
         # Anybody calls a last play.
         if claim.cards < table.sizes[table.player]:
