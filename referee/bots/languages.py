@@ -105,7 +105,7 @@ def as_unix_text(name: str, data: bytes) -> bytes:
         data = data.decode("utf-16", errors="replace").encode()
     text = data.removeprefix(codecs.BOM_UTF8)
     if (is_source or text.startswith(b"#!")) and b"\0" not in text:
-        return text.replace(b"\r\n", b"\n")
+        return text.replace(b"\r\n" if b"\n" in text else b"\r", b"\n")
     return data
 
 

@@ -1,9 +1,11 @@
 """trio owns every child process; the code that talks to them runs in a thread, where I/O is cheapest."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
@@ -18,6 +20,7 @@ T = TypeVar("T")
 Child: TypeAlias = "subprocess.Popen[bytes]"
 
 _thread = threading.local()
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Launch(msgspec.Struct):
@@ -32,6 +35,9 @@ class Supervisor:
     def __init__(self, reaper: Reaper) -> None:
         self._reaper = reaper
         self._children: set[Child] = set()
+        # bubblewrap orphans a process each time it exits, and a container's init may never reap it.
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def spawn(self, launch: Launch, stdin: int, stdout: int, stderr: int) -> Child:
         return trio.from_thread.run_sync(self._spawn, launch, stdin, stdout, stderr)
@@ -67,6 +73,13 @@ class Supervisor:
         with trio.CancelScope(shield=True):
             while child.poll() is None:
                 await trio.sleep(0.001)
+        # Bounded, because an orphan stuck in the kernel must not hang the referee.
+        with trio.CancelScope(deadline=trio.current_time() + 1, shield=True):
+            for orphan in (-child.pid, *descendants[1:]):
+                with contextlib.suppress(ChildProcessError):
+                    while True:
+                        if not os.waitpid(orphan, os.WNOHANG)[0]:
+                            await trio.sleep(0.001)
         self._children.discard(child)
         self._reaper.forget(child.pid)
 

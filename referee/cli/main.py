@@ -50,7 +50,8 @@ def main() -> int:
     # Thread pools cost more to start than they save on matrices this small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Files and pipes get UTF-8 whatever the locale, so that JSON and CSV stay what they are.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     _treat_signals_as_ctrl_c()
     try:
         with only_first_error():

@@ -18,6 +18,8 @@ DEALS_PER_LOOK = 100
 DEFAULT_MARGIN = 20
 # The size of gap, in Elo, at which the test is most keen.
 _TUNED_GAP = 30
+# An interval that reaches down to no wins at all ends at this many, to stay finite.
+_LEAST_WINS = 0.01
 
 
 class Verdict(msgspec.Struct):
@@ -30,14 +32,20 @@ class Verdict(msgspec.Struct):
 def judge(new: Floats, old: Floats, seats: int, margin: float) -> Verdict:
     """`new` and `old` are each bot's wins by deal, out of `seats` games on that deal."""
     # Two imaginary deals, one won by each bot, keep the interval open when nothing has differed yet.
-    shares = np.stack([np.append(new, (1, 0)), np.append(old, (0, 1))]) / seats
-    mean = shares.mean(axis=1).clip(max=1 - 1e-9)
-    gap = ELO_PER_NAT * float(np.log(mean / (1 - mean)) @ (1, -1))
-    influence = ELO_PER_NAT * (shares[0] / (mean[0] * (1 - mean[0])) - shares[1] / (mean[1] * (1 - mean[1])))
-    variance = float(influence.var(ddof=1)) / len(influence)
-    ratio = _TUNED_GAP**2 / variance
+    new, old = np.append(new, (1, 0)) / seats, np.append(old, (0, 1)) / seats
+    # The test is on the lead in win share. On the Elo scale, a bot that never wins has no bounded error.
+    lead, middle = float((new - old).mean()), float((new + old).mean()) / 2
+    variance = float((new - old).var(ddof=1)) / len(new)
+    ratio = (_TUNED_GAP / ELO_PER_NAT * middle * (1 - middle)) ** 2 / variance
     reach = math.sqrt(variance * (1 + 1 / ratio) * math.log((1 + ratio) / ERROR_RATE**2))
-    low, high = gap - reach, gap + reach
+    rarest = _LEAST_WINS / (len(new) * seats)
+    gap, low, high = (_as_elo(middle, value, rarest) for value in (lead, lead - reach, lead + reach))
     if low > 0 or high < 0:
         return Verdict("better" if low > 0 else "worse", gap, low, high)
     return Verdict("same" if -margin < low and high < margin else "undecided", gap, low, high)
+
+
+def _as_elo(middle: float, lead: float, rarest: float) -> float:
+    """Against the same opponents, Luce's model makes a bot's odds of winning proportional to its strength."""
+    new, old = (min(max(middle + side * lead / 2, rarest), 1 - rarest) for side in (1, -1))
+    return ELO_PER_NAT * math.log(new / (1 - new) * (1 - old) / old)

@@ -65,8 +65,8 @@ class ClusterRunner:
                 continue
             except Exception as error:
                 raise RefereeError(
-                    f"the cluster failed: {type(error).__name__}: {error}. Check that the scheduler is up and "
-                    "that it and every worker have this version of referee, then run it again."
+                    f"the cluster failed: {type(error).__name__}: {error}. Check that the scheduler is up, "
+                    "and that it and its workers have this version of referee, then run it again."
                 ) from None
             for note in answer.notes:
                 self._note(note)
