@@ -1,8 +1,10 @@
 """Runs the real `referee` command, and writes the configs and bots that tests give it."""
 
+import contextlib
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
@@ -78,6 +80,20 @@ def standings(results, table="standings"):
 
 def export(results):
     return [json.loads(line) for line in referee("export", results).stdout.splitlines()]
+
+
+def query(config, statement, *values):
+    """Runs SQL on the results of `config`."""
+    address = f"{config.with_suffix('.results').as_uri()}/results.sqlite?mode=rw"
+    with contextlib.closing(sqlite3.connect(address, uri=True)) as connection, connection:
+        return connection.execute(statement, values).fetchall()
+
+
+def stored_games(config):
+    try:
+        return int(query(config, "SELECT total(played) FROM matches")[0][0])
+    except sqlite3.OperationalError:
+        return 0
 
 
 def need(*programs):

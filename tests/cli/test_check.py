@@ -1,0 +1,87 @@
+"""`referee check` fails a bot that is broken in each way that it looks for."""
+
+import re
+
+import pytest
+
+from tests.commands import referee, write_bot
+
+STEPS = [
+    "handshake", "flushing", "ids", "forced lies", "a huge hand", "3 seats", "4 seats", "10 seats",
+    "many games", "unknown fields and types", "exit at end of input", "time",
+]  # fmt: skip
+UNKNOWN = "unknown fields and types"
+KNOWN_TYPES = "('hello', 'game_start', 'play', 'challenge', 'game_end')"
+KNOWN_EVENTS = "('played', 'called', 'foul', 'forfeit', 'out')"
+# The first step to fail, words of its advice, and what is wrong with the bot.
+BROKEN = {
+    "mute": ("handshake", '{"id":0}', "if kind == 'hello': continue"),
+    "dies": ("handshake", "ZeroDivisionError", "1 / 0"),
+    "never flushes": ("flushing", "Flush stdout", "if reply: print(json.dumps(reply)); continue"),
+    "flushes only hello": ("flushing", "flush stdout", "if asked: print(json.dumps(reply)); continue"),
+    "counts ids itself": (
+        "ids",
+        "Do not count",
+        "if reply: reply['id'] = count = globals().get('count', -1) + 1",
+    ),
+    "cannot lie": (
+        "forced lies",
+        "play any other",
+        "if kind == 'play' and m['rank'] == 'A' != m['hand'][0][0]: reply['cards'] = []",
+    ),
+    "announces the card's rank": (
+        "ids|forced lies",
+        "foul",
+        "if kind == 'play': reply['rank'] = reply['cards'][0][0]",
+    ),
+    "small hands only": ("a huge hand", "do not fix its size", "assert len(m.get('hand', [])) < 40"),
+    "needs four seats": ("3 seats", "hand_sizes", "if asked: m['hand_sizes'][3]"),
+    "six seats at most": (
+        "10 seats",
+        "hand_sizes",
+        "assert len(m.get('hand_sizes', [])) <= 6",
+    ),
+    "wears out": ("many games", "game_start", "assert games < 22"),
+    "strict about fields": (UNKNOWN, "Ignore", "assert kind != 'play' or len(m) == 10"),
+    "strict about messages": (UNKNOWN, "Ignore", f"assert kind in {KNOWN_TYPES}"),
+    "strict about events": (
+        UNKNOWN,
+        "Ignore",
+        f"assert all(e['type'] in {KNOWN_EVENTS} for e in m.get('events', []))",
+    ),
+}
+
+
+def report(bot, *flags, code=1):
+    said = referee("check", bot, "--startup-ms", 2000, *flags, code=code).stdout
+    return said, re.findall(r"^(ok|FAIL|skip) +([^:\n]+)", said, re.MULTILINE)
+
+
+def test_a_sound_bot_passes_every_step(tmp_path):
+    assert report(write_bot(tmp_path / "b.py"), code=0)[1] == [("ok", step) for step in STEPS]
+
+
+@pytest.mark.parametrize("case", BROKEN)
+def test_a_broken_bot_fails_the_right_step_and_is_told_the_fix(tmp_path, case):
+    step, advice, code = BROKEN[case]
+    said, results = report(write_bot(tmp_path / "b.py", code), "--move-ms", 500, "--bank-ms", 0)
+    assert re.fullmatch(step, next(name for result, name in results if result == "FAIL"))
+    assert advice in said
+    assert "to fix:" in said
+
+
+def test_a_bot_that_outlives_its_input_fails(tmp_path):
+    results = report(write_bot(tmp_path / "b.py", at_exit="time.sleep(30)"))[1]
+    assert [name for result, name in results if result != "ok"] == ["exit at end of input"]
+
+
+def test_a_slow_bot_fails_on_time(tmp_path):
+    bot = write_bot(tmp_path / "b.py", "if asked and games == 2: think(0.5)")
+    said, results = report(bot, "--move-ms", 100, "--bank-ms", 0)
+    assert results[-1] == ("FAIL", "time")
+    assert "too slow" in said
+
+
+def test_variant_flags_catch_a_bot_that_needs_hand_sizes(tmp_path):
+    bot = write_bot(tmp_path / "b.py", "if asked: sum(m['hand_sizes'])")
+    assert "TypeError" in report(bot, "--hidden-cards")[0]

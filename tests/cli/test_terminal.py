@@ -1,0 +1,104 @@
+"""The command in a real pseudo-terminal."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pytest
+
+from tests.commands import REFEREE, SEED, referee, write_config
+
+
+class Terminal:
+    def __init__(self, *words):
+        self.screen = ""
+        self._master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
+        self.process = subprocess.Popen([*REFEREE, *map(str, words)], stdin=slave, stdout=slave, stderr=slave)
+        os.close(slave)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._master)
+
+    def read(self):
+        """What appears up to the next prompt, or up to the end."""
+        text = b""
+        while not re.search(rb"(\]|s)> $", text):
+            assert select.select([self._master], [], [], 120)[0], self.screen
+            try:
+                text += os.read(self._master, 4096)
+            except OSError:
+                break
+        self.screen += text.decode()
+        return text.decode()
+
+    def type(self, line):
+        os.write(self._master, line.encode() + b"\n")
+        return self.read()
+
+
+@pytest.mark.parametrize("flags", [(), ("--seats", 2), ("--hidden-cards", "--play-on", "--decks", 2)])
+def test_a_person_plays_to_the_end_with_typos_and_no_clock(flags):
+    with Terminal(
+        "play", "--seed", SEED, "--move-ms", 100, "--bank-ms", 0, "--max-turns", 300, *flags
+    ) as terminal:
+        shown = terminal.read()
+        time.sleep(0.3)
+        typos = {"Call ": ["maybe"], "Your turn": ["zz", "", "2 " * 9, "\x7f\x1b[A"]}
+        turns = 0
+        while "Game over" not in shown:
+            hand = re.search(r"Your hand: (.*)", shown)[1].split()
+            kind = "Your turn" if "Your turn" in shown else "Call "
+            while typos[kind]:
+                assert "Try again" in terminal.type(typos[kind].pop())
+            if kind == "Call ":
+                shown = terminal.type("y" if "last of that hand" in shown else "")
+            else:
+                hiding = "--hidden-cards" in flags and len(hand) > 1
+                shown = terminal.type(f"{hand[0].lower()} {hand[1][0]} as 1" if hiding else hand[0].lower())
+                assert "Human claims 1 " in shown
+                turns += 1
+        assert terminal.process.wait(30) == 0
+    assert turns >= 5
+    assert re.search(r"Places: .*\d\. Human", shown)
+    assert "forfeit" not in terminal.screen
+
+
+@pytest.mark.parametrize(("leave", "code"), [("quit", 0), ("\x04", 0), (signal.SIGINT, 130)])
+def test_a_person_can_leave(leave, code):
+    with Terminal("play", "sample:random") as terminal:
+        assert "random" in terminal.read()
+        if isinstance(leave, str):
+            assert "You left" in terminal.type(leave)
+        else:
+            terminal.process.send_signal(leave)
+            assert "Traceback" not in terminal.read()
+        assert terminal.process.wait(30) == code
+
+
+def test_the_progress_bar_shows_on_a_terminal_only(tmp_path):
+    with Terminal("tournament", write_config(tmp_path)) as terminal:
+        assert re.search(r"0/6 .*games/s", terminal.read())
+    assert "games/s" not in referee("tournament", tmp_path / "t.toml", "--fresh").stderr
+
+
+def test_help_imports_nothing_slow():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *REFEREE[1:], "--help"], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"trio", "msgspec", "numpy", "tabulate", "jinja2", "tqdm"}
