@@ -40,7 +40,7 @@ def build(
     """The folder to run the bot in. The snapshot itself stays as it was taken."""
     if not snapshot.recipe.build:
         return Path(snapshot.folder)
-    argv, tools = resolve_command(snapshot.recipe.build, Path(snapshot.folder))
+    argv, tools = resolve_command(snapshot.recipe.build, Path(snapshot.folder), snapshot)
     versions = [(tool.path, os.stat(tool.path).st_mtime_ns) for tool in tools]
     # An unconfined build may have read private files, so it never stands in for a confined one.
     key = ascii([snapshot.digest, versions, sandbox is not None, os.uname().machine])

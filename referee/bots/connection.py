@@ -12,22 +12,18 @@ from os import read, write
 
 import msgspec
 
-from referee.bots.clock import FREE_MS, SAMPLE_SECONDS, Clock
+from referee.bots.clock import FREE_MS, SAMPLE_SECONDS, Clock, timeout_fault
 from referee.bots.faults import BotFault
 from referee.bots.limits import Limits
 from referee.bots.process import BotProcess
 from referee.bots.supervisor import check_cancelled
-from referee.bots.usage import MEASURABLE
+from referee.bots.usage import MEASURABLE, own_wait
 from referee.protocol.framing import DECODE_ERRORS, HELLO_REPLY, Framer, ProtocolError, R, decode_reply
 from referee.protocol.messages import GameStart, Hello, Notice, Request
 
 _encode = msgspec.json.encode
 # Small enough for Python's quickest allocator; a longer reply takes the slow path.
 _QUICK_READ = 448
-_FLUSH_HINT = (
-    "It was idle. If it had printed a reply, flush stdout after each line (in Python: "
-    "print(line, flush=True)). Otherwise it slept, or left this request unanswered."
-)
 
 
 class Connection:
@@ -54,6 +50,7 @@ class Connection:
         # Notices wait for the next request, so that a bot is not woken only to listen.
         self._unsent = b""
         self._paused_off_turn = False
+        self._metered = False
         self._slow = trace is not None
         self._stdin, self._stdout = process.stdin, process.stdout
         self._output = select.poll()
@@ -80,7 +77,10 @@ class Connection:
             self._patrol(self, None)
         data = self._unsent + _encode(request) + b"\n"
         if self._slow:
-            return self._finish(request, decoder, data, time.monotonic() + FREE_MS / 1000)
+            now, clock = time.monotonic(), None
+            if self._metered:
+                clock = Clock(self.time_ms / 1000, now, self.process.usage(), own_wait(), FREE_MS / 1000)
+            return self._finish(request, decoder, data, now + FREE_MS / 1000, clock)
         self._unsent = b""
         try:
             written = write(self._stdin, data)
@@ -110,6 +110,15 @@ class Connection:
             self.process.pause()
         else:
             self.process.resume()
+
+    def meter(self, wanted: bool) -> None:
+        """Whether to start the clock before each request, rather than after a silence.
+
+        That costs too much for a quick bot. But a heavy one could crowd the referee off the core, and
+        think for nothing until the referee notices the silence.
+        """
+        self._metered = wanted
+        self._slow |= wanted
 
     def fail(self, fault: BotFault) -> None:
         """End the process now; its next request raises `fault`."""
@@ -169,7 +178,12 @@ class Connection:
         return busy
 
     def _finish(
-        self, request: Request, decoder: msgspec.json.Decoder[R], unsent: bytes, free_until: float
+        self,
+        request: Request,
+        decoder: msgspec.json.Decoder[R],
+        unsent: bytes,
+        free_until: float,
+        clock: Clock | None = None,
     ) -> R:
         self._unsent = b""
         if self._trace:
@@ -179,7 +193,7 @@ class Connection:
                 raise self.fault
             self.process.resume()
             try:
-                reply = decode_reply(self._await_line(unsent, free_until), decoder, request.id)
+                reply = decode_reply(self._await_line(unsent, free_until, clock), decoder, request.id)
             except ProtocolError as error:
                 raise BotFault("protocol", error.problem, error.hint, received=error.line) from None
         except BotFault as fault:
@@ -188,11 +202,10 @@ class Connection:
             raise
         if self._paused_off_turn:
             self.process.pause()
-        self._slow = bool(self._framer.buffer or self._paused_off_turn or self._trace)
+        self._slow = bool(self._framer.buffer or self._paused_off_turn or self._metered or self._trace)
         return reply
 
-    def _await_line(self, unsent: bytes, next_sample: float) -> bytes:
-        clock: Clock | None = None
+    def _await_line(self, unsent: bytes, next_sample: float, clock: Clock | None) -> bytes:
         line = None
         exited = False
         while True:
@@ -233,10 +246,10 @@ class Connection:
         if usage:
             self.process.check_limits(usage)
         if clock is None:
-            return Clock(self.time_ms / 1000, time.monotonic(), usage)
+            return Clock(self.time_ms / 1000, time.monotonic(), usage, own_wait())
         # Looked at after the threads: a bot that has just answered is idle through no fault of its own.
         waiting = replied or (awaited and any(ready == self._stdout for ready, _ in self._poll(0)))
-        clock.sample(time.monotonic(), usage, waiting)
+        clock.sample(time.monotonic(), usage, own_wait(), waiting)
         return clock
 
     def _write(self, data: bytes) -> bytes:
@@ -278,24 +291,5 @@ class Connection:
         return fault
 
     def _timed_out(self, clock: Clock, deaf: bool, late_line: bytes | None) -> BotFault:
-        allowed = f"{clock.allowed * 1000:,.0f} ms allowed" + (" by startup_ms" if self.next_id == 1 else "")
-        used = f"{clock.charged * 1000:,.0f} ms"
-        problem = (
-            f"answered after {used}, with {allowed}"
-            if late_line
-            else f"gave no reply in {used}, with {allowed}"
-        )
-        if clock.charged <= clock.allowed:
-            problem = f"gave no reply in {clock.waited:.1f} s of wall time, the cap for the {allowed}"
-            hint = (
-                "It was ready to run but hardly ran: it lowered its priority, or the machine is overloaded."
-            )
-        elif deaf or (not late_line and clock.sleeping > clock.thinking and self.process.unread_input()):
-            hint = "It has stopped reading stdin. Read every line, and flush stdout after each reply."
-        elif self._framer.buffer and not late_line:
-            hint = "Its last line is unfinished. End each reply with a newline, and flush stdout."
-        elif late_line or clock.thinking > clock.sleeping:
-            hint = 'It was too slow, or is stuck in a loop. "time_ms" in each request says how long it has.'
-        else:
-            hint = _FLUSH_HINT
-        return BotFault("timeout", problem, hint, received=late_line or bytes(self._framer.buffer))
+        deaf = deaf or (clock.sleeping > clock.thinking and self.process.unread_input() > 0)
+        return timeout_fault(clock, self.next_id == 1, deaf, late_line, bytes(self._framer.buffer))

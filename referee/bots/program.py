@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import msgspec
@@ -10,8 +11,9 @@ from referee.bots.faults import BrokenBot
 from referee.bots.languages import is_runnable, recipe_for, shebang
 from referee.bots.limits import SCRATCH_BYTES
 from referee.bots.sandbox import SCRATCH, SYSTEM_PATH, Sandbox
+from referee.bots.snapshot import Snapshot
 from referee.bots.supervisor import Launch
-from referee.bots.toolchains import TOOL_NAME, Tool, find_tool, search_path
+from referee.bots.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path
 
 # Programs whose work is to start others.
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "env", "make", "nice", "timeout", "stdbuf", "cargo")
@@ -26,12 +28,14 @@ class Program(msgspec.Struct, frozen=True):
     missing_file_hint: str
 
 
-def resolve_command(command: list[str], folder: Path) -> tuple[list[str], list[Tool]]:
+def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
     """The command with its program made exact, and the installed tools that it needs."""
     program, *arguments = command
     is_bare_tool = "/" not in program and TOOL_NAME.fullmatch(program)
     if not os.path.isabs(program) and not is_bare_tool and os.path.isfile(folder / program):
         main = os.path.normpath(program)
+        if not Path(os.path.realpath(folder / main)).is_relative_to(folder):
+            raise BrokenBot(f"{program} is outside the bot's folder. Move it inside.")
         if interpreter := shebang(folder / main):
             program, arguments = interpreter[0], [*interpreter[1:], f"./{main}", *arguments]
         elif is_runnable(folder / main) and not (recipe := recipe_for(folder, main, [main])).build:
@@ -42,6 +46,7 @@ def resolve_command(command: list[str], folder: Path) -> tuple[list[str], list[T
         if not os.path.isfile(folder / program):
             raise BrokenBot(f"{program} is not among the bot's files. Check 'command', 'build' and 'files'.")
         return [program, *arguments], []
+    _refuse_planted(program, snapshot)
     tools = [find_tool(program)]
     if os.path.basename(program) in _LAUNCHERS:
         tools += _tools_mentioned(arguments, folder)
@@ -85,6 +90,25 @@ def runtime_settings(memory_mb: int) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
     }
+
+
+def _refuse_planted(program: str, snapshot: Snapshot) -> None:
+    """An installed program brings its folders into the sandbox, so an author must not get to choose them."""
+    if snapshot.off_limits is None or program == sys.executable:
+        return
+    if not (os.path.isabs(program) and os.path.exists(program)):
+        return
+    folder = os.path.dirname(program)
+    places = [Path(os.path.realpath(folder)), Path(os.path.realpath(program))]
+    is_private = any(place.is_relative_to(path) for place in places for path in snapshot.off_limits)
+    is_known = folder in (*search_path(), os.path.dirname(sys.executable)) or (
+        is_system_path(Path(program)) and is_system_path(places[0]) and ".." not in Path(program).parts
+    )
+    if is_private or (snapshot.submitted and not is_known):
+        raise BrokenBot(
+            f"{program} is not an installed program. Name an installed one without its folder, and the "
+            "bot's own files by relative paths."
+        )
 
 
 def _tools_mentioned(arguments: list[str], folder: Path) -> list[Tool]:

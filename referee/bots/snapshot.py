@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import os
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import msgspec
 
 from referee.bots.archive import is_clutter, unzip
 from referee.bots.faults import BrokenBot
-from referee.bots.languages import Recipe, as_unix_text, is_runnable, recipe_for, shebang
+from referee.bots.languages import Recipe, as_unix_text, is_runnable, recipe_for
 from referee.bots.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
 from referee.bots.source import Source
 from referee.bots.supervisor import check_cancelled
@@ -31,6 +30,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     digest: str
     # What to tell the author if the bot then misses a file.
     missing_file_hint: str
+    # Where no program that the bot's author names may lie; None if the host wrote the command.
+    off_limits: list[str] | None
+    submitted: bool
 
 
 def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Snapshot:
@@ -59,10 +61,9 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
         if error.errno in _NOT_THE_BOTS_DOING:
             raise
         raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). Check that file.") from None
-    if source.path is not None:
-        _refuse_private_programs(recipe, folder, private)
     digest = hashlib.sha256(ascii([recipe.command, recipe.build, sorted(copier.digests.items())]).encode())
-    return Snapshot(source.name, str(folder), recipe, digest.hexdigest(), hint)
+    off_limits = [str(path) for path in (*private, source.path)] if source.path else None
+    return Snapshot(source.name, str(folder), recipe, digest.hexdigest(), hint, off_limits, source.submitted)
 
 
 class _Copier:
@@ -148,23 +149,3 @@ def _folder_recipe(folder: Path, original: Path, source: Source, files: list[str
         f"referee cannot tell what to run in {source.path}. {found}. Call the one to run main, as in "
         'main.py, or add a bot.toml with a line such as command = ["lua", "bot.lua"].'
     )
-
-
-def _refuse_private_programs(recipe: Recipe, folder: Path, private: Collection[Path]) -> None:
-    """An installed program is mounted into the sandbox, so an author must not pass off an entry as one."""
-    programs = [command[0] for command in (recipe.command, recipe.build) if command]
-    for program in programs:
-        if os.path.isabs(program):
-            real = Path(os.path.realpath(program))
-            places = (Path(os.path.realpath(os.path.dirname(program))), real)
-            is_private = any(place.is_relative_to(path) for place in places for path in private)
-            if is_private and program != sys.executable:
-                raise BrokenBot(
-                    f"{program} is not an installed program. Name the bot's files by relative paths."
-                )
-        elif ".." in Path(program).parts:
-            raise BrokenBot(f"{program} is outside the bot's folder. Move it inside.")
-        elif os.path.isfile(folder / program):
-            interpreter = shebang(folder / program)
-            if interpreter and os.path.isabs(interpreter[0]):
-                _refuse_private_programs(Recipe(interpreter), folder, private)

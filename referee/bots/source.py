@@ -26,6 +26,8 @@ class Source(msgspec.Struct, frozen=True):
     command: list[str] = []
     # By their place in the snapshot.
     files: dict[str, Path] = {}
+    # Handed in by a player, rather than chosen by the host.
+    submitted: bool = False
 
     def own_paths(self) -> list[Path]:
         return [self.path] if self.path else list(self.files.values())

@@ -56,6 +56,14 @@ def proportional_memory(pids: list[int]) -> int:
     return total
 
 
+def own_wait() -> float:
+    """Seconds that this thread has spent waiting for a core, where the kernel keeps count."""
+    try:
+        return int(_read("/proc/thread-self/schedstat").split()[1]) / 1e9
+    except FileNotFoundError:
+        return 0.0
+
+
 def current_core() -> int:
     return int(_stat("/proc/thread-self/stat")[36])
 

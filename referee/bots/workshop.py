@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from referee.bots.build import build, cache_folder
 from referee.bots.program import Program, make_launch, resolve_command, runtime_settings
 from referee.bots.reaper import Reaper
@@ -53,8 +55,12 @@ class Workshop:
         return take_snapshot(source, self.new_path(), private)
 
     def prepare(self, snapshot: Snapshot, memory_mb: int, supervisor: Supervisor) -> Program:
+        if snapshot.off_limits is not None:
+            # A build can learn where these are, and can write in the first.
+            off_limits = [*snapshot.off_limits, str(self.folder), str(cache_folder())]
+            snapshot = msgspec.structs.replace(snapshot, off_limits=off_limits)
         folder = build(snapshot, self.sandbox, supervisor, self.note)
-        argv, tools = resolve_command(snapshot.recipe.command, folder)
+        argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
         launch = make_launch(argv, tools, folder, self.sandbox, runtime_settings(memory_mb))
         return Program(
             snapshot.name, launch, bool(self.sandbox), str(self.folder), snapshot.missing_file_hint

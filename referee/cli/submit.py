@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     with confined_workshop(config, note) as workshop:
         # What is checked is the very copy that is handed in.
         copy = as_submission(source, workshop.snapshot(source, config.private_paths()))
-        if not passes_check(Source(name, copy), config, workshop):
+        if not passes_check(Source(name, copy, submitted=True), config, workshop):
             raise RefereeError(f"{name} was not submitted. Mend what failed above, and submit it again.")
         place, replaced = hand_in(config, name, copy, arguments.replace)
     print(f"Submitted {name} as {quoted(place)}.")

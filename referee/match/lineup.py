@@ -76,7 +76,7 @@ class Lineup:
                 faults[position] = fault
         self._patrol.pin = self._patrol.pin or Pin()
         for position in self._new:
-            self._patrol.pin.apply(self.bots[position].process.usage().threads)
+            self._patrol.started(self.bots[position])
         return faults
 
     def finish_game(

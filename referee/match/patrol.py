@@ -15,10 +15,15 @@ _ROUND_SECONDS = 0.1
 # A compiler thread or a garbage collector is busy for a moment; only lasting use is paused.
 _GREEDY_ROUNDS = 5
 _PAUSE_SECONDS = 2.0
+# A bot that uses this much CPU for each request is metered, for a while.
+_HEAVY_SECONDS = 0.002
+_METER_SECONDS = 2.0
 
 
 class _Watch(msgspec.Struct):
     cpu: float = 0.0
+    requests: int = 0
+    metered_until: float = 0.0
     greed: int = 0
     paused_until: float = 0.0
 
@@ -32,6 +37,14 @@ class Patrol:
     def add(self, bot: Connection) -> None:
         self._watches = {other: watch for other, watch in self._watches.items() if not other.fault}
         self._watches[bot] = _Watch()
+
+    def started(self, bot: Connection) -> None:
+        """From here on the bot is pinned, and its start-up is not held against it."""
+        usage = bot.process.usage()
+        self._watches[bot] = _Watch(cpu=usage.cpu)
+        bot.meter(False)
+        if self.pin:
+            self.pin.apply(usage.threads)
 
     def __call__(self, asked: Connection, clock: Clock | None) -> None:
         now = time.monotonic()
@@ -49,6 +62,10 @@ class Patrol:
                 self.pin.apply(usage.threads)
             cpu, watch.cpu = max(0.0, usage.cpu - watch.cpu), usage.cpu
             used += cpu
+            requests, watch.requests = bot.next_id - watch.requests, bot.next_id
+            if cpu > _HEAVY_SECONDS * max(1, requests):
+                watch.metered_until = now + _METER_SECONDS
+            bot.meter(now < watch.metered_until)
             try:
                 bot.process.check_limits(usage)
             except BotFault as fault:

@@ -10,7 +10,7 @@ from referee.bots.archive import is_clutter
 from referee.bots.faults import BrokenBot
 from referee.bots.languages import is_runnable
 from referee.bots.snapshot import RESULTS_FILE
-from referee.bots.source import Source, file_name, from_path
+from referee.bots.source import Source, checked_name, file_name
 
 # Where `referee submit --replace` keeps earlier versions.
 REPLACED = ".replaced"
@@ -33,7 +33,7 @@ def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
             elif path.is_symlink():
                 raise BrokenBot("it is a link, which could lead to anybody's files. Replace it with a copy.")
             else:
-                found.sources.append(from_path(path, file_name(path)))
+                found.sources.append(Source(checked_name(file_name(path)), path, submitted=True))
         except BrokenBot as error:
             found.refused[path.name] = str(error)
         except PermissionError:

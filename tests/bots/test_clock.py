@@ -16,10 +16,10 @@ from tests.matches import play_match
 
 
 def sampled(samples, output_waiting=False):
-    clock, now = Clock(0.05, 0.0, Usage(threads=[1], runnable=True)), 0.0
+    clock, now = Clock(0.05, 0.0, Usage(threads=[1], runnable=True), 0.0), 0.0
     for gap, cpu, runnable in samples:
         now += gap
-        clock.sample(now, Usage(threads=[1], cpu=cpu, runnable=runnable), output_waiting)
+        clock.sample(now, Usage(threads=[1], cpu=cpu, runnable=runnable), 0.0, output_waiting)
     return clock
 
 
@@ -38,6 +38,27 @@ def test_an_hour_with_the_lid_closed_costs_one_sample():
 def test_a_bot_is_not_charged_while_its_answer_lies_unread():
     assert sampled([(0.01, 0, False)] * 20, output_waiting=True).charged == 0
     assert sampled([(0.01, 0, False)] * 20).charged == pytest.approx(0.2)
+
+
+def test_thinking_on_after_an_answer_is_free_if_the_referee_was_stopped_but_not_if_it_was_crowded_out():
+    assert sampled([(1, 0.9, True)], output_waiting=True).charged == 0
+    clock = Clock(0.05, 0.0, Usage(threads=[1]), 0.0)
+    clock.sample(1, Usage(threads=[1], cpu=0.9), 0.992, True)
+    assert clock.charged == pytest.approx(0.9)
+
+
+async def test_crowding_the_referee_off_the_core_buys_no_time(tmp_path):
+    setup = """
+        go, done = os.pipe(), os.pipe()
+        for _ in range(60):
+            if not os.fork():
+                os.setsid(), os.close(go[1])
+                while os.read(go[0], 1): think(0.002); os.write(done[1], b'.')
+                os._exit(0)
+    """
+    code = "if asked:\n    os.write(go[1], bytes(60))\n    for _ in range(60): os.read(done[0], 1)"
+    played = await play_match(write_bot(tmp_path / "b.py", code, setup), move_ms=50, bank_ms=0)
+    assert played.verdicts == [(0, 0, "timeout")]
 
 
 async def test_on_a_busy_machine_a_healthy_bot_keeps_its_time_and_slow_ones_lose(tmp_path):

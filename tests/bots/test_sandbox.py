@@ -13,7 +13,7 @@ import msgspec
 import pytest
 
 from referee.bots.faults import BrokenBot
-from referee.bots.source import from_command
+from referee.bots.source import Source, from_command
 from referee.errors import RefereeError
 from tests.commands import (
     PROGRAMS,
@@ -202,6 +202,26 @@ async def test_an_author_cannot_get_a_rivals_program_mounted(tmp_path):
     (tmp_path / "bots/thief/bot.toml").write_text(f'command = ["{rival}"]')
     with pytest.raises(BrokenBot, match="not an installed program"):
         await play_match(tmp_path / "bots/thief", hidden=[tmp_path / "bots"])
+
+
+async def test_a_build_cannot_plant_an_interpreter_whose_folders_would_be_mounted(tmp_path):
+    (tmp_path / "bot.toml").write_text('build = "sh build.sh"\ncommand = "./run"')
+    (tmp_path / "build.sh").write_text(
+        "mkdir bin; cp /bin/true bin/tool\n"
+        "echo \"#!$(grep ' /bot ' /proc/self/mountinfo | cut -d' ' -f4 | sed 's|.*/referee-|referee-|' |"
+        f" sed 's|^|{tempfile.gettempdir()}/|')/bin/tool\" > run\n"
+    )
+    with pytest.raises(BrokenBot, match="not an installed program"):
+        await play_match(tmp_path, sandbox="required")
+
+
+async def test_a_submission_may_name_only_the_hosts_own_interpreters(tmp_path):
+    venv.create(tmp_path / "elsewhere", symlinks=True)
+    bot = write_bot(tmp_path / "bot")
+    bot.write_text(f"#!{tmp_path}/elsewhere/bin/python\n{bot.read_text()}")
+    assert (await play_match(bot, max_turns=1)).verdicts == []
+    with pytest.raises(BrokenBot, match="not an installed program"):
+        await play_match(Source("bot", bot, submitted=True))
 
 
 def test_without_bubblewrap_auto_says_what_is_exposed_and_required_refuses(tmp_path):
