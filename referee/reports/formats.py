@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#!:@]|(?<=www)\.")
+# Also what would become a link. An underscore inside a word means nothing.
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 _HTML_MARKS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 

@@ -10,7 +10,7 @@ from referee.bots.faults import Explanation
 from referee.ratings.standings import Row, Standings
 from referee.reports.formats import Grid, as_csv, as_markdown, as_table, escape_markdown, percent
 from referee.rules.events import FORFEIT_REASONS
-from referee.text import counted
+from referee.text import counted, shorten
 
 Record = dict[str, Any]
 
@@ -47,6 +47,12 @@ def standings_notes(standings: Standings) -> Iterator[str]:
     pairs = [f"{a.title} and {b.title}" for a, b in itertools.pairwise(standings.rows) if a.too_close_to_next]
     if pairs:
         yield f"Too close to call: {'; '.join(pairs)}. More deals may tell them apart."
+    winless = [row.title for row in standings.rows if row.games and not row.wins]
+    if winless and not standings.results.settings.rules.play_on:
+        yield (
+            f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess, which widens every "
+            "interval but not the gaps between the other bots."
+        )
     if standings.summary.stopped:
         turns = standings.results.settings.rules.max_turns
         yield f"{counted(standings.summary.stopped, 'game')} stopped at max_turns ({turns:,})."

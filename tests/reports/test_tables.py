@@ -11,6 +11,7 @@ import pytest
 from wcwidth import wcswidth
 
 from referee.ratings.standings import Standings
+from referee.reports.formats import escape_markdown
 from referee.reports.tables import render
 from referee.tournament.results import open_results
 from tests.commands import REFEREE, export, referee, standings, write_bot, write_config
@@ -144,3 +145,11 @@ def test_piped_output_is_utf_8_in_any_locale_and_a_closed_pipe_is_no_error(confi
     with subprocess.Popen([*REFEREE, "export", config], **pipes) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "escaped"),
+    [("my_bot: 2", "my_bot: 2"), ("_a_ __b__", r"\_a\_ \_\_b\_\_"), ("[a](http://b)", r"\[a\](http\://b)")],
+)
+def test_markdown_escapes_only_what_would_act(text, escaped):
+    assert escape_markdown(text) == escaped
