@@ -19,3 +19,11 @@ def head_to_head(outcomes: Outcomes) -> tuple[Floats, Floats]:
         np.add.at(ahead, (tables[:, b], tables[:, a]), (games - lead) / 2)
         np.add.at(together, (tables[:, a], tables[:, b]), games)
     return ahead, together + together.T
+
+
+def clearly_outwins(outcomes: Outcomes, bot: int, other: int) -> bool:
+    """A sign test at 5%, with a continuity correction, on the two bots' wins at tables that they shared."""
+    seated = [outcomes.tables == number for number in (bot, other)]
+    games = np.flatnonzero((seated[0].any(axis=1) & seated[1].any(axis=1))[outcomes.table])
+    won, lost = (int((outcomes.places[games][mask[outcomes.table[games]]] == 1).sum()) for mask in seated)
+    return won > lost and (won - lost - 1) ** 2 > 1.96**2 * (won + lost)

@@ -6,11 +6,14 @@ import itertools
 import msgspec
 
 from referee.ratings.elo import fit
-from referee.ratings.head_to_head import head_to_head
+from referee.ratings.head_to_head import clearly_outwins, head_to_head
 from referee.ratings.outcomes import Floats, summarise
 from referee.rules.events import FORFEIT_REASONS
 from referee.rules.record import Tally
 from referee.tournament.results import Bot, Results
+
+# With fewer, a rating has so wide an interval that no gap to it would ever look clear.
+_FEW_WINS = 5
 
 
 class Style(msgspec.Struct):
@@ -86,7 +89,9 @@ class Standings:
             for rank, n in enumerate(sorted(range(outcomes.bots), key=lambda n: -round(elo[n], 4)), start=1)
         ]
         for row, below in itertools.pairwise(self.rows):
-            row.too_close_to_next = ratings.too_close(row.number, below.number)
+            row.too_close_to_next = ratings.too_close(row.number, below.number) and not (
+                below.wins < _FEW_WINS and clearly_outwins(outcomes, row.number, below.number)
+            )
 
     @functools.cached_property
     def head_to_head(self) -> tuple[Floats, Floats]:

@@ -50,8 +50,8 @@ def standings_notes(standings: Standings) -> Iterator[str]:
     winless = [row.title for row in standings.rows if row.games and not row.wins]
     if winless and not standings.results.settings.rules.play_on:
         yield (
-            f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess, which widens every "
-            "interval but not the gaps between the other bots."
+            f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess, which widens "
+            "every interval but not the gaps between the other bots."
         )
     if standings.summary.stopped:
         turns = standings.results.settings.rules.max_turns

@@ -9,7 +9,7 @@ import pytest
 import scipy.stats
 
 from referee.ratings.elo import fit
-from referee.ratings.head_to_head import head_to_head
+from referee.ratings.head_to_head import clearly_outwins, head_to_head
 from referee.ratings.intervals import t_quantile
 from referee.rules.settings import Rules
 from tests.in_process import sample
@@ -133,3 +133,10 @@ def test_head_to_head_counts_a_tie_as_half():
     ahead, together = head_to_head(repeated((1, 2, 2), (3, 1, 2), times=1))
     assert ahead.tolist() == [[0, 3, 3], [3, 0, 4.5], [3, 1.5, 0]]
     assert together[0, 1] == 6
+
+
+@pytest.mark.parametrize(("times", "clear"), [(1, False), (2, True)])
+def test_six_wins_to_none_is_clear_and_three_to_none_is_not(times, clear):
+    outcomes = repeated((1, 2, 3), (2, 3, 1), times=times)
+    assert fit(outcomes).too_close(0, 1)
+    assert (clearly_outwins(outcomes, 0, 1), clearly_outwins(outcomes, 1, 0)) == (clear, False)
