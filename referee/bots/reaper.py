@@ -7,6 +7,9 @@ when its input closes, because every referee process has gone, it removes those 
 import os
 import sys
 
+# The user's own PATH may lack rm, or have another.
+_TOOLS = "/usr/bin:/bin:/run/current-system/sw/bin"
+
 
 class Reaper:
     """Forked workers share it: each line is one atomic write."""
@@ -62,7 +65,7 @@ def _reap() -> None:
     if folders:
         # Unlike shutil, rm copes with any depth; chmod undoes what a bot did to its own folders.
         script = 'rm -rf -- "$@" || { chmod -R u+rwx -- "$@"; rm -rf -- "$@"; }'
-        os.execv("/bin/sh", ["sh", "-c", script, "sh", *folders])
+        os.execve("/bin/sh", ["sh", "-c", script, "sh", *folders], {"PATH": _TOOLS})
 
 
 if __name__ == "__main__":

@@ -225,13 +225,13 @@ async def test_a_submission_may_name_only_the_hosts_own_interpreters(tmp_path):
 
 
 def test_without_bubblewrap_auto_says_what_is_exposed_and_required_refuses(tmp_path):
-    no_tools = {"PATH": str(tmp_path)}
+    no_tools = {"PATH": str(tmp_path), "TMPDIR": str(tmp_path)}
     said = referee("tournament", write_config(tmp_path), env=no_tools).stderr
     assert said.count("no sandbox") == 1
     assert all(words in said for words in ("seed", "network", "apt-get install bubblewrap"))
     config = write_config(tmp_path, file="strict.toml", sandbox="required")
     assert "apt-get install bubblewrap" in referee("tournament", config, env=no_tools, code=1).stderr
-    assert not (tmp_path / "strict.results").exists()
+    assert sorted(os.listdir(tmp_path)) == ["strict.toml", "t.results", "t.toml"]
 
 
 async def test_a_sandbox_that_fails_midway_blames_no_bot(tmp_path, monkeypatch):
