@@ -5,10 +5,11 @@ bytes seen so far, to `_finish`, which is the whole protocol. Both give the same
 """
 
 import contextlib
+import io
 import select
 import time
 from collections.abc import Callable
-from os import read, write
+from os import read, sched_yield, write
 
 import msgspec
 
@@ -22,6 +23,7 @@ from referee.protocol.framing import DECODE_ERRORS, HELLO_REPLY, Framer, Protoco
 from referee.protocol.messages import GameStart, Hello, Notice, Request
 
 _encode = msgspec.json.encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 # Small enough for Python's quickest allocator; a longer reply takes the slow path.
 _QUICK_READ = 448
 
@@ -43,6 +45,8 @@ class Connection:
         self.fault: BotFault | None = None
         # The charge for the latest reply that was slow enough to measure, in seconds.
         self.charged: float | None = None
+        # Whether the table is alone on its core; its patrol keeps this current.
+        self.has_core_to_itself = False
         self._limits = limits
         self._patrol = patrol
         self._trace = trace
@@ -53,6 +57,8 @@ class Connection:
         self._metered = False
         self._slow = trace is not None
         self._stdin, self._stdout = process.stdin, process.stdout
+        # Unlike os.read, this gives None rather than raising when there is nothing yet.
+        self._read_stdout: Callable[[int], bytes | None] = io.FileIO(process.stdout, closefd=False).read
         self._output = select.poll()
         self._output.register(process.stdout, select.POLLIN)
         self._output.register(process.stderr, select.POLLIN)
@@ -73,32 +79,44 @@ class Connection:
     def ask(self, request: Request, decoder: msgspec.json.Decoder[R]) -> R:
         request_id = self.next_id
         self.next_id = request_id + 1
-        if not request_id & 15:
+        if not request_id & 7:
             self._patrol(self, None)
-        data = self._unsent + _encode(request) + b"\n"
+        data = self._unsent + _encode_lines((request,))
         if self._slow:
-            now, clock = time.monotonic(), None
+            clock = None
             if self._metered:
-                clock = Clock(self.time_ms / 1000, now, self.process.usage(), own_wait(), FREE_MS / 1000)
-            return self._finish(request, decoder, data, now + FREE_MS / 1000, clock)
+                clock = Clock(
+                    self.time_ms / 1000, time.monotonic(), self.process.usage(), own_wait(), FREE_MS / 1000
+                )
+            return self._finish(request, decoder, data, FREE_MS / 1000, clock)
         self._unsent = b""
         try:
             written = write(self._stdin, data)
         except (BlockingIOError, BrokenPipeError):
             written = 0
-        ready = self._poll(FREE_MS)
-        if ready == self._only_stdout and written == len(data):
+        line = None
+        if self.has_core_to_itself:
+            # Nobody else can get the core, so the bot does. That is cheaper than sleeping with a timer.
+            sched_yield()
+            line = self._read_stdout(_QUICK_READ)
+        if line is None:
+            ready = self._poll(FREE_MS)
+            if ready != self._only_stdout:
+                return self._finish(request, decoder, data[written:], FREE_MS / 1000 if ready else 0)
             line = read(self._stdout, _QUICK_READ)
-            try:
-                reply = decoder.decode(line)
-                if reply.id == request_id and line.find(10) == len(line) - 1 and line.isascii():
-                    return reply
-            except DECODE_ERRORS:
-                pass
-            self._framer.feed(line)
-        return self._finish(
-            request, decoder, data[written:], time.monotonic() + (FREE_MS / 1000 if ready else 0)
-        )
+        try:
+            reply = decoder.decode(line)
+            if (
+                reply.id == request_id
+                and written == len(data)
+                and line.find(10) == len(line) - 1
+                and line.isascii()
+            ):
+                return reply
+        except DECODE_ERRORS:
+            pass
+        self._framer.feed(line)
+        return self._finish(request, decoder, data[written:], FREE_MS / 1000)
 
     def pause_off_turn(self, wanted: bool) -> None:
         """Whether to keep the process stopped except while it is asked. Call it off this bot's turn."""
@@ -182,7 +200,7 @@ class Connection:
         request: Request,
         decoder: msgspec.json.Decoder[R],
         unsent: bytes,
-        free_until: float,
+        free: float,
         clock: Clock | None = None,
     ) -> R:
         self._unsent = b""
@@ -193,7 +211,9 @@ class Connection:
                 raise self.fault
             self.process.resume()
             try:
-                reply = decode_reply(self._await_line(unsent, free_until, clock), decoder, request.id)
+                reply = decode_reply(
+                    self._await_line(unsent, time.monotonic() + free, clock), decoder, request.id
+                )
             except ProtocolError as error:
                 raise BotFault("protocol", error.problem, error.hint, received=error.line) from None
         except BotFault as fault:

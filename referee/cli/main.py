@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import importlib
 import os
 import signal
@@ -55,9 +56,15 @@ def main() -> int:
     _treat_signals_as_ctrl_c()
     try:
         with only_first_error():
+            # Imports make many objects and no garbage, so the collector need never look at them.
+            gc.disable()
             arguments = _parse(sys.argv[1:])
+            gc.freeze()
+            gc.set_threshold(50_000)
+            gc.enable()
             code: int = arguments.run(arguments) or 0
             sys.stdout.flush()
+            gc.freeze()
             return code
     except KeyboardInterrupt as interrupt:
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -90,6 +90,8 @@ class Lineup:
             self._dismiss()
         logs: dict[int, str] = {}
         for position, bot in self.bots.items():
+            if not (bot.fault or last):
+                bot.process.read_stderr()
             # What a bot logs on hearing the result belongs to this game. Quiet bots need no waking.
             if not last and (bot.process.log.tail or position in self._new):
                 bot.flush(_LOG_PATIENCE)

@@ -77,6 +77,9 @@ class Patrol:
                 _curb(bot, watch, usage, cpu, starved)
         if self.pin:
             self.pin.review(used)
+            greed = any(watch.greed > 1 for watch in self._watches.values())
+            for bot in self._watches:
+                bot.has_core_to_itself = self.pin.alone and not greed
         self._due = time.monotonic() + _ROUND_SECONDS
 
 

@@ -23,6 +23,8 @@ class Pin:
 
     def __init__(self) -> None:
         self._allowed = os.sched_getaffinity(0) if MEASURABLE else set()
+        # Whether the latest review found nothing else using the core.
+        self.alone = False
         self._core: int | None = None
         self._claim: socket.socket | None = None
         if len(self._allowed) > 1:
@@ -52,6 +54,7 @@ class Pin:
         spare = {core: (idle.get(core, 0) - self._idle.get(core, 0)) / elapsed for core in self._allowed}
         self._idle, self._since, self._cpu = idle, time.monotonic(), time.thread_time()
         others_here = 1 - spare.pop(self._core) - ours / elapsed
+        self.alone = others_here < 0.15
         # The coin keeps two referees that cannot see each other's claims from moving in step for ever.
         if others_here > 0.25 and random.random() < 0.7:
             for core in sorted(spare, key=spare.__getitem__, reverse=True):

@@ -24,13 +24,13 @@ from tests.in_process import sample
 from tests.simulated import Careless, outcomes_of, play_table
 
 FIVE = [functools.partial(sample, name) for name in ("planner", "counter", "honest", "bluffer", "skeptic")]
-TWELVE = [
+TEN = [
     functools.partial(Careless, name, slips)
-    for name in ("planner", "counter", "honest", "bluffer")
-    for slips in (0, 0.05, 0.15)
+    for name in ("planner", "counter", "honest", "bluffer", "skeptic")
+    for slips in (0, 0.1)
 ]
 ROUND_ROBIN = list(itertools.combinations(range(5), 4))
-ALL_TABLES = list(itertools.combinations(range(12), 4))
+ALL_TABLES = list(itertools.combinations(range(10), 4))
 CYCLE = 6
 
 
@@ -39,7 +39,7 @@ def play_tournament(number):
 
 
 def play_pool(table):
-    return play_table([TWELVE[bot] for bot in table], f"pool {table}", 8 * CYCLE)
+    return play_table([TEN[bot] for bot in table], f"pool {table}", 8 * CYCLE)
 
 
 def report(card, name, fits, long_run):
@@ -70,26 +70,26 @@ def round_robin(card, tournaments):
 
 
 def balanced(card, pool, tournaments):
-    long_run = fit(outcomes_of(12, ALL_TABLES, pool)).elo
+    long_run = fit(outcomes_of(10, ALL_TABLES, pool)).elo
     by_table = dict(zip(ALL_TABLES, pool, strict=True))
     chance = np.random.default_rng(0)
     schedules = []
     for number in range(tournaments):
-        draft = Draft(12, 4, [], random.Random(number).getrandbits(64))
-        assert draft.balance_pairs(6, 66)
+        draft = Draft(10, 4, [], random.Random(number).getrandbits(64))
+        assert draft.balance_pairs(6, 45)
         schedules.append(draft.tables)
     for deals in (6, 24):
         fits = []
         for tables in schedules:
             draws = [chance.integers(0, 8, deals) * CYCLE + np.arange(deals) % CYCLE for _ in tables]
             places = [by_table[table][draw] for table, draw in zip(tables, draws, strict=True)]
-            fits.append(fit(outcomes_of(12, tables, places, population=math.comb(12, 4))))
+            fits.append(fit(outcomes_of(10, tables, places, population=math.comb(10, 4))))
         report(card, f"Balanced, {deals} deals", fits, long_run)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tournaments", type=int, default=250)
+    parser.add_argument("--tournaments", type=int, default=200)
     parser.add_argument("--keep", type=Path, help="keep the games in this file, or use those that are there")
     arguments = parser.parse_args()
     if arguments.keep and arguments.keep.exists():
@@ -102,7 +102,7 @@ def main():
             arguments.keep.write_bytes(pickle.dumps((tournaments, pool)))
     card = Scorecard()
     round_robin(card, tournaments)
-    balanced(card, pool, 2 * arguments.tournaments)
+    balanced(card, pool, 5 * arguments.tournaments)
     card.exit()
 
 

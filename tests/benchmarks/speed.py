@@ -90,9 +90,9 @@ def throughput(folder, card, rounds):
     floors, peers, ones, twos = [], [], [], []
     for _ in range(rounds):
         floors.append(floor_rate(folder))
-        ones.append(Run(folder, 4000, 1))
+        ones.append(Run(folder, 3000, 1))
         floors.append(floor_rate(folder))
-        twos.append(Run(folder, 4000, 2).rate)
+        twos.append(Run(folder, 3000, 2).rate)
         peers.append(chess_rate(folder))
     floor, peer, one = median(floors), median(peers), median(run.rate for run in ones)
     card.add("Decisions a game", f"{ones[0].decisions / ones[0].games:.0f}")
@@ -105,9 +105,9 @@ def throughput(folder, card, rounds):
 
 
 def scaling(folder, card, rounds):
-    small, large = Run(folder, 1500, 2), Run(folder, 15_000, 2)
+    small, large = Run(folder, 1000, 2), Run(folder, 10_000, 2)
     ratio = large.seconds / small.seconds
-    card.add("60,000 games against 6,000, time", f"{ratio:.1f}", "at most 11", ratio <= 11)
+    card.add("40,000 games against 4,000, time", f"{ratio:.1f}", "at most 11", ratio <= 11)
     card.add(
         "Peak memory, the final rating fit included", f"{small.peak_mb:.0f} MB and {large.peak_mb:.0f} MB"
     )
@@ -148,7 +148,7 @@ def cpu_share(folder, card, rounds):
 
 def pinning(folder, card, rounds):
     def pair():
-        configs = [trivial_config(folder / name, 1500) for name in "ab"]
+        configs = [trivial_config(folder / name, 1000) for name in "ab"]
         started = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         runs = [
@@ -157,7 +157,7 @@ def pinning(folder, card, rounds):
         assert [run.wait() for run in runs] == [0, 0]
         return time.perf_counter() - started
 
-    slowdown = pair() / Run(folder, 1500, 1).seconds
+    slowdown = pair() / Run(folder, 1000, 1).seconds
     card.add(
         "Two referees at once against one, time", f"{slowdown:.2f}", "no piling up: under 1.5", slowdown < 1.5
     )

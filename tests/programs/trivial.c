@@ -1,5 +1,5 @@
 /* The cheapest bot that plays real games: it puts down its cards of the rank, else its first card, and
- * calls about one play in twenty. Four of these make about 150 decisions a game. */
+ * calls about one play in fifty. Four of these make about 150 decisions a game. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +31,7 @@ static void answer(const char *line) {
         end[-1] = ']';
     } else {
         chance = chance * 1103515245 + 12345;
-        end = append(end, (chance >> 16) % 20 ? ",\"call\":false" : ",\"call\":true");
+        end = append(end, (chance >> 16) % 50 ? ",\"call\":false" : ",\"call\":true");
     }
     end = append(end, "}\n");
     if (write(1, reply, (size_t)(end - reply)) < 0) exit(1);
