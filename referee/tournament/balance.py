@@ -112,15 +112,17 @@ class Draft:
                 cost = (leave + meet.sum(axis=1, keepdims=True) - meet)[:, :, None]
                 cost[tables == a] = np.inf
             cost += 0.1 * self._random.random(cost.shape)
-            row, seat, newcomer = np.unravel_index(cost.argmin(), cost.shape)
-            changed = tables[row].copy()
-            changed[seat] = newcomer if too_often else b
-            new = tuple(sorted(changed.tolist()))
-            if cost[row, seat, newcomer] < 0.5 and new not in self._taken:
-                self._count(self.tables[rows[row]], -1)
-                self._count(new, 1)
-                self.tables[rows[row]] = new
-                seats[rows[row]] = new
+            while cost.min() < 0.5:
+                row, seat, newcomer = np.unravel_index(cost.argmin(), cost.shape)
+                cost[row, seat, newcomer] = np.inf
+                changed = tables[row].copy()
+                changed[seat] = newcomer if too_often else b
+                if (new := tuple(sorted(changed.tolist()))) not in self._taken:
+                    self._count(self.tables[rows[row]], -1)
+                    self._count(new, 1)
+                    self.tables[rows[row]] = new
+                    seats[rows[row]] = new
+                    break
         return False
 
 

@@ -128,7 +128,10 @@ def _schedule(top: Section) -> Schedule:
         return Schedule(kind) if kind == "round-robin" else Schedule(kind, meetings)
     if challenger is None:
         top.fail("schedule", 'a gauntlet needs a challenger. Add a line: challenger = "its name"')
-    return Schedule(kind, meetings, checked_name(challenger))
+    try:
+        return Schedule(kind, meetings, checked_name(challenger))
+    except BadInput as error:
+        top.fail("challenger", str(error))
 
 
 def _rules(section: Section) -> Rules:

@@ -30,9 +30,9 @@ class Schedule(msgspec.Struct, frozen=True):
         """For a field that enters at once."""
         wanted = self.population(bots, size)
         if self.kind == "balanced":
-            wanted = max(
-                round(self.meetings * math.comb(bots, 2) / math.comb(size, 2)), -(-bots // (size - 1))
-            )
+            even = math.ceil(self.meetings * math.comb(bots, 2) / math.comb(size, 2) - 0.5)
+            # No fewer than it takes to link the whole field, or to cover every pair of a small one.
+            wanted = max(even, math.ceil(bots / (size - 1)), 3)
         elif self.kind == "gauntlet":
             wanted = math.ceil(self.meetings * (bots - 1) / (size - 1))
         return min(wanted, self.population(bots, size))

@@ -56,6 +56,7 @@ BAD = {
     "eleven seats": ("table_size = 11\n" + BOTS, 1, "from 2 to 10"),
     "unknown schedule": ('schedule = "swiss"\n' + BOTS, 1, '"balanced"'),
     "no challenger": ('schedule = "gauntlet"\n' + BOTS, 1, "challenger ="),
+    "long challenger": (f'schedule = "gauntlet"\nchallenger = "{"x" * 99}"\n' + BOTS, 2, "1 to 64"),
     "shell syntax": ('[[bots]]\ncommand = "make && ./bot"\n', 2, "no shell"),
     "escape in a name": (BOTS + 'name = "\\u001b[31m"\n', 5, "\\x1b"),
     "escape in a key": ('"\\u001b[31m" = 1\n' + BOTS, None, "\\x1b"),

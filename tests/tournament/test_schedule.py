@@ -2,6 +2,7 @@ import collections
 import itertools
 import json
 import math
+import random
 
 import pytest
 
@@ -53,6 +54,8 @@ def meetings(tables):
     ("bots", "size", "wanted"),
     [
         (7, 4, 6),
+        (10, 9, 2),
+        (10, 9, 6),
         (10, 3, 6),
         (12, 5, 2),
         (30, 4, 6),
@@ -72,6 +75,10 @@ def test_balanced_pairs_meet_within_one_of_meetings(bots, size, wanted):
 @pytest.mark.parametrize(("bots", "size"), [(5, 4), (6, 4), (8, 3), (30, 2)])
 def test_balanced_falls_back_to_the_round_robin_when_that_is_smaller(bots, size):
     assert tables_for(Schedule("balanced"), bots, size) == tables_for(Schedule(), bots, size)
+
+
+def test_small_fields_balance_whatever_the_seed():
+    assert all(Draft(10, 4, [], random.Random(n).getrandbits(64)).balance_pairs(6, 45) for n in range(1000))
 
 
 def test_late_entries_keep_the_old_tables_and_every_pair_meets_enough():
