@@ -32,7 +32,7 @@ class Schedule(msgspec.Struct, frozen=True):
         if self.kind == "balanced":
             even = math.ceil(self.meetings * math.comb(bots, 2) / math.comb(size, 2) - 0.5)
             # No fewer than it takes to link the whole field, or to cover every pair of a small one.
-            wanted = max(even, math.ceil(bots / (size - 1)), 3)
+            wanted = max(even, math.ceil(bots / (size - 1)), min(3, self.meetings + 1))
         elif self.kind == "gauntlet":
             wanted = math.ceil(self.meetings * (bots - 1) / (size - 1))
         return min(wanted, self.population(bots, size))
