@@ -77,19 +77,34 @@ class Examination:
             ("time", self._time, ""),
         ]
         hopeless = False
+        explained: set[str] = set()
+        unplaced: Explanation | None = None
         for name, step, advice in steps:
             if hopeless and not (name == "time" and self._timeout):
                 yield Finding(name, "skip")
                 continue
             try:
                 yield Finding(name, "ok", step())
+                continue
             except _Failed as failed:
-                why = msgspec.structs.replace(
-                    failed.explanation, hint=f"{advice} {failed.explanation.hint}".strip()
-                )
-                # Every later step would only wait for the same silence.
-                hopeless = hopeless or name == "handshake" or (name == "flushing" and why.reason == "timeout")
-                yield Finding(name, "FAIL", f"it {why.problem}", why)
+                why = failed.explanation
+            # These two steps have to play, but must not take the blame for faults of play.
+            if (name == "flushing" and why.reason != "timeout") or (
+                name == "ids" and "wrong id" not in why.problem
+            ):
+                unplaced = unplaced or why
+                yield Finding(name, "skip", "another fault got in the way")
+                continue
+            # Every later step would only wait for the same silence.
+            hopeless = hopeless or name in ("handshake", "flushing")
+            symptom = why.problem + why.stderr
+            advised = msgspec.structs.replace(why, hint=f"{advice} {why.hint}".strip())
+            if symptom in explained:
+                advised = Explanation(why.reason, why.problem, f"See the same fault above. {advice}".strip())
+            explained.add(symptom)
+            yield Finding(name, "FAIL", f"it {why.problem}", advised)
+        if unplaced and not explained:
+            yield Finding("ordinary play", "FAIL", f"it {unplaced.problem}", unplaced)
 
     @contextlib.contextmanager
     def _process(self, limits: Limits) -> Iterator[Connection]:
@@ -172,13 +187,8 @@ class Examination:
     def _flushing(self) -> str:
         if self._holds_back_output:
             raise _Failed(Explanation("timeout", "answers only once its input has ended", _FLUSH))
-        try:
-            with self._seated() as bot:
-                self._play(bot, turns=self._seats)
-        except _Failed as failed:
-            # Any other fault is for a later step to name.
-            if failed.explanation.reason == "timeout":
-                raise
+        with self._seated() as bot:
+            self._play(bot, turns=self._seats)
         return "no reply is held back"
 
     def _ids(self) -> str:

@@ -83,7 +83,7 @@ class Reply(msgspec.Struct, gc=False):
     id: int
 
 
-class PlayReply(Reply):
+class PlayReply(Reply, omit_defaults=True):
     """The cards put down. `rank` and `count` default to the required rank and the true count."""
 
     cards: list[str]

@@ -27,10 +27,10 @@ BROKEN = {
     "cannot lie": (
         "forced lies",
         "play any other",
-        "if kind == 'play' and m['rank'] == 'A' != m['hand'][0][0]: reply['cards'] = []",
+        "if kind == 'play': reply['cards'] = [card for card in m['hand'] if card[0] == m['rank']]",
     ),
     "announces the card's rank": (
-        "ids|forced lies",
+        "forced lies",
         "foul",
         "if kind == 'play': reply['rank'] = reply['cards'][0][0]",
     ),
@@ -41,6 +41,7 @@ BROKEN = {
         "hand_sizes",
         "assert len(m.get('hand_sizes', [])) <= 6",
     ),
+    "small ids only": ("ordinary play", "AssertionError", "assert m.get('id', 0) < 10**9"),
     "wears out": ("many games", "game_start", "assert games < 22"),
     "strict about fields": (UNKNOWN, "Ignore", "assert kind != 'play' or len(m) == 10"),
     "strict about messages": (UNKNOWN, "Ignore", f"assert kind in {KNOWN_TYPES}"),
@@ -65,7 +66,7 @@ def test_a_sound_bot_passes_every_step(tmp_path):
 def test_a_broken_bot_fails_the_right_step_and_is_told_the_fix(tmp_path, case):
     step, advice, code = BROKEN[case]
     said, results = report(write_bot(tmp_path / "b.py", code), "--move-ms", 500, "--bank-ms", 0)
-    assert re.fullmatch(step, next(name for result, name in results if result == "FAIL"))
+    assert next(name for result, name in results if result == "FAIL") == step
     assert advice in said
     assert "to fix:" in said
 
