@@ -1,4 +1,4 @@
-"""100,000 games unbroken, and again with 20 SIGKILLs at random moments. Takes about six minutes."""
+"""100,000 games unbroken, and again with 20 SIGKILLs at random moments. Takes about ten minutes."""
 
 import argparse
 import contextlib
