@@ -10,9 +10,10 @@ from pathlib import Path
 
 import msgspec
 
+from referee.match.job import ALIASES, bot_seeds
 from referee.match.table import play_game
 from referee.protocol.messages import TimeLimits
-from referee.rules.deal import deal_cards, numbers
+from referee.rules.deal import deal_cards
 from referee.rules.game import Game
 from referee.rules.settings import Rules
 
@@ -59,7 +60,7 @@ def play(bots, key, rules=STANDARD, names=None, salt=""):
     """One finished `Game` with `bots` by seat. `key` fixes the deal; `salt` varies the bots' seeds."""
     rules = rules.for_seats(len(bots))
     game = Game(rules, deal_cards(key, len(bots), rules))
-    seeds = [number >> 33 for number in numbers(key, f"seeds {salt}", len(bots))]
-    names = names or list("abcdefghij"[: len(bots)])
+    seeds = bot_seeds(key, salt, len(bots))
+    names = names or list(ALIASES[: len(bots)])
     play_game(game, dict(enumerate(map(InProcess, bots))), names, seeds, TimeLimits(1000, 2000))
     return game

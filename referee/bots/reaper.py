@@ -28,7 +28,10 @@ class Reaper:
         )
 
     def watch(self, group: int) -> None:
-        self._send(f"watch {group}")
+        if not self._send(f"watch {group}"):
+            from referee.errors import RefereeError
+
+            raise RefereeError("referee's clean-up process was killed. Run the command again.")
 
     def forget(self, group: int) -> None:
         self._send(f"forget {group}")
@@ -41,9 +44,13 @@ class Reaper:
         self._process.stdin.close()
         self._process.wait()
 
-    def _send(self, line: str) -> None:
+    def _send(self, line: str) -> bool:
         assert self._process.stdin
-        self._process.stdin.write(f"{line}\n".encode())
+        try:
+            self._process.stdin.write(f"{line}\n".encode())
+        except BrokenPipeError:
+            return False
+        return True
 
 
 def _reap() -> None:

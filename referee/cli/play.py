@@ -13,10 +13,11 @@ from referee.cli.person import Left, Person
 from referee.cli.playing import confined_workshop
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, with_samples
 from referee.errors import BadInput
+from referee.match.job import ALIASES, bot_seeds
 from referee.match.lineup import Lineup
 from referee.match.table import Player, play_game
 from referee.protocol.messages import TimeLimits
-from referee.rules.deal import deal_cards, numbers, shuffled
+from referee.rules.deal import deal_cards, shuffled
 from referee.rules.game import Game
 from referee.rules.settings import MAX_SEATS
 from referee.tournament.config import Config
@@ -66,9 +67,9 @@ def _play(config: Config, workshop: Workshop, supervisor: Supervisor) -> None:
                 game.forfeit(seat, faults[position].reason)
             else:
                 players[seat] = lineup.bots[position]
-        seeds = [number >> 33 for number in numbers(key, "seeds", size)]
+        seeds = bot_seeds(key, "", size)
         limits = TimeLimits(config.limits.move_ms, config.limits.bank_ms)
-        for seat, fault in play_game(game, players, list("abcdefghij"[:size]), seeds, limits).items():
+        for seat, fault in play_game(game, players, list(ALIASES[:size]), seeds, limits).items():
             faults[seats.index(seat)] = fault
         for position, explanation in lineup.finish_game(faults, last=True)[0].items():
             note(explanation.describe(programs[position].name, 1))

@@ -14,6 +14,7 @@ from referee.bots.limits import Limits
 from referee.bots.process import BotProcess
 from referee.bots.program import Program
 from referee.bots.supervisor import Supervisor
+from referee.match.job import ALIASES
 from referee.match.sparring import Examined, Sparrer
 from referee.match.table import Player, play_game
 from referee.protocol.messages import Hello, TimeLimits
@@ -154,9 +155,7 @@ class Examination:
         players[seat] = bot
         seeds = [self._chance.randrange(2**31) for _ in range(seats)]
         limits = TimeLimits(self._limits.move_ms, self._limits.bank_ms)
-        if fault := play_game(Game(rules, deal), players, list("abcdefghij"[:seats]), seeds, limits).get(
-            seat
-        ):
+        if fault := play_game(Game(rules, deal), players, list(ALIASES[:seats]), seeds, limits).get(seat):
             raise fault
 
     def _handshake(self) -> str:

@@ -10,6 +10,7 @@ from referee.rules.settings import Rules
 
 # No match crosses a multiple of this.
 MATCH_DEALS = 500
+ALIASES = "abcdefghij"
 
 
 class MatchJob(msgspec.Struct, frozen=True):
@@ -33,11 +34,16 @@ class MatchJob(msgspec.Struct, frozen=True):
         if self.show_names:
             return self.bots
         return shuffled(
-            "abcdefghij"[: len(self.bots)], self.key, f"aliases {self.shift} {self.start // MATCH_DEALS}"
+            ALIASES[: len(self.bots)], self.key, f"aliases {self.shift} {self.start // MATCH_DEALS}"
         )
 
     def seeds(self, deal: int) -> list[int]:
-        return [number >> 33 for number in numbers(self.key, f"seeds {deal} {self.shift}", len(self.bots))]
+        return bot_seeds(self.key, f"{deal} {self.shift}", len(self.bots))
+
+
+def bot_seeds(key: bytes, game: str, seats: int) -> list[int]:
+    """Below 2^31, so that they fit every language's int."""
+    return [number >> 33 for number in numbers(key, f"seeds {game}", seats)]
 
 
 def deal_key(table_key: bytes, deal: int) -> bytes:
