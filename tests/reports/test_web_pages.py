@@ -8,7 +8,7 @@ import pytest
 from referee.reports.formats import percent
 from referee.rules.settings import Rules
 from tests.commands import export, standings
-from tests.reports.web_browser import DESKTOP, PHONE, cells, chromium_page, scrolls_sideways, visit, watched
+from tests.reports.web_browser import DESKTOP, PHONE, cells, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, rascals, report, store_games
 
 MARKUP = [
@@ -18,18 +18,6 @@ MARKUP = [
     "../../" + "W" * 58,
 ]
 TITLE = "</title><marquee>Night & day"
-
-
-@pytest.fixture(scope="module")
-def unwatched_page():
-    with chromium_page() as page:
-        yield page
-
-
-@pytest.fixture
-def page(unwatched_page):
-    with watched(unwatched_page) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")

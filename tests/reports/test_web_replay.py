@@ -8,7 +8,7 @@ import pytest
 from referee.rules.cards import sort_cards
 from referee.rules.settings import Rules
 from tests.commands import export
-from tests.reports.web_browser import PHONE, chromium_page, scrolls_sideways, visit, watched
+from tests.reports.web_browser import PHONE, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, rascals, report, store_games
 
 VARIANTS = {
@@ -41,18 +41,6 @@ READ_EVERY_STEP = """() => {
     return step;
   });
 }"""
-
-
-@pytest.fixture(scope="module")
-def unwatched_page():
-    with chromium_page() as page:
-        yield page
-
-
-@pytest.fixture
-def page(unwatched_page):
-    with watched(unwatched_page) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")
