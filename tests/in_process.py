@@ -4,7 +4,7 @@ A bot here is any object with `handle(message: dict) -> dict | None`, as each sa
 """
 
 import functools
-import importlib.util
+import importlib
 import sys
 from pathlib import Path
 
@@ -22,19 +22,21 @@ STANDARD = Rules()
 
 
 @functools.cache
-def load_bot_class(folder):
-    """The `Bot` class of `folder`/main.py, with its sibling modules kept apart from other bots'."""
+def load_modules(folder, *names):
+    """Modules of the bot in `folder`, kept apart from other bots' modules of the same names."""
     folder = Path(folder)
     sys.path.insert(0, str(folder))
     try:
-        spec = importlib.util.spec_from_file_location("main", folder / "main.py")
-        module = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
+        return [importlib.import_module(name) for name in names]
     finally:
         sys.path.remove(str(folder))
         for sibling in folder.glob("*.py"):
             sys.modules.pop(sibling.stem, None)
-    return module.Bot
+
+
+def load_bot_class(folder):
+    [main] = load_modules(folder, "main")
+    return main.Bot
 
 
 def sample(name):

@@ -1,7 +1,8 @@
 """Tracks every card, learns each opponent's habits, plans along the rank cycle and weighs it all.
 
 `memory` follows the game with the help of `table`, `belief` and `habits`. For each decision `options` lists
-the sensible plays, `plans` and `features` describe them, and a `network` trained by playing scores them.
+the sensible plays, `outlook` sizes up the race, `features` describes both, and a `network` trained by
+playing scores the choices.
 """
 
 import json
@@ -11,15 +12,14 @@ from collections import defaultdict
 from math import exp
 from typing import Any
 
-from features import Situation
+from features import Features
 from habits import Habits, logistic
 from memory import Memory
 from network import Network
 from options import list_options
-from table import RANKS
+from table import RANKS, count_ranks
 
-PLAY_NETWORK = Network("play")
-CALL_NETWORK = Network("call")
+NETWORK = Network()
 # Close choices are left to chance, which keeps us hard to read and breaks endless repetitions.
 TEMPERATURE = 0.5
 
@@ -37,10 +37,10 @@ class Bot:
                 self.random.seed(message["seed"])
                 self.memory = Memory(message, [self.habits[alias] for alias in message["players"]])
             case "play":
-                self.memory.watch(message["events"], message["hand"])
+                self.memory.watch(message["events"], count_ranks(message["hand"]))
                 return {"id": message["id"], **self.play(message)}
             case "challenge":
-                self.memory.watch(message["events"], message["hand"])
+                self.memory.watch(message["events"], count_ranks(message["hand"]))
                 return {"id": message["id"], "call": self.calls(message)}
             case "game_end":
                 self.memory.watch(message["events"], self.memory.hand)
@@ -51,13 +51,17 @@ class Bot:
         memory.begin_turn(memory.seat, RANKS.index(request["rank"]))
         options = list_options(memory.hand, memory.table)
         chosen = options[0]
-        if len(options) > 1 and chosen.true_cards < len(memory.hand):
-            situation = Situation(memory, request["turns_left"])
-            scores = PLAY_NETWORK.scores(situation.describe(), list(map(situation.describe_play, options)))
+        if len(options) > 1 and chosen.true_cards < sum(memory.hand):
+            features = Features(memory)
+            summary = NETWORK.sum_up(features.describe(request["turns_left"]))
+            scores = NETWORK.play.scores(summary, list(map(features.describe_play, options)))
             best = max(scores)
             [chosen] = self.random.choices(options, [exp((score - best) / TEMPERATURE) for score in scores])
-        memory.put_down(list(chosen.cards))
-        return {"cards": list(chosen.cards), "count": chosen.announced}
+        memory.put_down(chosen.cards)
+        cards = []
+        for rank, count in zip(RANKS, chosen.cards, strict=True):
+            cards += [card for card in request["hand"] if card[0] == rank][:count]
+        return {"cards": cards, "count": chosen.announced}
 
     def calls(self, request: dict[str, Any]) -> bool:
         memory = self.memory
@@ -66,9 +70,10 @@ class Bot:
             return False
         if request["last"] and not memory.table.play_on:
             return True
-        situation = Situation(memory, request["turns_left"], memory.claim.cards)
-        call = situation.describe_call(memory.claim, request["last"], bool(request.get("noticed")))
-        [score] = CALL_NETWORK.scores(situation.describe(), [call])
+        features = Features(memory)
+        summary = NETWORK.sum_up(features.describe(request["turns_left"]))
+        call = features.describe_call(memory.claim, request["last"], bool(request.get("noticed")))
+        [score] = NETWORK.call.scores(summary, [call])
         return self.random.random() < logistic(score / TEMPERATURE)
 
 

@@ -1,40 +1,41 @@
 """Follows one game's events, keeping the table, both beliefs and everybody's habits up to date."""
 
-from collections import Counter
 from typing import Any, NamedTuple
 
-from belief import PILE, Belief, Reading, count_chances
-from habits import Cues, Habits, magnitude
-from table import RANKS, Table, rank_of
+from belief import Belief, Reading
+from habits import Cues, Habits, Sight, magnitude
+from table import RANKS, Table, count_ranks, without
+from whereabouts import PILE, at_least, count_chances
 
 
 class Claim(NamedTuple):
     """The play that is open to a call, as it looks to an onlooker and to us."""
 
     cards: int
-    public: Reading
-    private: Reading
+    onlooker: Reading
+    own: Reading
 
 
 class Memory:
     def __init__(self, game_start: dict[str, Any], habits: list[Habits]) -> None:
         """`habits` are by seat, and outlive the game."""
         self.seat: int = game_start["seat"]
-        self.hand: list[str] = game_start["hand"].copy()
+        self.hand = count_ranks(game_start["hand"])
         self.habits = habits
         self.table = Table(game_start)
-        self.private = Belief(self.table, self.seat, self.hand)
+        self.own = Belief(self.table, self.seat, self.hand)
         # What a card-tracking opponent can know, above all about our own hand.
-        self.public = Belief(self.table)
+        self.onlooker = Belief(self.table)
         self.claim: Claim | None = None
-        self.own_play: list[str] = []
+        self.own_play = [0] * 13
+        # By seat and rank: how many cards it has probably put on the present pile, and so knows to be there.
+        self.laid = [[0.0] * 13 for _ in habits]
 
-    def put_down(self, cards: list[str]) -> None:
+    def put_down(self, cards: list[int]) -> None:
         self.own_play = cards
-        for card in cards:
-            self.hand.remove(card)
+        self.hand = without(self.hand, cards)
 
-    def watch(self, events: list[dict[str, Any]], hand: list[str]) -> None:
+    def watch(self, events: list[dict[str, Any]], hand: list[int]) -> None:
         """`hand` is ours after the events. Between two messages we can have taken at most one pile."""
         for event in events:
             if self.seat not in self.table.playing:
@@ -45,10 +46,13 @@ class Memory:
                     self._open_claim(event["count"])
                 case "called":
                     self._learn_from_call(event)
+                    for belief in self.onlooker, self.own:
+                        belief.turn_over(count_ranks(event["cards"]), self.habits[event["player"]])
                     self._take_pile(event, event["taker"], hand)
                 case "foul":
-                    self._let_pass()
-                    self.table.player = event["player"]
+                    self.begin_turn(event["player"], (self.table.rank + 1) % 13)
+                    for belief in self.onlooker, self.own:
+                        belief.lay_down(count_ranks(event["cards"]))
                     self._take_pile(event, event["player"], hand)
                 case "forfeit":
                     self.table.forfeited.add(event["player"])
@@ -56,21 +60,27 @@ class Memory:
                     self._let_pass()
                     self.table.playing.remove(event["player"])
                     self.table.sizes[event["player"]] = 0
-        self.hand = hand.copy()
+        self.hand = hand
 
     def begin_turn(self, player: int, rank: int) -> None:
         self._let_pass()
         self.table.player, self.table.rank = player, rank
 
-    def cues(self, caller: int, count: int, cards_left: int, suspicion: float, lie: float) -> Cues:
-        """How a claim of `count` cards by the player looks to `caller`."""
+    def sight(self, caller: int, count: int, cards_left: int, suspicion: float, too_few: float) -> Sight:
+        """How a claim of `count` cards looks to `caller`. `too_few` is as in `Reading`, or 1 if we claim."""
         table = self.table
-        chances = self.private.of_rank(caller, table.rank)
-        return Cues(
-            constant=1,
+        chances = self.own.of_rank(caller, table.rank)
+        held, enough = count_chances(chances), table.copies - count + 1
+        counted = self.laid[caller][table.rank]
+        for seat in table.playing:
+            if seat != caller and seat != table.player:
+                counted += sum([chance > 0.99 for chance in self.onlooker.of_rank(seat, table.rank)])
+        whole, part = int(counted), counted % 1
+        by_counting = (1 - part) * at_least(held, enough - whole) + part * at_least(held, enough - whole - 1)
+        hand_proof = min(1.0, at_least(held, enough) / (too_few + 1e-6))
+        cues = Cues(
             suspicion=suspicion,
             strong_suspicion=suspicion**4,
-            holds_proof=sum(count_chances(chances)[max(0, table.copies - count + 1) :]),
             share_of_rank_held=sum(chances) / table.copies,
             several_cards=count > 1,
             share_of_rank_claimed=min(1, count / table.copies),
@@ -78,95 +88,99 @@ class Memory:
             pile=magnitude(table.pile + count),
             nearly_out=1 / (1 + cards_left),
             last=cards_left == 0,
-            lie=lie,
         )
+        return Sight(cues, hand_proof, min(1.0, by_counting / (too_few + 1e-6)) - hand_proof)
 
     def _open_claim(self, count: int) -> None:
         table = self.table
         table.sizes[table.player] = max(table.sizes[table.player], count)
         habits = self.habits[table.player]
-        public = self.public.read(count, habits)
         if table.player == self.seat:
-            true_cards = sum(rank_of(card) == table.rank for card in self.own_play)
-            private = Reading(true_cards == 0, 0 < true_cards < len(self.own_play), true_cards)
+            true_cards = self.own_play[table.rank]
+            padded = 0 < true_cards < sum(self.own_play)
+            own = Reading(true_cards == 0, padded, held_back=0, expected=0, too_few=1)
         else:
-            private = self.private.read(count, habits)
-        self.claim = Claim(count, public, private)
+            own = self.own.read(count, habits)
+        self.claim = Claim(count, self.onlooker.read(count, habits), own)
 
-    def _close_claim(self, claim: Claim, caller: int | None, lie: bool = False) -> None:
+    def _close_claim(self, claim: Claim, caller: int | None, lie: float) -> None:
         """Learn from everybody who was asked: those before `caller` let the claim pass."""
         table = self.table
         self.claim = None
         cards_left = table.sizes[table.player] - claim.cards
         for seat in table.callers():
-            habits = self.habits[seat]
-            habits.calling.add(seat == caller)
-            habits.guessing.add(seat == caller and not lie and cards_left > 0)
+            habits, called = self.habits[seat], seat == caller
+            habits.calling.add(called)
+            habits.guessing.add(called and not lie and cards_left > 0)
             if seat != self.seat:
-                cues = self.cues(seat, claim.cards, cards_left, claim.public.lie, claim.private.lie)
-                habits.call_model.learn(cues, seat == caller)
-            if seat == caller:
+                sight = self.sight(seat, claim.cards, cards_left, claim.onlooker.lie, claim.own.too_few)
+                odds_of_proof = habits.call_model.learn(sight, lie, called)
+                if odds_of_proof != 1:
+                    self.own.note_reaction(seat, claim.cards, odds_of_proof)
+            if called:
                 break
 
     def _let_pass(self) -> None:
         if (claim := self.claim) is None:
             return
-        self._close_claim(claim, None)
+        self._close_claim(claim, None, claim.own.lie)
         table = self.table
         habits = self.habits[table.player]
-        self.public.let_pass(claim.cards, habits)
+        self.onlooker.let_pass(claim.cards, habits)
         if table.player == self.seat:
-            self.private.move(self.own_play, self.seat, PILE)
+            self.own.lay_down(self.own_play)
         else:
-            self.private.let_pass(claim.cards, habits)
+            before = self.own.expected(PILE)
+            self.own.let_pass(claim.cards, habits)
+            laid = [max(0.0, now - then) for now, then in zip(self.own.expected(PILE), before, strict=True)]
+            laid[table.rank] = claim.cards * (1 - claim.own.forced) - claim.own.padded
+            for rank, cards in enumerate(laid):
+                self.laid[table.player][rank] += cards
         self._shrink_hand(claim.cards)
         table.pile += claim.cards
-        self.public.balance(1)
-        self.private.balance(1)
+        self.onlooker.balance(1)
+        self.own.balance(2)
         if table.player not in table.forfeited:
-            habits.note_play(claim.cards, claim.public.forced, claim.public.padded)
+            reading = self._outside_reading(claim)
+            habits.note_play(claim.cards, reading.forced, reading.padded, reading.held_back)
+
+    def _outside_reading(self, claim: Claim) -> Reading:
+        """Our own habits are kept as others would see them."""
+        return claim.onlooker if self.table.player == self.seat else claim.own
 
     def _learn_from_call(self, event: dict[str, Any]) -> None:
         if (claim := self.claim) is None:
             return
-        table, lie = self.table, event["lie"]
+        table, lie, shown = self.table, event["lie"], count_ranks(event["cards"])
         self._close_claim(claim, event["caller"], lie)
         self.habits[event["caller"]].calling_rightly.add(lie)
-        # Anybody calls a last play.
-        if claim.cards < table.sizes[table.player]:
-            self.public.note_call(event["caller"], claim.cards)
-            self.private.note_call(event["caller"], claim.cards)
         if table.player in table.forfeited:
             return
         habits = self.habits[table.player]
         habits.lying.add(lie)
-        habits.surprise.add(lie - claim.private.lie)
+        habits.surprise.add(lie - claim.own.lie)
         if event["caller"] == self.seat:
-            habits.surprise_when_we_call.add(lie - claim.private.lie)
+            habits.surprise_when_we_call.add(lie - claim.own.lie)
 
-        false_ranks = [rank for rank in map(rank_of, event["cards"]) if rank != table.rank]
-        forced = len(false_ranks) == len(event["cards"])
-        habits.note_play(claim.cards, forced, lie and not forced)
-        if false_ranks:
-            planned, blind = self.public.false_card_chances(len(false_ranks))
-            foresight = habits.foresight.value
-            for rank in false_ranks:
-                by_plan = foresight * planned[rank]
-                habits.foresight.add(by_plan / (by_plan + (1 - foresight) * blind[rank]))
+        true_cards, reading = shown[table.rank], self._outside_reading(claim)
+        held_back = 0 if lie else reading.held_back / (1 + 1e-6 - reading.lie)
+        habits.note_play(claim.cards, true_cards == 0, lie and true_cards > 0, held_back)
+        belief = self.onlooker if table.player == self.seat else self.own
+        planned, blind = belief.false_card_chances(sum(shown) - true_cards)
+        for rank, count in enumerate(shown):
+            if count and rank != table.rank:
+                habits.note_false_card(planned[rank], blind)
 
-    def _take_pile(self, event: dict[str, Any], taker: int, hand: list[str]) -> None:
-        table, shown = self.table, event["cards"]
-        taken = table.pile + len(shown)
-        gained = list((Counter(hand) - Counter(self.hand)).elements())
+    def _take_pile(self, event: dict[str, Any], taker: int, hand: list[int]) -> None:
+        table, shown = self.table, len(event["cards"])
+        taken = table.pile + shown
         table.sizes[taker] += taken
-        self._shrink_hand(len(shown))
+        self._shrink_hand(shown)
         table.pile = 0
-        for belief in self.public, self.private:
-            belief.move(shown, table.player, PILE)
-            if event["type"] == "called":
-                belief.infer_lacking(shown, self.habits[table.player])
-            belief.take_pile(taker, taken, event["drew"], gained)
+        for belief in self.onlooker, self.own:
+            belief.take_pile(taker, taken, event["drew"], without(hand, self.hand))
             belief.balance(4)
+        self.laid = [[0.0] * 13 for _ in self.habits]
 
     def _shrink_hand(self, cards: int) -> None:
         # An estimated size must not reach nothing while the seat is still playing.

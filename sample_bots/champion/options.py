@@ -2,47 +2,49 @@
 
 from typing import NamedTuple
 
-from table import Table, count_ranks, rank_of
+from table import Table
 
 MOST_PADDING = 3
 
 
 class Option(NamedTuple):
-    cards: tuple[str, ...]
+    cards: list[int]
     true_cards: int
     announced: int
 
     @property
     def lie(self) -> bool:
-        return self.true_cards < len(self.cards)
+        return self.true_cards < sum(self.cards)
 
 
-def list_options(hand: list[str], table: Table) -> list[Option]:
+def list_options(hand: list[int], table: Table) -> list[Option]:
     """The player's options. The first is the most truthful."""
-    coming = table.coming_ranks(table.player)[:-1]
-    true = [card for card in hand if rank_of(card) == table.rank]
-    groups = [[card for card in hand if rank_of(card) == rank] for rank in reversed(coming)]
-    needed_last = [card for group in groups for card in group]
+    coming, held = table.coming_ranks(table.player)[:-1], hand[table.rank]
+    needed_last = [rank for rank in reversed(coming) for _ in range(hand[rank])]
     # Lying with one of a pair opens no new gap.
-    spare = [card for group in groups for card in group[1:]]
-
-    held = count_ranks(hand)
-    counts = [held[rank] for rank in coming]
+    spare = [rank for rank in reversed(coming) for _ in range(hand[rank] - 1)]
+    next_to_last = [rank for rank in needed_last if rank != needed_last[0]]
+    counts = [hand[rank] for rank in coming]
     beyond_first_gap = sum(counts[[*counts, 0].index(0) :])
-    beyond_next_turn = sum(counts[1:])
+    options = []
 
-    plays = [true + needed_last[:extra] for extra in range(MOST_PADDING + 1)]
-    plays += [true + spare[:extra] for extra in (1, 2)]
+    def offer(true_cards: int, false_ranks: list[int], hidden: bool = False) -> None:
+        cards = [false_ranks.count(rank) for rank in range(13)]
+        cards[table.rank] = true_cards
+        option = Option(cards, true_cards, max(1, true_cards) if hidden else sum(cards))
+        if any(cards) and option not in options:
+            options.append(option)
+
+    for extra in range(MOST_PADDING + 1):
+        offer(held, needed_last[:extra])
+    for false_ranks in spare[:1], spare[:2], next_to_last[:1]:
+        offer(held, false_ranks)
     # True cards held back can fill later gaps.
-    plays += [true[:-1], true[:1]]
-    plays += [true + needed_last[:extra] for extra in (beyond_first_gap, beyond_next_turn, len(needed_last))]
-    options = [Option(tuple(cards), min(len(cards), len(true)), len(cards)) for cards in plays]
+    for true_cards in max(0, held - 1), min(1, held):
+        offer(true_cards, [])
+    for extra in beyond_first_gap, sum(counts[1:]), sum(counts):
+        offer(held, needed_last[:extra])
     if table.hidden_cards:
         for extra in 1, 2, beyond_first_gap:
-            options.append(Option((*true, *needed_last[:extra]), len(true), max(1, len(true))))
-
-    distinct: dict[tuple[int, ...], Option] = {}
-    for option in options:
-        if option.cards:
-            distinct.setdefault((option.announced, *count_ranks(option.cards)), option)
-    return list(distinct.values())
+            offer(held, needed_last[:extra], hidden=True)
+    return options

@@ -1,10 +1,12 @@
-"""The public facts of a game. Ranks are numbers here, from 0 for the ace to 12 for the king."""
+"""The public facts of a game. Ranks are numbers here, from 0 for the ace to 12 for the king.
+
+Suits never matter, so a hand or a play is a list of how many cards it has of each rank.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 RANKS = "A23456789TJQK"
-SUITS = "CDHS"
 TWO_PLAYER_HAND = 25
 
 # CYCLES[rank][seats] lists the ranks that one seat meets, starting at `rank`. Thirteen is prime, so
@@ -12,15 +14,15 @@ TWO_PLAYER_HAND = 25
 CYCLES = [[[(rank + turn * seats) % 13 for turn in range(13)] for seats in range(11)] for rank in range(13)]
 
 
-def rank_of(card: str) -> int:
-    return RANKS.index(card[0])
-
-
 def count_ranks(cards: Iterable[str]) -> list[int]:
     counts = [0] * 13
     for card in cards:
-        counts[rank_of(card)] += 1
+        counts[RANKS.index(card[0])] += 1
     return counts
+
+
+def without(hand: list[int], cards: list[int]) -> list[int]:
+    return [held - gone for held, gone in zip(hand, cards, strict=True)]
 
 
 class Table:

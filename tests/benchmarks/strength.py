@@ -20,11 +20,13 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
+from referee.rules.settings import Rules  # noqa: E402
 from tests.in_process import SAMPLES, play, sample  # noqa: E402
 
 REFEREE = Path(sys.executable).with_name("referee")
 OTHERS = sorted(path.parent.name for path in SAMPLES.glob("*/main.py") if path.parent.name != "champion")
 MAX_TURNS = 1000
+MIXED_TABLE = ["planner", "counter", "bluffer"]
 # By name: the table size and the rules.
 VARIANTS = {
     "two players": (2, {}),
@@ -123,18 +125,24 @@ class Bench:
 
     def variants(self) -> Iterator[Figure]:
         for name, (size, rules) in VARIANTS.items():
-            results = self.tournament(["planner", "counter", "bluffer"][: size - 1], size, rules)
+            results = self.tournament(MIXED_TABLE[: size - 1], size, rules)
             yield Figure(name, results.describe_wins(), "no forfeit or foul", not results.faults)
 
     def speed(self) -> Iterator[Figure]:
         """In process, because results do not record how long a bot thought."""
+        yield self._time("standard", 4, {}, self.games)
+        for name, (size, rules) in {"ten seats": (10, {}), **VARIANTS}.items():
+            yield self._time(name, size, rules, math.ceil(self.games / 10))
+
+    @staticmethod
+    def _time(subject, size, rules, games):
         champion = Timed(sample("champion"))
-        bots = [champion, *map(sample, ["planner", "counter", "bluffer"])]
-        for _ in range(self.games):
-            play(bots, secrets.token_bytes(16))
+        bots = [champion, *map(sample, (MIXED_TABLE * 3)[: size - 1])]
+        for _ in range(games):
+            play(bots, secrets.token_bytes(16), Rules(**rules))
         mean_ms = 1000 * champion.seconds / champion.decisions
         measured = f"{mean_ms:.2f} ms a decision over {champion.decisions} decisions"
-        yield Figure("time", measured, "under 5 ms", mean_ms < 5)
+        return Figure(f"time, {subject}", measured, "under 5 ms", mean_ms < 5)
 
     @staticmethod
     def _share(subject, results, target):

@@ -5,7 +5,7 @@ from statistics import mean
 import pytest
 
 from referee.bots.faults import BotFault
-from referee.rules.cards import DECK
+from referee.rules.cards import RANKS
 from referee.rules.settings import Rules
 from tests.in_process import play, sample
 
@@ -94,10 +94,10 @@ def test_its_play_does_not_depend_on_what_the_aliases_are():
 @pytest.mark.parametrize(("seats", "decks"), [(2, 2), (4, 1), (5, 2)])
 def test_its_belief_keeps_its_own_hand_exact_and_every_card_in_one_place(seats, decks):
     def inspect(memory, message):
-        chances = memory.private.chances
+        chances = memory.own.chances
         assert [sum(card) for card in zip(*chances, strict=True)] == pytest.approx([1] * 52 * decks)
-        believed = [DECK[index // decks] for index, chance in enumerate(chances[0]) if chance]
-        assert believed == message["hand"]
+        believed = [RANKS[slot // (4 * decks)] for slot, chance in enumerate(chances[0]) if chance]
+        assert believed == [card[0] for card in message["hand"]]
         sizes = memory.table.sizes.copy()
         if message["type"] == "challenge":
             sizes[message["player"]] -= message["count"]
@@ -109,12 +109,12 @@ def test_its_belief_keeps_its_own_hand_exact_and_every_card_in_one_place(seats, 
 
 def test_its_chance_of_a_lie_tells_lies_from_true_plays():
     chances = {True: [], False: []}
-    for number in range(12):
+    for number in range(30):
         guesses = {}
 
         def inspect(memory, message, guesses=guesses):
             if message["type"] == "challenge":
-                guesses[999 - message["turns_left"]] = memory.claim.private.lie
+                guesses[999 - message["turns_left"]] = memory.claim.own.lie
 
         game = play([Watched(inspect), *map(sample, ["planner", "counter", "bluffer"])], b"read %d" % number)
         for turn, guess in guesses.items():
