@@ -75,7 +75,8 @@ class Memory:
         for seat in table.playing:
             if seat != caller and seat != table.player:
                 counted += sum([chance > 0.99 for chance in self.onlooker.of_rank(seat, table.rank)])
-        whole, part = int(counted), counted % 1
+        whole = int(counted)
+        part = counted - whole
         by_counting = (1 - part) * at_least(held, enough - whole) + part * at_least(held, enough - whole - 1)
         hand_proof = min(1.0, at_least(held, enough) / (too_few + 1e-6))
         cues = Cues(
