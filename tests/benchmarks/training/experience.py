@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from tests.benchmarks.training.pool import LEARNING
+
 # How far a choice is judged by what followed, rather than by the critic's next estimate.
 TRACE = 0.8
 # Of the calls and passes made with more than this confidence, which teach little, only some are kept.
@@ -32,15 +34,15 @@ class Positions(NamedTuple):
     worth: torch.Tensor
 
 
-def pick(scores, temperature):
-    log_chances = (scores / temperature).log_softmax(1)
+def pick(scores):
+    log_chances = scores.log_softmax(1)
     choices = (log_chances - torch.empty_like(scores).exponential_().log()).argmax(1)
     return choices.numpy(), log_chances.gather(1, choices[:, None])[:, 0].numpy()
 
 
 @torch.no_grad()
-def play_round(hall, policies, temperature=1.0):
-    """Returns the log chance of each choice, and the options of the first policy's plays."""
+def play_round(hall, policies):
+    """Returns the log chance of each choice, and the options of the learner's plays."""
     log_chances = np.zeros(hall.decisions.shape, "f4")
     offered = []
     for step in hall.round():
@@ -54,13 +56,13 @@ def play_round(hall, policies, temperature=1.0):
                 situations = torch.from_numpy(hall.situations[step, rows])
                 if playing:
                     plays = torch.from_numpy(hall.plays[rows])
-                    scores = policy.weigh_plays(
-                        situations, plays, torch.from_numpy(decisions["options"][rows])
-                    )
-                    offered += [plays] * (number == 0)
+                    counts = torch.from_numpy(decisions["options"][rows])
+                    scores = policy.weigh_plays(situations, plays, counts)
+                    if number == LEARNING:
+                        offered.append(plays)
                 else:
                     scores, _, _ = policy.weigh_calls(situations, torch.from_numpy(hall.calls[step, rows]))
-                decisions["choice"][rows], log_chances[step, rows] = pick(scores, temperature)
+                decisions["choice"][rows], log_chances[step, rows] = pick(scores)
     return log_chances.ravel(), torch.cat(offered)
 
 
@@ -91,7 +93,7 @@ def collect(hall, policies, critic, discount):
     advantage = advantages(hall, values, discount)
     worth = (values + advantage).clip(0, 1)
 
-    own, playing = decisions["network"] == 0, decisions["options"] > 0
+    own, playing = decisions["network"] == LEARNING, decisions["options"] > 0
     # A chain's last decision in the round has no outcome yet.
     judged = own & ((decisions["next"] >= 0) | (decisions["ended"] > 0))
     confident = ~playing & (log_chances > np.log(CONFIDENT))
