@@ -81,9 +81,9 @@ class Head:
 
 
 class Network:
-    def __init__(self, folder: Path = WEIGHTS) -> None:
+    def __init__(self) -> None:
         situation, play, call = (
-            json.loads((folder / f"{part}.json").read_bytes()) for part in ("situation", "play", "call")
+            json.loads((WEIGHTS / f"{part}.json").read_bytes()) for part in ("situation", "play", "call")
         )
         self.situation_layer = NamedLayer(situation["features"])
         self.biases: list[float] = situation["biases"]
