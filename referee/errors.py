@@ -1,7 +1,15 @@
 """Errors that reach the user as a message instead of a traceback."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
+from os import PathLike
+from typing import Literal, TypeAlias
+
+# A choice that the caller of a use case has. Each door has its own words for it, such as a flag.
+Option: TypeAlias = Literal[
+    "confirmed", "estimate", "fresh", "jobs", "name", "out", "replace", "results", "skip_broken"
+]
 
 
 class RefereeError(Exception):
@@ -9,11 +17,38 @@ class RefereeError(Exception):
 
     exit_code = 1
 
+    def __init__(self, message: str, remedies: dict[Option, str] | None = None) -> None:
+        """Each remedy is a sentence in which {} stands for the door's name for that option."""
+        super().__init__(message)
+        self.remedies = remedies or {}
+
 
 class BadInput(RefereeError):
     """A file or an argument that the user gave cannot be used."""
 
     exit_code = 2
+
+
+class Bug(RefereeError):
+    """Made from the traceback of an error that nothing expected."""
+
+    def __str__(self) -> str:
+        return f"this is a bug in referee, and no bot's doing. Please report it with this:\n{self.args[0]}"
+
+
+@contextlib.contextmanager
+def writing_to(folder: PathLike[str]) -> Iterator[None]:
+    """A failed write names no file, so this says which disk is full."""
+    try:
+        yield
+    except OSError as error:
+        # shutil.copytree gathers its errors as text.
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT) and f"[Errno {errno.ENOSPC}]" not in str(error):
+            raise
+        raise RefereeError(
+            f"there is no space left for temporary files in {folder.__fspath__()}. Free some, or set TMPDIR "
+            "to a folder on another disk, and try again."
+        ) from None
 
 
 @contextlib.contextmanager

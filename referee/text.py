@@ -40,3 +40,9 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     near = difflib.get_close_matches(word.lower(), choices, n=1)
     return f"Did you mean '{near[0]}'?" if near else f"Choose from: {shorten(', '.join(choices), 400)}."
+
+
+def name_key(name: str) -> str:
+    """Equal for names that a reader or a file system could mix up."""
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    return unicodedata.normalize("NFKC", visible).casefold()

@@ -78,10 +78,10 @@ class Section:
             self._wrong(key, f"a whole number from {low} to {high}, without quotes")
         return value
 
-    def fraction(self, key: str) -> float | None:
+    def number(self, key: str, low: float, high: float) -> float | None:
         value = self.values.get(key)
-        if value is not None and not (type(value) in (int, float) and 0 <= value <= 1):
-            self._wrong(key, "a number from 0 to 1, without quotes")
+        if value is not None and not (type(value) in (int, float) and low <= value <= high):
+            self._wrong(key, f"a number from {low} to {high}, without quotes")
         return None if value is None else float(value)
 
     def texts(self, key: str) -> list[str] | None:

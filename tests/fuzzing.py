@@ -4,6 +4,7 @@ import contextlib
 import json
 import random
 
+from referee.contest.config import load_config
 from referee.errors import BadInput
 from referee.protocol.framing import (
     CHALLENGE_REPLY,
@@ -15,8 +16,7 @@ from referee.protocol.framing import (
 )
 from referee.rules.deal import deal_cards
 from referee.rules.game import Game, IllegalPlay
-from referee.rules.settings import Rules
-from referee.tournament.config import load_config
+from referee.rules.variants import Rules
 
 REPLIES = [
     b'{"id":1,"cards":["2C","10h"],"rank":"A","count":2}\n',

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from referee.match.job import ALIASES, bot_seeds
 from referee.match.table import play_game
+from referee.protocol.dealer import Dealer
 from referee.protocol.messages import TimeLimits
+from referee.results.job import ALIASES
+from referee.results.keys import bot_seeds
 from referee.rules.deal import deal_cards
 from referee.rules.game import Game
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 
 SAMPLES = Path(__file__).parent.parent / "sample_bots"
 STANDARD = Rules()
@@ -53,9 +55,9 @@ class InProcess:
     def tell(self, message):
         self.bot.handle(msgspec.to_builtins(message))
 
-    def ask(self, request, decoder):
+    def ask(self, request):
         self.next_id += 1
-        return msgspec.convert(self.bot.handle(msgspec.to_builtins(request)), decoder.type)
+        return msgspec.convert(self.bot.handle(msgspec.to_builtins(request)), request.reply_type)
 
 
 def play(bots, key, rules=STANDARD, names=None, salt=""):
@@ -64,5 +66,5 @@ def play(bots, key, rules=STANDARD, names=None, salt=""):
     game = Game(rules, deal_cards(key, len(bots), rules))
     seeds = bot_seeds(key, salt, len(bots))
     names = names or list(ALIASES[: len(bots)])
-    play_game(game, dict(enumerate(map(InProcess, bots))), names, seeds, TimeLimits(1000, 2000))
+    play_game(Dealer(game), dict(enumerate(map(InProcess, bots))), names, seeds, TimeLimits(1000, 2000))
     return game

@@ -1,18 +1,20 @@
 """Plays one real match of subprocesses from within a test, which is quicker than the whole command."""
 
-import functools
+import contextlib
 
 import msgspec
+import trio
 
-from referee.bots.limits import Limits
-from referee.bots.source import Source, from_path, from_sample
-from referee.bots.supervisor import supervised
-from referee.bots.workshop import open_workshop
-from referee.match.job import MatchJob
-from referee.match.run import run_match
-from referee.match.seating import seating
+from referee.entries.source import Source, from_path, from_sample
+from referee.entries.workshop import new_workshop
+from referee.match.series import run_match
+from referee.protocol.limits import Limits
+from referee.results.job import MatchJob
 from referee.rules.record import GameRecord, Tally
-from referee.rules.settings import Rules
+from referee.rules.seating import seating
+from referee.rules.variants import Rules
+from referee.runtime.reaper import Reaper
+from referee.runtime.supervisor import Supervisor
 
 
 class Played:
@@ -41,12 +43,15 @@ async def play_match(
     job = MatchJob(1, [source.name for source in sources], b"key", 0, 0, deals, rules, Limits(**limits))
     batches, notes = [], []
 
-    def play(workshop, supervisor):
-        snapshots = [workshop.snapshot(source, set(hidden)) for source in sources]
-        programs = [workshop.prepare(snapshot, job.limits.memory_mb, supervisor) for snapshot in snapshots]
-        run_match(job, programs, batches.append, supervisor)
+    def play():
+        with contextlib.closing(Reaper()) as reaper, Supervisor(reaper) as supervisor:
+            workshop = new_workshop(reaper).confined(sandbox, hidden, notes.append)
+            snapshots = [workshop.snapshot(source, set(hidden)) for source in sources]
+            memory = job.limits.memory_mb
+            programs = [
+                workshop.prepare(snapshot, memory, supervisor, notes.append) for snapshot in snapshots
+            ]
+            run_match(job, programs, batches.append, supervisor)
 
-    with open_workshop(notes.append) as workshop:
-        workshop.confine(sandbox, hidden)
-        await supervised(workshop.reaper, functools.partial(play, workshop))
+    await trio.to_thread.run_sync(play)
     return Played(batches, notes)

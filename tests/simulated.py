@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from referee.match.seating import seating
-from referee.ratings.outcomes import Outcomes
+from referee.analysis.outcomes import Outcomes
+from referee.rules.seating import seating
 from tests.in_process import STANDARD, play, sample
 
 

@@ -1,9 +1,10 @@
 """Arguments that several commands share."""
 
 import argparse
-import os
 from collections.abc import Callable
 from pathlib import Path
+
+from referee.runtime.cores import cores
 
 MAX_JOBS = 1024
 
@@ -30,10 +31,6 @@ def number(low: float, high: float) -> Callable[[str], float]:
 
 
 game_number = whole_number(0, 10**17)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def add_results(parser: argparse.ArgumentParser) -> None:

@@ -3,17 +3,12 @@ import textwrap
 
 import trio
 
-from referee.bots.faults import BrokenBot
-from referee.bots.source import Source, from_argument
-from referee.bots.supervisor import Supervisor, supervised
-from referee.bots.workshop import Workshop
-from referee.cli.console import note
-from referee.cli.playing import confined_workshop
+from referee.cli.console import Console
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.match.checks import Examination
+from referee.contest.check import check_bot
+from referee.entries.source import from_argument
+from referee.match.checks import Finding
 from referee.text import counted, printable
-from referee.tournament.config import Config
-from referee.tournament.entry import DEFAULT_TABLE_SIZE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,35 +18,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     config = quick_config(arguments, "check")
-    config.sources = [from_argument(arguments.bot)]
-    with confined_workshop(config, note) as workshop:
-        return 0 if passes_check(config.sources[0], config, workshop) else 1
+    source = from_argument(arguments.bot)
+    config.sources = [source]
+    failures = trio.run(check_bot, source, config, Console(), print_finding)
+    print_verdict(source.name, failures)
+    return 1 if failures else 0
 
 
-def passes_check(source: Source, config: Config, workshop: Workshop) -> bool:
-    """Prints the report as it goes."""
+def print_finding(finding: Finding) -> None:
+    remark = printable(finding.remark, keep="\n")
+    print(f"{finding.result:<4}  {finding.step}{': ' if remark else ''}{remark}", flush=True)
+    if finding.explanation:
+        print(textwrap.indent(finding.explanation.details(), "    "), flush=True)
 
-    def examine(supervisor: Supervisor) -> int:
-        try:
-            snapshot = workshop.snapshot(source, config.private_paths())
-            program = workshop.prepare(snapshot, config.limits.memory_mb, supervisor)
-        except BrokenBot as error:
-            print(f"FAIL  build: {printable(str(error), keep=chr(10))}")
-            return 1
-        failures = 0
-        seats = config.table_size or DEFAULT_TABLE_SIZE
-        for finding in Examination(program, config.rules, seats, config.limits, supervisor).findings():
-            print(
-                f"{finding.result:<4}  {finding.step}{': ' if finding.remark else ''}{finding.remark}",
-                flush=True,
-            )
-            if finding.explanation:
-                failures += 1
-                print(textwrap.indent(finding.explanation.details(), "    "), flush=True)
-        return failures
 
-    failures = trio.run(supervised, workshop.reaper, examine)
-    print(
-        f"\n{source.name} " + (f"failed {counted(failures, 'check')}." if failures else "passed every check.")
-    )
-    return not failures
+def print_verdict(name: str, failures: int) -> None:
+    print(f"\n{name} " + (f"failed {counted(failures, 'check')}." if failures else "passed every check."))

@@ -2,24 +2,18 @@ import argparse
 import json
 from pathlib import Path
 
-import msgspec
-import numpy as np
 import trio
 
-from referee.bots.source import MAX_NAME, from_argument
+from referee.analysis.sequential import DEFAULT_MARGIN, Verdict
 from referee.cli.arguments import add_jobs, number, whole_number
 from referee.cli.console import Console
 from referee.cli.match import note_how_to_replay
-from referee.cli.playing import somewhere_to_play
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, with_samples
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
+from referee.contest.comparison import Comparison, compare, comparison_field
+from referee.contest.config import Config
+from referee.entries.source import from_argument
 from referee.errors import BadInput
-from referee.ratings.outcomes import summarise
-from referee.ratings.sequential import DEALS_PER_LOOK, DEFAULT_MARGIN, Verdict, judge
-from referee.rules.events import FORFEIT_REASONS
-from referee.rules.settings import MAX_SEATS
-from referee.tournament.comparison import run_comparison
-from referee.tournament.config import Config
-from referee.tournament.results import Results, open_results
+from referee.rules.variants import MAX_SEATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,18 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = _config(arguments)
     new, old, *opponents = (source.name for source in config.sources)
-    with Console() as console, somewhere_to_play(config, console, arguments.jobs) as (workshop, runner):
+    with Console() as console:
         console.note(f"Comparing {new} with {old}, each against {', '.join(opponents)}.")
 
-        def settled(results: Results) -> bool:
-            verdict, games, _ = _judge(results, arguments.margin)
-            if verdict.outcome == "undecided":
-                console.note(f"{games:>9,} games: {_gap(verdict)}")
-            return verdict.outcome != "undecided"
+        def so_far(comparison: Comparison) -> None:
+            console.note(f"{comparison.games:>9,} games: {_gap(comparison.verdict)}")
 
-        trio.run(run_comparison, config, DEALS_PER_LOOK, settled, workshop, runner, console)
-    with open_results(config.results) as results:
-        verdict, games, forfeits = _judge(results, arguments.margin)
+        comparison = trio.run(compare, config, arguments.margin, arguments.jobs, console, so_far)
+    verdict, games, forfeits = comparison.verdict, comparison.games, comparison.forfeits
     if arguments.format == "json":
         figures = {"elo_gap": verdict.gap, "elo_low": verdict.low, "elo_high": verdict.high}
         answer = {
@@ -96,28 +86,11 @@ def _config(arguments: argparse.Namespace) -> Config:
         raise BadInput(
             f"{len(against)} opponents leave no seat free. Name fewer, or raise --seats (at most 10)."
         )
-    # The opponents are named first, so that the versions' names cannot change the deals.
-    opponents = with_samples(against, seats - 1)
-    versions = [(from_argument(arguments.new), "new"), (from_argument(arguments.old), "old")]
-    named = [
-        msgspec.structs.replace(bot, name=f"{bot.name[: MAX_NAME - 6]} ({age})") for bot, age in versions
-    ]
-    everyone = with_samples([*opponents, *named], 0)
-    config.sources = [*everyone[-2:], *everyone[:-2]]
+    config.sources = comparison_field(
+        from_argument(arguments.new), from_argument(arguments.old), against, seats
+    )
     config.deals = arguments.max_games // (2 * seats)
     return config
-
-
-def _judge(results: Results, margin: float) -> tuple[Verdict, int, int]:
-    """The verdict, the number of games and the number of forfeits. Each version is first at its table."""
-    summary = summarise(results)
-    outcomes = summary.outcomes
-    wins = outcomes.win_shares()[:, 0]
-    new, old = (
-        np.bincount(outcomes.deal, wins * (outcomes.table == table)).astype(float) for table in (0, 1)
-    )
-    forfeits = sum(int(summary.tallies[reason].sum()) for reason in FORFEIT_REASONS)
-    return judge(new, old, results.settings.table_size, margin), len(wins), forfeits
 
 
 def _gap(verdict: Verdict) -> str:

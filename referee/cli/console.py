@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
+from referee.contest.audience import Audience
+from referee.protocol.faults import Explanation
 from referee.text import printable
 
 if TYPE_CHECKING:
     from tqdm import tqdm
-
-    from referee.bots.faults import Explanation
 
 
 def note(text: str) -> None:
@@ -25,7 +25,7 @@ def quoted(path: Path | str) -> str:
     return printable(shlex.quote(str(path)))
 
 
-class Console:
+class Console(Audience):
     """Shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
 
     def __init__(self, show_bar: bool = True) -> None:
@@ -57,7 +57,7 @@ class Console:
         self._bar.total = planned
         self._bar.update(stored - self._bar.n)
 
-    def forfeit(self, bot: str, game: int, explanation: "Explanation") -> None:
+    def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
         if (bot, explanation.reason) not in self._explained:
             self._explained.add((bot, explanation.reason))
             self.note(explanation.describe(bot, game))

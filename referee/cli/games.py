@@ -3,10 +3,10 @@ import itertools
 
 from referee.cli.arguments import add_results, whole_number
 from referee.cli.console import note, quoted
+from referee.cli.reading import read_results
 from referee.errors import BadInput
 from referee.reports.formats import as_table
 from referee.reports.game_list import find_games, game_grid
-from referee.tournament.results import open_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.lost and arguments.bot is None:
         raise BadInput("--lost needs to know whose losses. Add --bot NAME.")
-    with open_results(arguments.results) as results:
+    with read_results(arguments.results) as results:
         found = find_games(results, arguments.bot, arguments.lost, arguments.forfeits)
         games = list(itertools.islice(found, arguments.limit or None))
         print(as_table(game_grid(games)), flush=True)

@@ -5,10 +5,11 @@ import errno
 import gc
 import importlib
 import os
+import re
 import signal
 import sys
 
-from referee.errors import RefereeError, only_first_error
+from referee.errors import Option, RefereeError, only_first_error
 
 COMMANDS = {
     "init": "write a tournament and a bot to edit, ready to run",
@@ -35,6 +36,17 @@ _OS_FIXES = {
     errno.ENOMEM: "Close other programs or lower --jobs",
     errno.EAGAIN: "Raise the limit on processes (ulimit -u) or lower --jobs",
 }
+_FLAGS: dict[Option, str] = {
+    "confirmed": "--yes",
+    "estimate": "--dry-run",
+    "fresh": "--fresh",
+    "jobs": "--jobs",
+    "name": "--name",
+    "out": "--out",
+    "replace": "--replace",
+    "results": "--results",
+    "skip_broken": "--skip-broken",
+}
 
 _stopped_by = signal.SIGINT
 
@@ -48,12 +60,14 @@ class _Version(argparse.Action):
 
 
 def main() -> int:
+    _replace_closed_streams()
     # Thread pools cost more to start than they save on matrices this small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if hasattr(sys.stdout, "reconfigure"):
         # Files and pipes get UTF-8 whatever the locale, so that JSON and CSV stay what they are.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     _treat_signals_as_ctrl_c()
+    arguments = argparse.Namespace()
     try:
         with only_first_error():
             # Imports make many objects and no garbage, so the collector need never look at them.
@@ -70,7 +84,7 @@ def main() -> int:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         return _fail(" ".join(["stopped.", *getattr(interrupt, "__notes__", [])]), 128 + _stopped_by)
     except RefereeError as error:
-        return _fail(str(error), error.exit_code)
+        return _fail(_with_remedies(error, arguments), error.exit_code)
     except BrokenPipeError:
         # The reader has all that it wants, as with `referee export | head`.
         _discard_stdout()
@@ -99,9 +113,27 @@ def _parse(words: list[str]) -> argparse.Namespace:
         if words[:1] == [name]:
             module = importlib.import_module(f"referee.cli.{name}")
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, usage=command.format_usage)
             return command.parse_intermixed_args(words[1:])
     return parser.parse_args(words or ["--help"])
+
+
+def _with_remedies(error: RefereeError, arguments: argparse.Namespace) -> str:
+    """Only those that the command at hand has a flag for."""
+    flags = re.findall(r"--[\w-]+", arguments.usage()) if "usage" in arguments else []
+    offered = [
+        text.format(_FLAGS[option]) for option, text in error.remedies.items() if _FLAGS[option] in flags
+    ]
+    return (" " if str(error).endswith(".") else "\n").join([str(error), *offered])
+
+
+def _replace_closed_streams() -> None:
+    """Otherwise the next file to be opened would take a closed stream's number, and be written to."""
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "w" if descriptor else "r", closefd=False))
 
 
 def _treat_signals_as_ctrl_c() -> None:

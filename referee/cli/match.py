@@ -1,13 +1,15 @@
 import argparse
 from pathlib import Path
 
-from referee.bots.source import from_argument
 from referee.cli.arguments import add_format, add_jobs, whole_number
 from referee.cli.console import note, quoted
-from referee.cli.playing import play_and_print
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, with_samples
-from referee.tournament.config import MAX_DEALS, Config
-from referee.tournament.run import Options
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
+from referee.cli.tournament import play_and_print
+from referee.contest.config import Config
+from referee.contest.fillers import with_samples
+from referee.contest.tournament import Options
+from referee.entries.source import from_argument
+from referee.results.rows import MAX_DEALS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +30,10 @@ def run(arguments: argparse.Namespace) -> None:
     config = quick_config(arguments, "match")
     config.sources = with_samples([from_argument(bot) for bot in arguments.bots], config.table_size or 0)
     config.deals = arguments.deals or (1 if arguments.wire else config.deals)
-    options = Options(fresh=arguments.fresh, confirmed=arguments.yes, trace=arguments.wire)
     # Several tables at once would interleave their lines.
-    play_and_print(config, options, 1 if arguments.wire else arguments.jobs, arguments.format)
+    jobs = 1 if arguments.wire else arguments.jobs
+    options = Options(jobs=jobs, fresh=arguments.fresh, confirmed=arguments.yes, trace=arguments.wire)
+    play_and_print(config, options, arguments.format)
     note_how_to_replay(config)
 
 

@@ -3,8 +3,8 @@ import os
 import shutil
 from pathlib import Path
 
-from referee.bots.source import samples_folder
 from referee.cli.console import quoted
+from referee.entries.source import samples_folder
 from referee.errors import BadInput
 
 LANGUAGES = ("python", "javascript", "c", "cpp", "rust", "go", "java")

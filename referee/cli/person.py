@@ -4,12 +4,19 @@ import itertools
 import os
 import select
 import sys
+from collections.abc import Callable
 
-import msgspec
-
-from referee.bots.supervisor import check_cancelled
-from referee.protocol.framing import R
-from referee.protocol.messages import Challenge, GameEnd, GameStart, Notice, Play, Request
+from referee.cancelling import check_cancelled
+from referee.protocol.messages import (
+    Challenge,
+    ChallengeReply,
+    GameEnd,
+    GameStart,
+    Notice,
+    Play,
+    PlayReply,
+    Reply,
+)
 from referee.reports.story import claim, describe_event, describe_places, plural_rank
 from referee.rules.cards import CARD_SPELLINGS, RANK_SPELLINGS, Card
 from referee.rules.events import Event
@@ -34,8 +41,9 @@ class Person:
     next_id = 0
     time_ms = 0
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], while_waiting: Callable[[], None]) -> None:
         self._names = names
+        self._while_waiting = while_waiting
         self._seat = 0
         self._may_hide = False
         self._typed = b""
@@ -52,8 +60,7 @@ class Person:
             print(f"\nGame over. Places: {describe_places(message.places, self._names)}")
             print("You win!" if message.places[self._seat] == 1 else "Better luck next time.")
 
-    def ask(self, request: Request, decoder: msgspec.json.Decoder[R]) -> R:
-        assert isinstance(request, Play | Challenge)
+    def ask(self, request: Play | Challenge) -> Reply:
         print()
         self._show_events(request.events)
         sizes = zip(self._names, request.hand_sizes, strict=True)
@@ -65,22 +72,20 @@ class Person:
         print("  Your hand: " + "  ".join(" ".join(cards) for _, cards in groups))
         while True:
             try:
-                reply = self._play(request) if isinstance(request, Play) else self._call(request)
+                return self._play(request) if isinstance(request, Play) else self._call(request)
             except _Typo as typo:
                 print(f"  {typo} Try again.")
-            else:
-                return decoder.decode(msgspec.json.encode({"id": request.id} | reply))
 
-    def _play(self, request: Play) -> dict[str, object]:
+    def _play(self, request: Play) -> PlayReply:
         words = self._prompt(f"Your turn. Play as {plural_rank(request.rank)}> ").replace(",", " ").split()
         count = None
         if self._may_hide and len(words) > 2 and words[-2] == "as" and words[-1].isdecimal():
             count, words = int(words[-1][:4]), words[:-2]
             if not 1 <= count <= len(words):
                 raise _Typo(f"You can announce from 1 to {len(words)}.")
-        return {"cards": _chosen_cards(words, request.hand), "count": count}
+        return PlayReply(request.id, _chosen_cards(words, request.hand), count=count)
 
-    def _call(self, request: Challenge) -> dict[str, object]:
+    def _call(self, request: Challenge) -> ChallengeReply:
         warnings = " (the last of that hand!)" * request.last + " (you noticed a hidden card!)" * bool(
             request.noticed
         )
@@ -88,7 +93,7 @@ class Person:
         answer = self._prompt(f"Call {about}? [y/N]> ")
         if answer not in ("y", "yes", "call", "n", "no", ""):
             raise _Typo("Type y to call, or n to let it pass.")
-        return {"call": answer in ("y", "yes", "call")}
+        return ChallengeReply(request.id, answer in ("y", "yes", "call"))
 
     def _prompt(self, prompt: str) -> str:
         while True:
@@ -105,6 +110,7 @@ class Person:
         """Unlike input(), this can be cancelled."""
         while b"\n" not in self._typed:
             check_cancelled()
+            self._while_waiting()
             if select.select([sys.stdin], [], [], 0.05)[0]:
                 data = os.read(sys.stdin.fileno(), 4096)
                 if not data:

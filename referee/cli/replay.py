@@ -1,10 +1,10 @@
 import argparse
 
 from referee.cli.arguments import add_results, game_number, whole_number
+from referee.cli.reading import read_results
 from referee.errors import BadInput
 from referee.reports.story import tell_game
-from referee.rules.settings import MAX_SEATS
-from referee.tournament.results import open_results
+from referee.rules.variants import MAX_SEATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with open_results(arguments.results) as results:
+    with read_results(arguments.results) as results:
         game = results.game(arguments.game)
         if arguments.seat is not None and arguments.seat >= len(game.bots):
             raise BadInput(f"there is no seat {arguments.seat}. Choose from 0 to {len(game.bots) - 1}.")

@@ -1,14 +1,14 @@
 import argparse
 from pathlib import Path
 
+from referee.analysis.standings import Standings
 from referee.cli.arguments import add_results, game_number
 from referee.cli.console import note
-from referee.ratings.standings import Standings
+from referee.cli.reading import read_results
 from referee.reports.web.folder import ReportFolder
 from referee.reports.web.selection import select_replays
 from referee.reports.web.site import site_files
 from referee.text import counted
-from referee.tournament.results import open_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with open_results(arguments.results) as results:
+    with read_results(arguments.results) as results:
         folder = ReportFolder(arguments.out or results.folder / "report")
         requested = [results.game(number) for number in arguments.game]
         standings = Standings(results)

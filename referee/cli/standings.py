@@ -1,9 +1,9 @@
 import argparse
 
+from referee.analysis.standings import Standings
 from referee.cli.arguments import add_format, add_results
-from referee.ratings.standings import Standings
+from referee.cli.reading import read_results
 from referee.reports.tables import render
-from referee.tournament.results import open_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,5 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with open_results(arguments.results) as results:
+    with read_results(arguments.results) as results:
         print(render(Standings(results), arguments.table, arguments.format))

@@ -1,16 +1,14 @@
 import argparse
 from pathlib import Path
 
-import msgspec
+import trio
 
-from referee.bots.source import Source, checked_name, file_name, from_argument
-from referee.cli.check import passes_check
-from referee.cli.console import note, quoted
-from referee.cli.playing import confined_workshop
+from referee.cli.check import print_finding, print_verdict
+from referee.cli.console import Console, note, quoted
 from referee.cli.quick_config import BOT_HELP
-from referee.errors import BadInput, RefereeError
-from referee.tournament.config import load_config
-from referee.tournament.submit import as_submission, free_name, hand_in
+from referee.contest.config import load_config
+from referee.contest.hand_in import submit_bot
+from referee.entries.source import from_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,20 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = load_config(arguments.config, create_submissions=True)
-    if config.submissions is None:
-        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
+    config = load_config(arguments.config, submissions_may_be_missing=True)
     source = from_argument(arguments.bot)
-    wanted = checked_name(arguments.name or (file_name(source.path) if source.path else source.name))
-    name, _ = free_name(config, wanted, arguments.replace)
-    source = msgspec.structs.replace(source, name=name)
-    with confined_workshop(config, note) as workshop:
-        # What is checked is the very copy that is handed in.
-        copy = as_submission(source, workshop.snapshot(source, config.private_paths()))
-        if not passes_check(Source(name, copy, submitted=True), config, workshop):
-            raise RefereeError(f"{name} was not submitted. Mend what failed above, and submit it again.")
-        place, replaced = hand_in(config, name, copy, arguments.replace)
-    print(f"Submitted {name} as {quoted(place)}.")
-    if replaced:
-        note(f"The version that it replaces is kept in {replaced}.")
+    receipt = trio.run(
+        submit_bot, source, config, arguments.name, arguments.replace, Console(), print_finding
+    )
+    print_verdict(receipt.name, 0)
+    print(f"Submitted {receipt.name} as {quoted(receipt.place)}.")
+    if receipt.replaced:
+        note(f"The version that it replaces is kept in {receipt.replaced}.")
     note(f"To play its games: referee tournament {quoted(arguments.config)}")

@@ -5,12 +5,12 @@ from pathlib import Path
 import msgspec
 import trio
 
-from referee.cli.arguments import add_format, add_jobs, cores
+from referee.cli.arguments import add_format, add_jobs
 from referee.cli.console import Console, note, quoted
-from referee.cli.playing import play_and_print, somewhere_to_play
-from referee.tournament.config import Config, load_config
-from referee.tournament.estimate import estimate
-from referee.tournament.run import Options
+from referee.contest.config import Config, load_config
+from referee.contest.estimate import estimate
+from referee.contest.tournament import Options, run_tournament
+from referee.results.reader import open_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,12 +31,18 @@ def run(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.config, arguments.results)
     for text in config.notes:
         note(text)
-    options = Options(arguments.fresh, arguments.skip_broken, arguments.yes)
+    options = Options(
+        jobs=arguments.jobs,
+        cluster=arguments.cluster,
+        fresh=arguments.fresh,
+        skip_broken=arguments.skip_broken,
+        confirmed=arguments.yes,
+    )
     if arguments.dry_run:
-        _dry_run(config, options, arguments)
+        _dry_run(config, options, arguments.format)
         return
     try:
-        play_and_print(config, options, arguments.jobs, arguments.format, arguments.cluster)
+        play_and_print(config, options, arguments.format)
     except KeyboardInterrupt as interrupt:
         again = "the command again without --fresh" if options.fresh else "the same command again"
         interrupt.add_note(f"Finished games are stored. To go on, run {again}.")
@@ -44,11 +50,25 @@ def run(arguments: argparse.Namespace) -> None:
     note(f"\nFor a web page with the leaderboard and replays: referee report {quoted(config.results)}")
 
 
-def _dry_run(config: Config, options: Options, arguments: argparse.Namespace) -> None:
-    with somewhere_to_play(config, Console(), 1, arguments.cluster) as (workshop, runner):
-        parallel = getattr(runner, "threads", min(arguments.jobs, cores()))
-        plan = trio.run(estimate, config, options, workshop, runner, parallel)
-    if arguments.format == "json":
+def play_and_print(config: Config, options: Options, style: str) -> None:
+    with Console(show_bar=not options.trace) as console:
+        trio.run(run_tournament, config, options, console)
+
+    # Only now, so that numpy does not delay the first game.
+    from referee.analysis.standings import Standings
+    from referee.reports.tables import render, standings_notes
+
+    with open_results(config.results) as results:
+        standings = Standings(results)
+        print(render(standings, "standings", style), flush=True)
+        if style in ("csv", "json"):
+            for text in standings_notes(standings):
+                note(text)
+
+
+def _dry_run(config: Config, options: Options, style: str) -> None:
+    plan, parallel = trio.run(estimate, config, options, Console())
+    if style == "json":
         print(json.dumps(msgspec.structs.asdict(plan)))
         return
     print(f"{config.name}: {config.schedule.kind}, {plan.bots} bots")

@@ -1,10 +1,11 @@
 import argparse
 
 from referee.cli.arguments import add_results
+from referee.cli.console import note
+from referee.cli.reading import read_results
 from referee.errors import RefereeError
-from referee.text import counted
-from referee.tournament.results import open_results
-from referee.tournament.verify import differences, stored_games
+from referee.results.verify import count_games, differences
+from referee.text import counted, shorten
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with open_results(arguments.results) as results:
+    with read_results(arguments.results) as results:
         found = 0
         for difference in differences(results):
             print(difference, flush=True)
@@ -21,4 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise RefereeError(
                 f"found {counted(found, 'difference')}: these results were changed or damaged."
             )
-        print(f"Verified {counted(stored_games(results), 'game')}: each follows from the seed and the rules.")
+        if bare := [bot for bot in results.bots.values() if not results.provenance(bot)]:
+            names = shorten(", ".join(f"{bot.name} (revision {bot.revision})" for bot in bare), 300)
+            note(f"Note: no files were kept for {names}. A run adds those of entries that are unchanged.")
+        print(f"Verified {counted(count_games(results), 'game')}: each follows from the seed and the rules.")

@@ -8,20 +8,23 @@ from typing import Literal
 
 import msgspec
 
-from referee.bots.connection import Connection
-from referee.bots.faults import BotFault, Explanation
-from referee.bots.limits import Limits
-from referee.bots.process import BotProcess
-from referee.bots.program import Program
-from referee.bots.supervisor import Supervisor
-from referee.match.job import ALIASES
+from referee.entries.snapshot import Snapshot
+from referee.entries.workshop import Workshop
 from referee.match.sparring import Examined, Sparrer
 from referee.match.table import Player, play_game
-from referee.protocol.messages import Hello, TimeLimits
+from referee.protocol.dealer import Dealer
+from referee.protocol.faults import BotFault, Explanation
+from referee.protocol.limits import Limits
+from referee.protocol.messages import Hello
+from referee.results.job import ALIASES
 from referee.rules.cards import DECK, sort_cards
 from referee.rules.deal import Deal, deal_cards
 from referee.rules.game import Game
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
+from referee.runtime.connection import Connection
+from referee.runtime.process import BotProcess
+from referee.runtime.program import Program
+from referee.runtime.supervisor import Supervisor
 
 _MANY_GAMES = 100
 # A slow bot gets shorter games, so that no step takes much longer than this.
@@ -35,6 +38,21 @@ class Finding(msgspec.Struct):
     result: Literal["ok", "FAIL", "skip"]
     remark: str = ""
     explanation: Explanation | None = None
+
+
+def examine(
+    workshop: Workshop,
+    snapshot: Snapshot,
+    rules: Rules,
+    seats: int,
+    limits: Limits,
+    deliver: Callable[[Finding | str], None],
+    supervisor: Supervisor,
+) -> None:
+    """Delivers notes as text. Raises `BrokenBot` if the bot cannot be built."""
+    program = workshop.prepare(snapshot, limits.memory_mb, supervisor, deliver)
+    for finding in Examination(program, rules, seats, limits, supervisor).findings():
+        deliver(finding)
 
 
 class _Failed(Exception):
@@ -154,8 +172,8 @@ class Examination:
         }
         players[seat] = bot
         seeds = [self._chance.randrange(2**31) for _ in range(seats)]
-        limits = TimeLimits(self._limits.move_ms, self._limits.bank_ms)
-        if fault := play_game(Game(rules, deal), players, list(ALIASES[:seats]), seeds, limits).get(seat):
+        dealer, limits = Dealer(Game(rules, deal)), self._limits.for_games()
+        if fault := play_game(dealer, players, list(ALIASES[:seats]), seeds, limits).get(seat):
             raise fault
 
     def _handshake(self) -> str:

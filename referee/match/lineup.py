@@ -5,22 +5,20 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 
-from referee.bots.connection import Connection
-from referee.bots.faults import BotFault, BrokenBot, Explanation
-from referee.bots.limits import Limits
-from referee.bots.process import BotProcess
-from referee.bots.program import Program
-from referee.bots.supervisor import Supervisor
 from referee.match.patrol import Patrol
-from referee.match.pinning import Pin
+from referee.protocol.faults import BotFault, Explanation
+from referee.protocol.limits import TIMEOUTS_IN_A_ROW, Limits
+from referee.runtime.connection import Connection
+from referee.runtime.process import BotProcess
+from referee.runtime.program import Program
+from referee.runtime.supervisor import Supervisor
 
-TIMEOUTS_IN_A_ROW = 3
 _LOG_PATIENCE = 0.1
 _EXIT_PATIENCE = 0.25
 
 
 class Lineup:
-    """Bots go by their position in `programs`. Use it as a context manager, in a supervised job."""
+    """Bots go by their position in `programs`. Use it as a context manager."""
 
     def __init__(
         self,
@@ -37,7 +35,8 @@ class Lineup:
         self._timeouts = list(timeouts) or [0] * len(programs)
         self._trace = trace
         self._patrol = Patrol()
-        self._new: set[int] = set()
+        # The bots whose process has yet to finish a game.
+        self.new: set[int] = set()
 
     def __enter__(self) -> "Lineup":
         return self
@@ -67,17 +66,21 @@ class Lineup:
                 trace = functools.partial(self._trace, program.name) if self._trace else None
                 self.bots[position] = Connection(process, self._limits, self._patrol, trace)
                 self._patrol.add(self.bots[position])
-                self._new.add(position)
+                self.new.add(position)
         # They start side by side, but each one's clock runs only once it is asked.
-        for position in sorted(self._new):
+        for position in sorted(self.new):
             try:
                 self.bots[position].greet()
             except BotFault as fault:
                 faults[position] = fault
-        self._patrol.pin = self._patrol.pin or Pin()
-        for position in self._new:
+        self._patrol.pin = self._patrol.pin or self._supervisor.platform.pin()
+        for position in self.new:
             self._patrol.started(self.bots[position])
         return faults
+
+    def watch(self) -> None:
+        """Hold the bots to their limits while none of them is being asked."""
+        self._patrol(None, None)
 
     def finish_game(
         self, faults: dict[int, BotFault], last: bool
@@ -93,11 +96,11 @@ class Lineup:
             if not (bot.fault or last):
                 bot.process.read_stderr()
             # What a bot logs on hearing the result belongs to this game. Quiet bots need no waking.
-            if not last and (bot.process.log.tail or position in self._new):
+            if not last and (bot.process.log.tail or position in self.new):
                 bot.flush(_LOG_PATIENCE)
             if bot.process.log.tail and (text := bot.process.log.take()):
                 logs[position] = text
-        self._new.clear()
+        self.new.clear()
         explanations = {}
         for position, fault in faults.items():
             ended = self.bots.pop(position, None)
@@ -115,11 +118,3 @@ class Lineup:
         for bot in self.bots.values():
             bot.await_exit(deadline)
             bot.process.end()
-
-
-def try_start(program: Program, limits: Limits, supervisor: Supervisor) -> None:
-    """Raises `BrokenBot` unless the bot starts and answers hello."""
-    with Lineup([program], limits, supervisor) as lineup:
-        if faults := lineup.start_missing():
-            explanation = lineup.finish_game(faults, last=True)[0][0]
-            raise BrokenBot(f"{explanation.reason}: it {explanation.problem}.\n{explanation.details()}")

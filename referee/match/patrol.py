@@ -4,12 +4,11 @@ import time
 
 import msgspec
 
-from referee.bots.clock import Clock
-from referee.bots.connection import Connection
-from referee.bots.faults import BotFault
-from referee.bots.supervisor import check_cancelled
-from referee.bots.usage import Usage
-from referee.match.pinning import Pin
+from referee.cancelling import check_cancelled
+from referee.protocol.faults import BotFault
+from referee.runtime.clock import Clock
+from referee.runtime.connection import Connection
+from referee.runtime.platform import Pin, Usage
 
 _ROUND_SECONDS = 0.1
 # A compiler thread or a garbage collector is busy for a moment; only lasting use is paused.
@@ -46,7 +45,7 @@ class Patrol:
         if self.pin:
             self.pin.apply(usage.threads)
 
-    def __call__(self, asked: Connection, clock: Clock | None) -> None:
+    def __call__(self, asked: Connection | None, clock: Clock | None) -> None:
         now = time.monotonic()
         if now < self._due:
             return

@@ -6,11 +6,10 @@ from typing import Any
 
 import msgspec
 
-from referee.bots.connection import Connection
-from referee.bots.faults import BotFault
-from referee.protocol.framing import R
-from referee.protocol.messages import Challenge, GameStart, Notice, Play, PlayReply, Request
+from referee.protocol.faults import BotFault
+from referee.protocol.messages import Challenge, ChallengeReply, GameStart, Notice, Play, PlayReply, Reply
 from referee.rules.cards import RANK_SPELLINGS
+from referee.runtime.connection import Connection
 
 _UNKNOWN_VALUE = {
     "note": 'a "quoted" }, \\ é 龍',
@@ -34,18 +33,15 @@ class Sparrer:
     def tell(self, message: Notice) -> None:
         pass
 
-    def ask(self, request: Request, decoder: msgspec.json.Decoder[R]) -> R:
+    def ask(self, request: Play | Challenge) -> Reply:
         if self._forfeits:
             raise BotFault("crash", "left the table")
         roll = self._chance.random()
-        reply: dict[str, object] = {"id": request.id}
-        if isinstance(request, Play):
-            cards = [card for card in request.hand if card[0] == request.rank] or request.hand[-2:]
-            count = len(cards) + 1 if roll < 0.05 else 1 if self._may_hide and roll < 0.5 else None
-            reply |= {"cards": cards, "count": count}
-        elif isinstance(request, Challenge):
-            reply["call"] = request.last or roll < 0.08
-        return decoder.decode(msgspec.json.encode(reply))
+        if isinstance(request, Challenge):
+            return ChallengeReply(request.id, request.last or roll < 0.08)
+        cards = [card for card in request.hand if card[0] == request.rank] or request.hand[-2:]
+        count = len(cards) + 1 if roll < 0.05 else 1 if self._may_hide and roll < 0.5 else None
+        return PlayReply(request.id, cards, count=count)
 
 
 class Examined:
@@ -67,10 +63,10 @@ class Examined:
         self.bot.tell(self._disguised(message))
         self.time_ms = self.bot.time_ms
 
-    def ask(self, request: Request, decoder: msgspec.json.Decoder[R]) -> R:
+    def ask(self, request: Play | Challenge) -> Reply:
         started = time.monotonic()
         self.bot.charged = None
-        reply = self.bot.ask(self._disguised(request), decoder)
+        reply = self.bot.ask(self._disguised(request))
         self._seconds.append(self.bot.charged or time.monotonic() - started)
         self.next_id, self.time_ms = self.bot.next_id, self.bot.time_ms
         if isinstance(request, Play) and isinstance(reply, PlayReply):
@@ -105,4 +101,5 @@ class Examined:
 
 def _extended(message: msgspec.Struct, kind: str, fields: dict[str, Any]) -> Any:
     fields = fields | {"added_later": _UNKNOWN_VALUE}
-    return msgspec.defstruct(type(message).__name__, list(fields), tag=kind)(**fields)
+    answered_by = {"reply_type": getattr(message, "reply_type", None)}
+    return msgspec.defstruct(type(message).__name__, list(fields), tag=kind, namespace=answered_by)(**fields)

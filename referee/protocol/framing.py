@@ -1,7 +1,7 @@
 """Turns a bot's stdout into replies, in bounded memory. Bad output raises only `ProtocolError`."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +16,11 @@ R = TypeVar("R", bound=Reply)
 HELLO_REPLY = msgspec.json.Decoder(Reply)
 PLAY_REPLY = msgspec.json.Decoder(PlayReply)
 CHALLENGE_REPLY = msgspec.json.Decoder(ChallengeReply)
+DECODERS: dict[type[Reply], msgspec.json.Decoder[Any]] = {
+    Reply: HELLO_REPLY,
+    PlayReply: PLAY_REPLY,
+    ChallengeReply: CHALLENGE_REPLY,
+}
 _EXAMPLE_FIELDS: dict[object, str] = {PLAY_REPLY: ',"cards":["2C"]', CHALLENGE_REPLY: ',"call":false'}
 # ValueError covers bad UTF-8 and numbers with too many digits.
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)

@@ -1,19 +1,40 @@
 """Protocol version 1. Field order is the order on the wire."""
 
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import msgspec
 
 from referee.rules.cards import Card
 from referee.rules.events import Event
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 
 PROTOCOL_VERSION = 1
+
+
+class Reply(msgspec.Struct, gc=False):
+    """The answer to hello."""
+
+    id: int
+
+
+class PlayReply(Reply, omit_defaults=True):
+    """The cards put down. `rank` and `count` default to the required rank and the true count."""
+
+    cards: list[str]
+    rank: str | None = None
+    count: int | None = None
+
+
+class ChallengeReply(Reply):
+    """Whether to call."""
+
+    call: bool
 
 
 class Hello(msgspec.Struct, tag="hello"):
     """The first message to a new process. Reply with its id."""
 
+    reply_type: ClassVar[type[Reply]] = Reply
     id: int = 0
     protocol: int = PROTOCOL_VERSION
 
@@ -41,6 +62,7 @@ class GameStart(msgspec.Struct, tag="game_start"):
 class Play(msgspec.Struct, tag="play", gc=False):
     """Your turn: put down at least one card."""
 
+    reply_type: ClassVar[type[Reply]] = PlayReply
     id: int
     seat: int
     rank: str
@@ -55,6 +77,7 @@ class Play(msgspec.Struct, tag="play", gc=False):
 class Challenge(msgspec.Struct, tag="challenge", omit_defaults=True, gc=False):
     """Another seat has played: call it or let it pass. `noticed` is sent only if cards may be hidden."""
 
+    reply_type: ClassVar[type[Reply]] = ChallengeReply
     id: int
     seat: int
     player: int
@@ -75,26 +98,6 @@ class GameEnd(msgspec.Struct, tag="game_end"):
 
     places: list[int]
     events: list[Event]
-
-
-class Reply(msgspec.Struct, gc=False):
-    """The answer to hello."""
-
-    id: int
-
-
-class PlayReply(Reply, omit_defaults=True):
-    """The cards put down. `rank` and `count` default to the required rank and the true count."""
-
-    cards: list[str]
-    rank: str | None = None
-    count: int | None = None
-
-
-class ChallengeReply(Reply):
-    """Whether to call."""
-
-    call: bool
 
 
 Request: TypeAlias = Hello | Play | Challenge

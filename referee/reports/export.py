@@ -3,8 +3,8 @@
 import hashlib
 from typing import Any
 
-from referee.rules.replay import Step
-from referee.tournament.results import StoredGame
+from referee.protocol.replay import Step
+from referee.results.rows import StoredGame
 
 
 def export_game(game: StoredGame) -> dict[str, Any]:

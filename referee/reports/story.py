@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from referee.protocol.replay import Replay, Step
+from referee.results.reader import Results
+from referee.results.rows import StoredGame
 from referee.rules.cards import sort_cards
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
-from referee.rules.replay import Replay, Step
-from referee.text import counted
-from referee.tournament.results import Results, StoredGame
+from referee.text import counted, printable
 
 RANK_WORDS = dict(
     zip(
@@ -69,11 +70,13 @@ def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[
     """Everything about the game, or only what `seat` knew, with its log."""
     replay = game.replay()
     names = [bot.name for bot in game.bots]
-    yield f"Game {game.number} of {results.settings.name}" + (
+    yield f"Game {game.number} of {results.setup.name}" + (
         "" if seat is None else f", as seat {seat} ({names[seat]}) saw it"
     )
     if not game.table.counts:
-        yield "It no longer counts: one of its bots has been changed or removed."
+        yield "It no longer counts: the bots or the tables have changed since."
+    if seat is not None:
+        yield _code_that_played(results, game, seat)
     yield ""
     for number, hand in enumerate(replay.hands):
         shown = " ".join(hand) if seat in (None, number) else counted(len(hand), "card")
@@ -88,6 +91,13 @@ def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[
         yield f"      {describe_event(event, names)}"
     yield ""
     yield from _ending(results, game, replay, names, seat)
+
+
+def _code_that_played(results: Results, game: StoredGame, seat: int) -> str:
+    bot, start = game.bots[seat], results.process_start(game, seat)
+    kept = "" if results.provenance(bot) else ", whose files were not kept"
+    process = f" Its process started at game {start}." if start else ""
+    return f"Played by revision {bot.revision} ({printable(bot.digest[:12])}){kept}.{process}"
 
 
 def _turn_lines(step: Step, names: list[str], seat: int | None) -> Iterator[str]:

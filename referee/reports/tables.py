@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from referee.bots.faults import Explanation
-from referee.ratings.standings import Row, Standings
+from referee.analysis.standings import Row, Standings
+from referee.protocol.faults import Explanation
 from referee.reports.formats import Grid, as_csv, as_markdown, as_table, escape_markdown, percent
 from referee.rules.events import FORFEIT_REASONS
 from referee.text import counted, shorten
@@ -24,7 +24,7 @@ class _Table(msgspec.Struct):
 
 def render(standings: Standings, name: str, style: str) -> str:
     table = _TABLES[name]
-    title = standings.results.settings.name
+    title = standings.results.setup.name
     if style == "json":
         document = {"name": title, "games": standings.games, name.replace("-", "_"): table.records(standings)}
         document |= {"max_turns_games": standings.summary.stopped, "unrated_games": standings.unrated}
@@ -48,13 +48,13 @@ def standings_notes(standings: Standings) -> Iterator[str]:
     if pairs:
         yield f"Too close to call: {'; '.join(pairs)}. More deals may tell them apart."
     winless = [row.title for row in standings.rows if row.games and not row.wins]
-    if winless and not standings.results.settings.rules.play_on:
+    if winless and not standings.results.setup.rules.play_on:
         yield (
             f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess, which widens "
             "every interval but not the gaps between the other bots."
         )
     if standings.summary.stopped:
-        turns = standings.results.settings.rules.max_turns
+        turns = standings.results.setup.rules.max_turns
         yield f"{counted(standings.summary.stopped, 'game')} stopped at max_turns ({turns:,})."
     if standings.unrated:
         yield f"{counted(standings.unrated, 'game')} went unrated, because every seat forfeited."

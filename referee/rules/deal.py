@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 
 from referee.rules.cards import DECK, OPENING_CARD, Card, sort_cards
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 
 TWO_PLAYER_HAND = 25
 

@@ -4,6 +4,7 @@ Invariants:
 - Each card is in exactly one of: a hand, the pile, the draw pile, the discards.
 - Hands are sorted, and `views[seat]` holds only what that seat may know.
 - A turn is `play`, then `settle` unless the play was a foul. `forfeit` may come before or between them.
+  Any other order raises `OutOfOrder`.
 - `IllegalPlay` is the only error that a player can cause, and it changes nothing.
 """
 
@@ -13,7 +14,7 @@ from referee.rules.cards import CARD_SPELLINGS, RANK_SPELLINGS, RANKS, Card, car
 from referee.rules.deal import Deal, numbers, shuffled
 from referee.rules.events import Called, Forfeited, ForfeitReason, Foul, FoulReason, Out, Played
 from referee.rules.record import Forfeit, GameRecord, Tally, Turn
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from referee.rules.view import Public, View
 
 _NEXT_RANK = dict(zip(RANKS, RANKS[1:] + RANKS[0], strict=True))
@@ -24,6 +25,10 @@ _LARGEST_COUNT = 9999
 
 class IllegalPlay(Exception):
     """No cards, a string that is no card, or cards that the player does not hold."""
+
+
+class OutOfOrder(Exception):
+    """A step that is not the one due. It is the caller's mistake, and changes nothing."""
 
 
 class Game:
@@ -59,6 +64,8 @@ class Game:
 
     def play(self, cards: Sequence[str], rank: str | None = None, count: int | None = None) -> bool:
         """Put cards down. Returns False for a foul, which also ends the turn."""
+        if self.open_play or self.over:
+            raise OutOfOrder("the game is over" if self.over else "the last play is still open to a call")
         public = self.public
         player, required = public.player, public.rank
         hand = self.hands[player]
@@ -99,16 +106,17 @@ class Game:
 
     def settle(self, caller: int | None) -> None:
         """End the turn. `caller` is the first of `callers[player]` who called, if any did."""
+        if self.over or not self.open_play:
+            raise OutOfOrder("the game is over" if self.over else "there is no play to call")
         player = self.public.player
+        if caller is not None and caller not in self.callers[player]:
+            raise OutOfOrder(f"seat {caller} may not call seat {player}")
         tallies = self.tallies
         for seat in self.callers[player]:
             tallies[seat].asked += 1
             if seat == caller:
                 self._turn_over(player, seat)
                 break
-        else:
-            if caller is not None:
-                raise ValueError(f"seat {caller} may not call seat {player}")
         self.open_play = []
         if not self.hands[player]:
             self._go_out(player)

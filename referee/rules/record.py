@@ -1,4 +1,8 @@
-"""A whole game in little space. These structs are stored: only add fields, last and with a default."""
+"""A whole game in little space.
+
+These structs are stored. A turn, a forfeit or a record may gain fields, last and with a default. A tally may
+not: results hold exactly its 13 counts.
+"""
 
 import msgspec
 

@@ -13,8 +13,8 @@ from statistics import median
 
 import numpy as np
 
-from referee.ratings.elo import ELO_PER_NAT
-from referee.ratings.sequential import DEALS_PER_LOOK, DEFAULT_MARGIN, judge
+from referee.analysis.elo import ELO_PER_NAT
+from referee.analysis.sequential import DEALS_PER_LOOK, DEFAULT_MARGIN, judge
 from tests.benchmarks.measuring import Scorecard
 from tests.in_process import sample
 from tests.simulated import Careless, play_table

@@ -17,8 +17,8 @@ from pathlib import Path
 import choix
 import numpy as np
 
-from referee.ratings.elo import ELO_PER_NAT, fit
-from referee.tournament.balance import Draft
+from referee.analysis.elo import ELO_PER_NAT, fit
+from referee.contest.balance import Draft
 from tests.benchmarks.measuring import Scorecard
 from tests.in_process import sample
 from tests.simulated import Careless, outcomes_of, play_table

@@ -11,14 +11,16 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots.limits import Limits
-from referee.match.job import Batch, deal_key
-from referee.match.seating import seating
+from referee.contest.schedule import Schedule, choose_tables
+from referee.protocol.limits import Limits
+from referee.results.job import Batch
+from referee.results.keys import deal_key
+from referee.results.location import lock_results
+from referee.results.rows import Setup
+from referee.results.store import open_store
 from referee.rules.record import Tally
-from referee.rules.settings import Rules
-from referee.tournament.database import Settings
-from referee.tournament.schedule import Schedule, choose_tables
-from referee.tournament.store import lock_results, open_store
+from referee.rules.seating import seating
+from referee.rules.variants import Rules
 from tests.benchmarks.measuring import COMMAND, Scorecard, timed
 from tests.in_process import play, sample
 
@@ -28,13 +30,11 @@ SAMPLES = ["honest", "counter", "bluffer", "planner"]
 
 def played(job, first_sample):
     bots = [sample(SAMPLES[(first_sample + position) % 4]) for position in range(4)]
-    batch = Batch(0, 0, [Tally() for _ in bots])
+    batch = Batch(0, 0, [Tally() for _ in bots], starts={0: [0, 1, 2, 3]})
     for deal in range(DEALS):
         positions = seating(4, deal, job.shift)
         game = play([bots[position] for position in positions], deal_key(job.key, deal))
-        batch.records.append(msgspec.msgpack.encode(game.record()))
-        batch.places.extend(game.places()[positions.index(position)] for position in range(4))
-        batch.stopped += game.stopped
+        batch.add(game.record(), positions)
         for position, tally in zip(positions, game.tallies, strict=True):
             batch.tallies[position] += tally
     return batch
@@ -43,8 +43,8 @@ def played(job, first_sample):
 def fill(folder, bots, card):
     digests = {f"bot {number:03}": "" for number in range(bots)}
     schedule = Schedule("balanced")
-    settings = Settings(
-        "Million", "seed", 4, Rules(), Limits(), False, "balanced", "", schedule.population(bots, 4)
+    settings = Setup(
+        "Million", "seed", 4, Rules(), Limits(), False, "balanced", "", schedule.population(bots, 4), DEALS
     )
     started = time.perf_counter()
     tables = choose_tables(schedule, digests, settings, None, print)
@@ -54,13 +54,9 @@ def fill(folder, bots, card):
     )
     batches = {}
     with lock_results(folder), open_store(folder) as store:
-        with store.transaction():
-            store.save_settings(settings)
-            store.enrol(digests)
-            store.plan_tables(tables)
-            store.plan_matches(4, DEALS)
-            store.read().connection.execute("UPDATE tables SET label = 'set ' || (id % 50)")
-        for job, table in store.missing(DEALS):
+        store.plan(settings, digests, tables)
+        store.read().db.execute("UPDATE tables SET label = 'set ' || (id % 50)")
+        for job, table in store.missing():
             if (job.key, job.shift) not in batches:
                 batches[job.key, job.shift] = played(job, table.id % 50)
             store.add(msgspec.structs.replace(batches[job.key, job.shift], match=job.match), table)

@@ -24,7 +24,7 @@ from tests.load import busy_machine
 
 HERE = Path(__file__).parent
 RUN = "import sys; from referee.cli.main import main; sys.exit(main())"
-UNPINNED = "import referee.match.pinning as p; p.MEASURABLE = False; " + RUN
+UNPINNED = "import referee.runtime.pinning as p; p.MEASURABLE = False; " + RUN
 # Each process of the referee, forked workers included, reports its CPU time as it ends.
 ACCOUNTED = f"""
 import atexit, os, time

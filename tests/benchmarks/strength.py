@@ -20,7 +20,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
-from referee.rules.settings import Rules  # noqa: E402
+from referee.rules.variants import Rules  # noqa: E402
 from tests.in_process import SAMPLES, play, sample  # noqa: E402
 
 REFEREE = Path(sys.executable).with_name("referee")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from referee.bots.log import GAME_LOG_BYTES
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
+from referee.runtime.log import GAME_LOG_BYTES
 from tests.commands import write_bot
 from tests.matches import play_match
 

@@ -10,10 +10,10 @@ import subprocess
 import pytest
 from wcwidth import wcswidth
 
-from referee.ratings.standings import Standings
+from referee.analysis.standings import Standings
 from referee.reports.formats import escape_markdown
 from referee.reports.tables import render
-from referee.tournament.results import open_results
+from referee.results.reader import open_results
 from tests.commands import REFEREE, export, referee, standings, write_bot, write_config
 
 NAMES = ["007", "=1+1", "a|b", "Zoë 龍", "<b>*x*</b>", "'); DROP TABLE bots;--"]

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from referee.bots.snapshot import RESULTS_FILE
 from referee.reports.web.folder import MANIFEST
-from referee.tournament.database import table_key
-from referee.tournament.results import open_results
+from referee.results.keys import table_key
+from referee.results.location import RESULTS_FILE
+from referee.results.reader import open_results
 from tests.commands import SEED, referee, write_bot, write_config
 from tests.reports.web_results import Rascal, files_of, rascals, report, store_games
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from referee.reports.formats import percent
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from tests.commands import export, standings
 from tests.reports.web_browser import DESKTOP, PHONE, cells, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, rascals, report, store_games

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from referee.rules.cards import sort_cards
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from tests.commands import export
 from tests.reports.web_browser import PHONE, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, rascals, report, store_games

@@ -4,12 +4,12 @@ import collections
 
 import pytest
 
-from referee.ratings.standings import Standings
+from referee.analysis.standings import Standings
 from referee.reports.web.seats import results_by_seat
 from referee.reports.web.selection import Budget, select_replays
 from referee.reports.web.site import site_files
-from referee.rules.settings import Rules
-from referee.tournament.results import open_results
+from referee.results.reader import open_results
+from referee.rules.variants import Rules
 from tests.reports.web_results import Rascal, rascals, store_games
 
 

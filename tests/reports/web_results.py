@@ -6,17 +6,20 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots.faults import BotFault
-from referee.bots.limits import Limits
-from referee.match.job import Batch, SeatFault, SeatLog, deal_key
-from referee.match.seating import seating
 from referee.match.table import play_game
+from referee.protocol.dealer import Dealer
+from referee.protocol.faults import BotFault
+from referee.protocol.limits import Limits
 from referee.protocol.messages import TimeLimits
+from referee.results.job import Batch, SeatFault, SeatLog
+from referee.results.keys import deal_key
+from referee.results.location import lock_results
+from referee.results.rows import Setup
+from referee.results.store import open_store
 from referee.rules.deal import deal_cards
 from referee.rules.game import Game
 from referee.rules.record import Tally
-from referee.tournament.database import Settings
-from referee.tournament.store import lock_results, open_store
+from referee.rules.seating import seating
 from tests.commands import SEED, referee
 from tests.in_process import STANDARD, InProcess
 
@@ -47,9 +50,9 @@ class Rascal:
 
 
 class _Player(InProcess):
-    def ask(self, request, decoder):
+    def ask(self, request):
         message = {"noticed": None} | msgspec.to_builtins(request)
-        return msgspec.convert(self.bot.handle(message), decoder.type)
+        return msgspec.convert(self.bot.handle(message), request.reply_type)
 
 
 def rascals(count):
@@ -58,14 +61,11 @@ def rascals(count):
 
 def store_games(folder, bots, size, deals=1, rules=STANDARD, tables=None, name="Test night"):
     """`bots` go by name. Every bot logs one line in every game."""
-    settings = Settings(name, SEED, size, rules.for_seats(size), Limits(), show_names=False)
+    settings = Setup(name, SEED, size, rules.for_seats(size), Limits(), show_names=False, deals=deals)
     with lock_results(folder), open_store(folder) as store:
-        with store.transaction():
-            store.save_settings(settings)
-            store.enrol({name: type(bot).__name__ for name, bot in bots.items()})
-            store.plan_tables(tables or list(itertools.combinations(sorted(bots), size)))
-            store.plan_matches(size, deals)
-        for job, table in store.missing(deals):
+        digests = {name: type(bot).__name__ for name, bot in bots.items()}
+        store.plan(settings, digests, tables or list(itertools.combinations(sorted(bots), size)))
+        for job, table in store.missing():
             batch = Batch(job.match, job.start, [Tally() for _ in range(size)])
             for deal in range(job.start, job.stop):
                 _play(job, deal, bots, batch)
@@ -79,13 +79,10 @@ def _play(job, deal, bots, batch):
     cards = deal_cards(deal_key(job.key, deal), size, job.rules)
     game = Game(job.rules, cards, [batch.tallies[position] for position in positions])
     players = {seat: _Player(bots[job.bots[position]]) for seat, position in enumerate(positions)}
-    faults = play_game(game, players, job.aliases(), job.seeds(deal), TimeLimits(1000, 2000))
+    faults = play_game(Dealer(game), players, job.aliases(), job.seeds(deal), TimeLimits(1000, 2000))
     batch.faults += [SeatFault(deal, seat, positions[seat], why.explain()) for seat, why in faults.items()]
     batch.logs += [SeatLog(deal, seat, positions[seat], f"<i>diary of seat {seat}</i>") for seat in players]
-    record = game.record()
-    batch.records.append(msgspec.msgpack.encode(record))
-    batch.places.extend(record.places[positions.index(position)] for position in range(size))
-    batch.stopped += record.stopped
+    batch.add(game.record(), positions)
 
 
 def report(results, *options):

@@ -8,7 +8,7 @@ from referee.rules.cards import DECK, sort_cards, unpack
 from referee.rules.deal import Deal, deal_cards, shuffled
 from referee.rules.events import Called, Forfeited, Foul, Out, Played
 from referee.rules.game import Game, IllegalPlay
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from referee.rules.view import stand_in_play
 
 

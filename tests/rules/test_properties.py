@@ -7,14 +7,15 @@ import random
 import msgspec
 import pytest
 
-from referee.bots.faults import BotFault
 from referee.match.table import play_game
-from referee.protocol.messages import Play, Request, TimeLimits
+from referee.protocol.dealer import Dealer
+from referee.protocol.faults import BotFault
+from referee.protocol.messages import Play, TimeLimits
+from referee.protocol.replay import Mismatch, replay
 from referee.rules.cards import DECK, sort_cards
 from referee.rules.deal import Deal, deal_cards
 from referee.rules.game import Game
-from referee.rules.replay import Mismatch, replay
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 
 VARIANTS = [
     pytest.param(
@@ -40,7 +41,7 @@ class Wild:
     def tell(self, message):
         self.heard.append(msgspec.json.encode(message))
 
-    def ask(self, request: Request, decoder):
+    def ask(self, request):
         self.tell(request)
         roll = self.chance.random()
         if roll < 0.002:
@@ -53,13 +54,13 @@ class Wild:
             reply["rank"] = "7" if roll > 0.97 else None
         else:
             reply = {"call": roll < 0.3 / len(request.hand_sizes)}
-        return msgspec.convert({"id": 0} | (self.hook(request, reply) or reply), decoder.type)
+        return msgspec.convert({"id": 0} | (self.hook(request, reply) or reply), request.reply_type)
 
 
 def run(game, seed, hook=lambda request, reply: None):
     seats = len(game.hands)
     players = {seat: Wild(random.Random(f"{seed} {seat}"), hook) for seat in range(seats)}
-    play_game(game, players, list("abcdefghij"[:seats]), range(seats), TimeLimits(1, 1))
+    play_game(Dealer(game), players, list("abcdefghij"[:seats]), range(seats), TimeLimits(1, 1))
     return players
 
 

@@ -4,9 +4,9 @@ from statistics import mean
 
 import pytest
 
-from referee.bots.faults import BotFault
+from referee.protocol.faults import BotFault
 from referee.rules.cards import RANKS
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from tests.in_process import play, sample
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from referee.rules.events import Called, Out
-from referee.rules.settings import Rules
+from referee.rules.variants import Rules
 from tests.in_process import SAMPLES, play, sample
 
 SIMPLE = ["random", "honest", "counter", "bluffer", "skeptic", "planner"]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from referee.rules.cards import RANKS
-from referee.rules.settings import Rules
-from tests.benchmarks.training import pool, simulator
+from referee.rules.variants import Rules
+from sample_bots.training import pool, simulator
 from tests.commands import need
 from tests.in_process import SAMPLES, load_modules, play, sample
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from referee.ratings.elo import MEAN_ELO
-from referee.ratings.standings import Row, Standings
+from referee.analysis.elo import MEAN_ELO
+from referee.analysis.standings import Row, Standings
 
 SHADES = 9
 # Beyond these, figures no longer fit in the cells, and cells no longer fit on a screen.

@@ -9,14 +9,14 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from referee.errors import BadInput
+from referee.errors import BadInput, Option
 
 MANIFEST = ".referee-report"
 _NEXT_MANIFEST = f"{MANIFEST}.new"
 _SUBFOLDERS = ("bots", "games", "static")
 # Whatever an edited manifest says, nothing else is ever deleted.
 _SITE_FILE = re.compile(rf"(({'|'.join(_SUBFOLDERS)})/)?[a-z0-9-]+\.(html|js|css|svg)")
-_FIX = "Choose a new or empty folder with --out."
+_FIX: dict[Option, str] = {"out": "Choose a new or empty folder with {}."}
 
 
 class ReportFolder:
@@ -26,12 +26,12 @@ class ReportFolder:
         self._owned: set[str] = set()
         nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
         if not nearest.is_dir():
-            raise BadInput(f"{nearest} is not a folder. {_FIX}")
+            raise BadInput(f"{nearest} is not a folder.", _FIX)
         if (path / MANIFEST).is_file():
             names = (path / MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines()
             self._owned = set(filter(_SITE_FILE.fullmatch, names))
         elif nearest == path and set(os.listdir(path)) - {_NEXT_MANIFEST}:
-            raise BadInput(f"{path} holds files that are not from a report. {_FIX}")
+            raise BadInput(f"{path} holds files that are not from a report.", _FIX)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """`files` go by their path within the site."""
@@ -53,7 +53,7 @@ class ReportFolder:
         in_the_way = [path for path in subfolders if path.is_symlink() or path.is_file()]
         in_the_way += [self.path / name for name in new_names if os.path.lexists(self.path / name)]
         if in_the_way:
-            raise BadInput(f"{min(in_the_way)} is in the way and is not from a report. Move it. {_FIX}")
+            raise BadInput(f"{min(in_the_way)} is in the way and is not from a report. Move it.", _FIX)
 
     def _save_manifest(self, names: Iterable[str]) -> None:
         draft = self.path / _NEXT_MANIFEST

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
+from referee.protocol.replay import Replay, Step
 from referee.reports.story import claim
 from referee.rules.cards import Card
-from referee.rules.replay import Replay, Step
 from referee.text import counted
 
 TITLES = {

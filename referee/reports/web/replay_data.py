@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import msgspec
 
+from referee.protocol.replay import Replay, Step
+from referee.results.reader import Results
+from referee.results.rows import Bot, StoredGame
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
-from referee.rules.replay import Replay, Step
-from referee.tournament.results import Bot, Results, StoredGame
 
 Move = tuple[object, ...]
 

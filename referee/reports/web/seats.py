@@ -3,11 +3,10 @@
 import msgspec
 import numpy as np
 
-from referee.match.seating import order_cycle, seating
-from referee.ratings.outcomes import Ints, Summary
-from referee.rules.settings import MAX_SEATS
-from referee.tournament.database import Damaged
-from referee.tournament.results import Results
+from referee.analysis.outcomes import Ints, Summary
+from referee.results.codecs import Damaged
+from referee.results.reader import Results
+from referee.rules.seating import order_cycle, seating
 
 
 class SeatResult(msgspec.Struct):
@@ -26,7 +25,7 @@ class SeatResult(msgspec.Struct):
 
 def results_by_seat(results: Results, summary: Summary) -> list[list[SeatResult]]:
     """By bot, as numbered in `Outcomes`, then by seats after the opener."""
-    outcomes, size = summary.outcomes, results.settings.table_size
+    outcomes, size = summary.outcomes, results.setup.table_size
     orders = len(order_cycle(size))
     seat_of = np.argsort([[seating(size, deal, shift) for shift in range(size)] for deal in range(orders)])
     seats = seat_of[outcomes.deal % orders, summary.shift]
@@ -40,22 +39,14 @@ def results_by_seat(results: Results, summary: Summary) -> list[list[SeatResult]
 
 
 def _openers(results: Results, numbers: Ints) -> Ints:
-    """The opening seat of each of these games, without decoding a million records.
-
-    A record starts with the hands and then the opener, in one byte. Every game deals as many cards to as
-    many seats, so that byte is at the same offset in all of them.
-    """
+    """The opening seat of each of these games."""
     if not len(numbers):
         return numbers
-    first_game = results.game(int(numbers[0]))
-    hands = [bytes(len(hand)) for hand in first_game.replay().hands]
-    offset = len(msgspec.msgpack.encode([hands]))
-    query = "SELECT number, coalesce(instr(?, substr(record, ?, 1)), 0) - 1 FROM games ORDER BY number"
-    rows = results.connection.execute(query, (bytes(range(MAX_SEATS)), offset + 1))
+    rows = results.openers(like=results.game(int(numbers[0])))
     stored = np.fromiter(rows, [("number", np.int64), ("opener", np.int64)])
     found = stored[np.searchsorted(stored["number"], numbers).clip(max=len(stored) - 1)]
     openers: Ints = found["opener"]
-    wrong = (found["number"] != numbers) | (openers < 0) | (openers >= results.settings.table_size)
+    wrong = (found["number"] != numbers) | (openers < 0) | (openers >= results.setup.table_size)
     if wrong.any():
         raise Damaged(f"game {numbers[wrong][0]} is missing or cannot be read")
     return openers

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 
-from referee.bots.faults import Explanation
+from referee.analysis.outcomes import Summary
+from referee.analysis.standings import Standings
 from referee.errors import BadInput
-from referee.ratings.outcomes import Summary
-from referee.ratings.standings import Standings
+from referee.protocol.faults import Explanation
 from referee.reports.tables import first_forfeits
 from referee.reports.web.highlights import TITLES, Moment, best_moments
 from referee.reports.web.replay_data import PackedReplay, pack_replay
-from referee.tournament.database import Damaged
-from referee.tournament.results import Bot, StoredGame
+from referee.results.codecs import Damaged
+from referee.results.rows import Bot, StoredGame
 
 
 class Budget(msgspec.Struct, frozen=True):

@@ -5,8 +5,8 @@ from importlib import resources
 import jinja2
 import msgspec
 
-from referee.ratings import elo
-from referee.ratings.standings import Row, Standings
+from referee.analysis import elo
+from referee.analysis.standings import Row, Standings
 from referee.reports.formats import percent
 from referee.reports.web import charts
 from referee.reports.web.replay_data import bot_page, replay_script
@@ -92,7 +92,7 @@ def _templates(standings: Standings, selection: Selection) -> jinja2.Environment
         tenths="{:,.1f}".format,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    settings = standings.results.settings
+    settings = standings.results.setup
     templates.globals.update(
         name=settings.name,
         table_size=settings.table_size,

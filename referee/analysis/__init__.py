@@ -1,0 +1,1 @@
+"""Elo, intervals, sequential tests and play statistics: records in, numbers out."""

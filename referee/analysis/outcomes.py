@@ -1,0 +1,90 @@
+"""The counted games as arrays, which is all that ratings and statistics need."""
+
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+import numpy.typing as npt
+
+from referee.results.codecs import TALLY_FIELDS, Damaged
+from referee.results.reader import Results
+
+Ints: TypeAlias = npt.NDArray[np.int64]
+Floats: TypeAlias = npt.NDArray[np.float64]
+
+
+class Outcomes(msgspec.Struct, kw_only=True):
+    """Bots are numbered in the order of `Results.entrants`."""
+
+    bots: int
+    # By table and position: the bot.
+    tables: Ints
+    # By game: its row of `tables`, its deal's number there, and the place of each position.
+    table: Ints
+    deal: Ints
+    places: npt.NDArray[np.uint8]
+    play_on: bool = False
+    # How many tables these are a sample of; 0 if they are no sample.
+    population: int = 0
+
+    def win_shares(self) -> Floats:
+        """By game and position: 1 for a win, 1/k for each of k tied in first."""
+        first = self.places == 1
+        shares: Floats = first / np.maximum(first.sum(axis=1, keepdims=True), 1)
+        return shares
+
+    def by_bot(self, values: Floats) -> Floats:
+        """Sums values that go by game and position."""
+        return np.bincount(self.tables[self.table].ravel(), values.ravel(), self.bots).astype(np.float64)
+
+    def games(self) -> Ints:
+        per_table = np.bincount(self.table, minlength=len(self.tables))
+        return np.bincount(self.tables.ravel(), per_table.repeat(self.tables.shape[1]), self.bots).astype(int)
+
+
+class Summary(msgspec.Struct):
+    outcomes: Outcomes
+    # By game.
+    numbers: Ints
+    shift: Ints
+    # By the name of a `Tally` field, then by bot.
+    tallies: dict[str, Ints]
+    # Games that reached max_turns.
+    stopped: int
+
+
+def summarise(results: Results) -> Summary:
+    size = results.setup.table_size
+    matches = list(results.matches())
+    columns = np.array([match[:7] for match in matches], dtype=np.int64).reshape(-1, 7)
+    first_game, table_ids, shift, first_deal, _, played, stopped = columns.T
+    ids, table = np.unique(table_ids, return_inverse=True)
+    number_of = {bot.id: number for number, bot in enumerate(results.entrants)}
+    tables = np.array(
+        [[number_of[bot.id] for bot in results.tables[table_id].bots] for table_id in ids.tolist()],
+        dtype=np.int64,
+    ).reshape(-1, size)
+    within = np.arange(played.sum()) - (played.cumsum() - played).repeat(played)
+    places = np.frombuffer(b"".join([match.places for match in matches]), np.uint8).reshape(-1, size)
+    if places.size and not 1 <= places.min() <= places.max() <= size:
+        raise Damaged("some places are impossible")
+    outcomes = Outcomes(
+        bots=len(number_of),
+        tables=tables,
+        table=table.repeat(played),
+        deal=first_deal.repeat(played) + within,
+        places=places,
+        play_on=results.setup.rules.play_on,
+        population=results.setup.population,
+    )
+    counts = np.frombuffer(b"".join([match.tallies for match in matches]), "<u4").reshape(
+        -1, len(TALLY_FIELDS)
+    )
+    owners = tables[table].ravel()
+    tallies = {
+        field: np.bincount(owners, counts[:, column], outcomes.bots).astype(np.int64)
+        for column, field in enumerate(TALLY_FIELDS)
+    }
+    return Summary(
+        outcomes, first_game.repeat(played) + within, shift.repeat(played), tallies, int(stopped.sum())
+    )

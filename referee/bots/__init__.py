@@ -1,1 +1,0 @@
-"""Finding, building, sandboxing, launching, timing and reaping a bot's process."""

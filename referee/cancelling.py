@@ -1,0 +1,58 @@
+"""Lets blocking code be stopped by whoever started it, without knowing who that is."""
+
+import contextlib
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_thread = threading.local()
+
+
+class Cancelled(BaseException):
+    """Raised in a job that nobody waits for any more."""
+
+
+def check_cancelled() -> None:
+    """Blocking code calls this at least ten times a second, so that Ctrl-C is prompt."""
+    if check := getattr(_thread, "check", None):
+        check()
+
+
+@contextlib.contextmanager
+def cancelled_by(check: Callable[[], None]) -> Iterator[None]:
+    """In this thread, `check_cancelled` calls `check`, which raises to stop the work."""
+    outer = getattr(_thread, "check", None)
+    _thread.check = check
+    try:
+        yield
+    finally:
+        _thread.check = outer
+
+
+async def in_thread(job: Callable[..., T], *arguments: object) -> T:
+    """Run `job` off the event loop. If the calling task is cancelled, so is the job at its next check."""
+    import trio
+
+    def run() -> T:
+        with cancelled_by(trio.from_thread.check_cancelled):
+            return job(*arguments)
+
+    return await trio.to_thread.run_sync(run)
+
+
+@contextlib.asynccontextmanager
+async def entered_in_thread(manager: contextlib.AbstractContextManager[T]) -> AsyncIterator[T]:
+    """`with manager`, for one whose entry and exit block."""
+    import trio
+
+    stack = contextlib.ExitStack()
+
+    async def leave(*error: Any) -> None:
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(stack.__exit__, *error)
+
+    async with contextlib.AsyncExitStack() as waiting:
+        waiting.push_async_exit(leave)
+        yield await in_thread(stack.enter_context, manager)

@@ -1,0 +1,98 @@
+"""Finds out which of a config's bots can play."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import trio
+
+from referee.cancelling import in_thread
+from referee.contest.config import Config
+from referee.contest.venue import Venue
+from referee.entries.packages.terms import PackageTerms
+from referee.entries.source import Source, samples_folder
+from referee.entries.stamp import stamp
+from referee.errors import BadInput, only_first_error
+from referee.protocol.faults import BrokenBot
+from referee.results.history import known_revisions
+from referee.results.reader import Results
+from referee.results.rows import Entry, Provenance
+from referee.results.store import Store
+from referee.runners.runner import Admitted
+
+# By a revision's name and digest: the versions of its packages.
+Pins = dict[tuple[str, str], list[str]]
+
+
+class Field(msgspec.Struct):
+    # Both by name. Every bot has an entry, and so has each one that cannot play.
+    bots: dict[str, Admitted] = {}
+    entries: dict[str, Entry] = {}
+    sources: dict[str, Source] = {}
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {name: self.bots[name].snapshot.digest for name in sorted(self.bots)}
+
+    def problems(self) -> list[str]:
+        broken = (entry for _, entry in sorted(self.entries.items()) if entry.status == "broken")
+        return [f"{entry.name} cannot start: {entry.reason}" for entry in broken]
+
+    def require_all(self) -> None:
+        if problems := self.problems():
+            remedy = "Mend what is broken, or leave it out with {}."
+            raise BadInput("\n".join([*problems, "No game was played."]), {"skip_broken": remedy})
+
+
+def stored_pins(results: Results | None) -> Pins:
+    return {
+        (bot.name, bot.digest): provenance.pins
+        for bot in (results.bots.values() if results else ())
+        if results and (provenance := results.provenance(bot))
+    }
+
+
+async def admit(config: Config, venue: Venue, pins: Pins | None = None) -> Field:
+    """Snapshot, build and try every bot."""
+    field = Field(sources={source.name: source for source in config.sources})
+    field.entries = {name: Entry(name, "broken", reason) for name, reason in config.refused.items()}
+    private = await in_thread(config.private_paths)
+    waiting = iter(config.sources)
+
+    async def try_each() -> None:
+        for source in waiting:
+            name, digest, stamped = source.name, None, await in_thread(stamp, source)
+            try:
+                snapshot = await in_thread(venue.workshop.snapshot, source, private)
+                digest = snapshot.digest
+                terms = PackageTerms(config.packages, (pins or {}).get((name, digest)))
+                snapshot = msgspec.structs.replace(snapshot, packages=terms)
+                field.bots[name] = await venue.runner.admit(snapshot, config.limits)
+                field.entries[name] = Entry(name, "playing", digest=digest, stamp=stamped)
+            except BrokenBot as error:
+                field.entries[name] = Entry(name, "broken", str(error), digest, stamp=stamped)
+
+    with only_first_error():
+        async with trio.open_nursery() as nursery:
+            for _ in range(venue.runner.slots):
+                nursery.start_soon(try_each)
+    return field
+
+
+def keep_revisions(store: Store, field: Field, before: Results | None) -> None:
+    """Store the files of each enrolled bot that lacks them. `before` was read before they were enrolled."""
+    results, now = store.read(), datetime.now(UTC).replace(microsecond=0)
+    for name, bot in known_revisions(results, field.digests).items():
+        source, admitted, earlier = field.sources[name], field.bots[name], results.provenance(bot)
+        unpacked = source.path is None or not Path(admitted.snapshot.folder, source.path.name).is_file()
+        provenance = Provenance(
+            first_seen=earlier.first_seen if earlier else None if before and bot.id in before.bots else now,
+            ran=admitted.program.ran,
+            pins=admitted.program.pins,
+            command=source.command,
+            single_file=source.path.name if source.path and source.path.is_file() and not unpacked else None,
+            submitted=source.submitted,
+            sample=bool(source.path and source.path.parent == samples_folder()),
+        )
+        if provenance != earlier:
+            store.keep_revision(bot, provenance, Path(admitted.snapshot.folder))

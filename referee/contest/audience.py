@@ -1,0 +1,16 @@
+"""Whoever is told how a use case is going. This one does not listen."""
+
+from referee.protocol.faults import Explanation
+
+
+class Audience:
+    """Its methods may be called from any thread, and should return quickly."""
+
+    def note(self, text: str) -> None:
+        """Something that the user should know."""
+
+    def progress(self, stored: int, planned: int) -> None:
+        """Both count games."""
+
+    def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
+        """Called once the game is stored."""

@@ -1,0 +1,33 @@
+"""Fills a table's empty seats with samples."""
+
+import itertools
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.entries.source import MAX_NAME, Source, from_sample
+from referee.text import name_key
+
+# Fixed, because a comparison's deals are keyed on its opponents.
+_FILLERS = ("counter", "bluffer", "honest", "skeptic", "planner")
+
+
+def with_samples(sources: Sequence[Source], count: int) -> list[Source]:
+    """`sources`, then samples up to `count`, all with names of their own."""
+    taken = {name_key(source.name) for source in sources}
+    fillers = itertools.chain((name for name in _FILLERS if name not in taken), itertools.cycle(_FILLERS))
+    filled = [*sources, *map(from_sample, itertools.islice(fillers, max(0, count - len(sources))))]
+    return with_distinct_names(filled)
+
+
+def with_distinct_names(sources: Sequence[Source]) -> list[Source]:
+    taken: set[str] = set()
+    renamed = []
+    for source in sources:
+        names = itertools.chain(
+            [source.name], (f"{source.name[: MAX_NAME - 4]}-{n}" for n in itertools.count(2))
+        )
+        name = next(name for name in names if name_key(name) not in taken)
+        taken.add(name_key(name))
+        renamed.append(msgspec.structs.replace(source, name=name))
+    return renamed

@@ -1,0 +1,115 @@
+"""Runs a tournament: enrols the bots, plans the tables, and plays whatever is not yet stored."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.cancelling import entered_in_thread, in_thread
+from referee.contest.admission import Field, Pins, admit, keep_revisions, stored_pins
+from referee.contest.audience import Audience
+from referee.contest.clerk import open_clerk, play_missing
+from referee.contest.config import Config
+from referee.contest.schedule import check_scale, choose_tables
+from referee.contest.setup import is_guessable, setup_for
+from referee.contest.venue import open_venue
+from referee.results.location import lock_results, set_aside
+from referee.results.reader import Results, results_if_any
+from referee.results.rows import Register, Setup
+from referee.results.store import Store
+from referee.text import counted
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    jobs: int = 1
+    # The address of a Dask scheduler.
+    cluster: str | None = None
+    fresh: bool = False
+    skip_broken: bool = False
+    # The user has agreed to a very large round-robin.
+    confirmed: bool = False
+    # Every line to and from a bot becomes a note.
+    trace: bool = False
+
+
+async def run_tournament(config: Config, options: Options, audience: Audience) -> None:
+    """Afterwards the games are in `config.results`. It can be cancelled at any time, and called again."""
+    pins = await in_thread(_look_before_starting, config, options)
+    async with open_venue(config, audience.note, options.jobs, options.cluster) as venue:
+        field = await admit(config, venue, pins)
+        skip_or_refuse_broken(field, options, audience)
+        async with entered_in_thread(lock_results(config.results)):
+            setup, tables = await in_thread(_choose, config, options, field, audience)
+            async with open_clerk(config.results) as clerk:
+                await clerk.do(lambda store: _plan(store, setup, field, tables, audience))
+                await play_missing(clerk, field.bots, venue.runner, audience, trace=options.trace)
+
+
+def skip_or_refuse_broken(field: Field, options: Options, audience: Audience) -> None:
+    if not options.skip_broken:
+        field.require_all()
+    for problem in field.problems():
+        audience.note(f"Skipped, because {problem}")
+
+
+def stored_results(config: Config, options: Options) -> contextlib.AbstractContextManager[Results | None]:
+    return contextlib.nullcontext() if options.fresh else results_if_any(config.results)
+
+
+def _look_before_starting(config: Config, options: Options) -> Pins:
+    """Refuse at once what can be refused without running a bot."""
+    lock = lock_results(config.results) if os.path.lexists(config.results) else contextlib.nullcontext()
+    with stored_results(config, options) as stored, lock:
+        names = [source.name for source in config.sources]
+        # If bots may be skipped, the field, and with it the default table size, is not known yet.
+        if not config.refused and not (options.skip_broken and stored):
+            size = setup_for(config, names, stored).table_size
+            check_scale(config.schedule, len(names), size, config.deals, options.confirmed)
+        return stored_pins(stored)
+
+
+def _choose(
+    config: Config, options: Options, field: Field, audience: Audience
+) -> tuple[Setup, list[Sequence[str]]]:
+    digests, schedule = field.digests, config.schedule
+    with stored_results(config, options) as stored:
+        setup = setup_for(config, list(digests), stored)
+        size = setup.table_size
+        check_scale(schedule, len(digests), size, config.deals, options.confirmed)
+        tables = choose_tables(schedule, digests, setup, stored, audience.note)
+    if options.fresh and (aside := set_aside(config.results)):
+        audience.note(f"The old results are now in {aside}.")
+    if config.file and config.seed and is_guessable(config.seed):
+        audience.note(
+            "Note: this seed is guessable, and a bot that guesses it knows every hand. For a contest, "
+            "leave the seed out or use 20 or more random characters."
+        )
+    plan, population = schedule.fingerprint(digests, size), schedule.population(len(digests), size)
+    return msgspec.structs.replace(setup, schedule=schedule.kind, plan=plan, population=population), tables
+
+
+def _plan(store: Store, setup: Setup, field: Field, tables: list[Sequence[str]], audience: Audience) -> None:
+    register = Register([entry for _, entry in sorted(field.entries.items())])
+    with store.transaction():
+        before = store.read_if_any()
+        store.plan(setup, field.digests, tables, register=register)
+        keep_revisions(store, field, before)
+    if before:
+        _note_revisions(before, store.read(), audience)
+    stored, planned = store.progress()
+    audience.note(
+        f"{setup.name}: {counted(len(field.bots), 'bot')}, {counted(len(tables), 'table')}, "
+        f"{counted(planned, 'game')}" + (f", {stored:,} already stored." if stored else ".")
+    )
+
+
+def _note_revisions(before: Results, after: Results, audience: Audience) -> None:
+    playing = {bot.name: bot for bot in before.entrants}
+    for bot in after.entrants:
+        if bot.id not in before.bots and bot.revision > 1:
+            audience.note(
+                f"{bot.name} has changed and is now revision {bot.revision}; its old games stop counting."
+            )
+        elif bot.name in playing and playing[bot.name].id != bot.id:
+            audience.note(f"{bot.name} is revision {bot.revision} again, whose games count once more.")

@@ -1,0 +1,58 @@
+"""Somewhere to play: a temporary folder, a sandbox, and workers."""
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from referee.cancelling import entered_in_thread, in_thread
+from referee.contest.config import Config
+from referee.entries.workshop import Workshop, new_workshop
+from referee.runners.local import LocalRunner
+from referee.runners.pool import Pool, open_pool
+from referee.runners.runner import Runner
+from referee.runtime.reaper import Reaper
+
+
+class Venue(msgspec.Struct, frozen=True):
+    workshop: Workshop
+    runner: Runner
+    # For work that stays on this machine even where matches go to a cluster.
+    pool: Pool
+    reaper: Reaper
+
+
+@contextlib.asynccontextmanager
+async def open_venue(
+    config: Config, note: Callable[[str], None], jobs: int = 1, cluster: str | None = None
+) -> AsyncIterator[Venue]:
+    """On leaving it, every process and temporary file is gone."""
+    title = str(config.file or config.results)
+    async with entered_in_thread(_reaper()) as reaper, open_pool(jobs, title, reaper, note) as pool:
+        workshop = await in_thread(new_workshop, reaper)
+        hidden = await in_thread(hidden_paths, config)
+        if cluster is None:
+            workshop = await in_thread(workshop.confined, config.sandbox, hidden, note)
+            yield Venue(workshop, LocalRunner(pool, workshop, jobs, note), pool, reaper)
+            return
+        from referee.runners.cluster import open_cluster
+
+        async with open_cluster(cluster, config.sandbox, list(map(str, hidden)), note) as runner:
+            yield Venue(workshop, runner, pool, reaper)
+
+
+def hidden_paths(config: Config) -> list[Path]:
+    """What the sandbox must cover even where it lies inside a toolchain's folder."""
+    hidden = config.private_paths()
+    # The config's folder may hold backups of it, but /usr/local and its like cannot be spared.
+    if config.file and len((folder := Path(os.path.realpath(config.file)).parent).parts) > 3:
+        hidden.add(folder)
+    return sorted(hidden)
+
+
+@contextlib.contextmanager
+def _reaper() -> Iterator[Reaper]:
+    with contextlib.closing(Reaper()) as reaper:
+        yield reaper

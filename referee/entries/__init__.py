@@ -1,0 +1,1 @@
+"""From what was handed in to something that runs: archives, layouts, packages and builds."""

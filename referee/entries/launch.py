@@ -1,0 +1,125 @@
+"""Turns a snapshot's command into something that can be launched on this machine."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from referee.entries.languages import is_runnable, recipe_for, shebang
+from referee.entries.packages.terms import Installed
+from referee.entries.snapshot import Snapshot
+from referee.protocol.faults import BrokenBot
+from referee.protocol.limits import SCRATCH_BYTES
+from referee.runtime.program import Launch
+from referee.runtime.sandbox import SCRATCH, SYSTEM_PATH, Sandbox
+from referee.runtime.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path
+
+# Programs whose work is to start others.
+_LAUNCHERS = ("sh", "bash", "dash", "zsh", "env", "make", "nice", "timeout", "stdbuf", "cargo")
+
+
+def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
+    """The command with its program made exact, and the installed tools that it needs."""
+    program, *arguments = command
+    is_bare_tool = "/" not in program and TOOL_NAME.fullmatch(program)
+    if not os.path.isabs(program) and not is_bare_tool and os.path.isfile(folder / program):
+        main = os.path.normpath(program)
+        if not Path(os.path.realpath(folder / main)).is_relative_to(folder):
+            raise BrokenBot(f"{program} is outside the bot's folder. Move it inside.")
+        if interpreter := shebang(folder / main):
+            program, arguments = interpreter[0], [*interpreter[1:], f"./{main}", *arguments]
+        elif is_runnable(folder / main) and not (recipe := recipe_for(folder, main, [main])).build:
+            program, *arguments = [*recipe.command, *arguments]
+        else:
+            program = f"./{main}"
+    if "/" in program and not os.path.isabs(program):
+        if not os.path.isfile(folder / program):
+            raise BrokenBot(f"{program} is not among the bot's files. Check 'command', 'build' and 'files'.")
+        return [program, *arguments], []
+    _refuse_planted(program, snapshot)
+    tools = [find_tool(program)]
+    if os.path.basename(program) in _LAUNCHERS:
+        tools += _tools_mentioned(arguments, folder)
+    return [tools[0].path, *arguments], tools
+
+
+def make_launch(
+    argv: list[str],
+    tools: list[Tool],
+    folder: Path,
+    packages: Installed,
+    sandbox: Sandbox | None,
+    settings: dict[str, str],
+    scratch_bytes: int = SCRATCH_BYTES,
+    writable: bool = False,
+) -> Launch:
+    tool_folders = [os.path.dirname(tool.path) for tool in tools]
+    settings = settings | packages.env
+    if sandbox is None:
+        # Dropped so that a bot which forgets to flush fails here just as it would in a sandbox.
+        env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
+        return Launch(
+            argv, env | settings | {"PATH": os.pathsep.join([*packages.path, *search_path()])}, str(folder)
+        )
+    path = os.pathsep.join(
+        [*packages.path, *(name for name in tool_folders if name not in SYSTEM_PATH), *SYSTEM_PATH]
+    )
+    env = {"PATH": path, "HOME": SCRATCH, "TMPDIR": SCRATCH, "LANG": "C.UTF-8"}
+    return sandbox.wrap(argv, env | settings, str(folder), tools, scratch_bytes, writable, packages.mounts)
+
+
+def runtime_settings(memory_mb: int) -> dict[str, str]:
+    """Left alone, runtimes size their heaps and thread pools by the host rather than by the bot's limits."""
+    heap_mb = memory_mb * 65 // 100
+    return {
+        "JAVA_TOOL_OPTIONS": (
+            f"-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=65 -XX:ActiveProcessorCount=1 -XX:-UsePerfData"
+        ),
+        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
+        "GOMEMLIMIT": f"{heap_mb}MiB",
+        "GOMAXPROCS": "1",
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        # The same seed must give the same games, also for a bot that iterates over a set.
+        "PYTHONHASHSEED": "0",
+        "PERL_HASH_SEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+def _refuse_planted(program: str, snapshot: Snapshot) -> None:
+    """An installed program brings its folders into the sandbox, so an author must not get to choose them."""
+    if snapshot.off_limits is None or program == sys.executable:
+        return
+    if not (os.path.isabs(program) and os.path.exists(program)):
+        return
+    folder = os.path.dirname(program)
+    places = [Path(os.path.realpath(folder)), Path(os.path.realpath(program))]
+    is_private = any(place.is_relative_to(path) for place in places for path in snapshot.off_limits)
+    is_known = folder in (*search_path(), os.path.dirname(sys.executable)) or (
+        is_system_path(Path(program)) and is_system_path(places[0]) and ".." not in Path(program).parts
+    )
+    if is_private or (snapshot.submitted and not is_known):
+        raise BrokenBot(
+            f"{program} is not an installed program. Name an installed one without its folder, and the "
+            "bot's own files by relative paths."
+        )
+
+
+def _tools_mentioned(arguments: list[str], folder: Path) -> list[Tool]:
+    """Toolchains that a script or a Makefile seems to call, so that those outside /usr get mounted."""
+    text = " ".join(arguments)
+    for name in [*arguments, "Makefile"]:
+        file = Path(os.path.realpath(folder / name))
+        if os.path.isfile(file) and file.is_relative_to(folder.resolve()):
+            with file.open(errors="replace") as script:
+                text += " " + script.read(65536)
+    words = {word for word in re.findall(r"[\w.+-]+", text) if TOOL_NAME.fullmatch(word)}
+    tools = []
+    for word in sorted(words)[:20]:
+        try:
+            tools.append(find_tool(word))
+        except BrokenBot:
+            continue
+    return tools

@@ -1,0 +1,150 @@
+"""Works out from an entry which files are a bot's own, what it is called, and how it is run."""
+
+import os
+import unicodedata
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+
+from referee.errors import BadInput
+from referee.protocol.faults import BrokenBot
+from referee.runtime.toolchains import TOOL_NAME, is_installed
+from referee.text import did_you_mean, printable
+from referee.toml_file import read_toml, split_command
+
+MAX_NAME = 64
+# Where the snapshot keeps files from outside the config's folder.
+_OUTSIDE = "outside"
+
+
+class Source(msgspec.Struct, frozen=True):
+    """A bot where its author keeps it: a `path` (file, folder or zip), or a `command` with `files`."""
+
+    name: str
+    path: Path | None = None
+    command: list[str] = []
+    # By their place in the snapshot.
+    files: dict[str, Path] = {}
+    # Handed in by a player, rather than chosen by the host.
+    submitted: bool = False
+
+    def own_paths(self) -> list[Path]:
+        return [self.path] if self.path else list(self.files.values())
+
+
+def samples_folder() -> Path:
+    package = Path(__file__).resolve().parent.parent
+    # The wheel carries the samples inside the package; a checkout has them beside it.
+    return package / "sample_bots" if (package / "sample_bots").is_dir() else package.parent / "sample_bots"
+
+
+def sample_names() -> list[str]:
+    return sorted(main.parent.name for main in samples_folder().glob("*/main.py"))
+
+
+def from_sample(sample: str, name: str | None = None) -> Source:
+    if sample not in sample_names():
+        raise BadInput(f"there is no sample bot '{sample}'. {did_you_mean(sample, sample_names())}")
+    return Source(checked_name(name or sample), samples_folder() / sample)
+
+
+def from_path(path: Path, name: str | None = None) -> Source:
+    _require(path)
+    return Source(checked_name(name or _declared_name(path) or file_name(path)), Path(os.path.realpath(path)))
+
+
+def from_command(
+    command: list[str],
+    base: Path,
+    name: str | None = None,
+    files: list[str] | None = None,
+    private: Collection[Path] = (),
+) -> Source:
+    """Words and `files` resolve against `base`. Nothing in `private` can become one of the bot's files."""
+    base = Path(os.path.abspath(base))
+    paths = [Path(os.path.normpath(base / word)) for word in command]
+    # As in a shell, a bare `python3` is the installed one even if a file here has that name.
+    bare_tool = "/" not in command[0] and bool(TOOL_NAME.fullmatch(command[0]))
+    named = {
+        index: path
+        for index, path in enumerate(paths)
+        if command[index] and (os.path.isfile(path) or os.path.isdir(path)) and (index or not bare_tool)
+    }
+    own = {i: p for i, p in named.items() if not is_installed(p) and p.resolve() not in private}
+    if files is None:
+        roots = list(own.values())
+    else:
+        roots = [Path(os.path.normpath(base / file)) for file in files]
+        for root in roots:
+            _require(root)
+            if root.resolve() in private:
+                raise BadInput(f"{root} is private to the tournament. Remove it from 'files'.")
+    if 0 not in named and "/" in command[0] and not os.path.isabs(command[0]):
+        _require(paths[0])
+
+    outside = [root.parent for root in roots if not root.is_relative_to(base)]
+
+    def place(path: Path) -> str:
+        if path.is_relative_to(base):
+            return str(path.relative_to(base))
+        return os.path.join(_OUTSIDE, os.path.relpath(path, os.path.commonpath(outside)))
+
+    words = list(command)
+    for index, path in named.items():
+        if index in own and any(path.is_relative_to(root) for root in roots):
+            if index == 0 or os.path.isabs(words[index]) or ".." in Path(words[index]).parts:
+                words[index] = f"./{place(path)}"
+        elif is_installed(path):
+            words[index] = str(path)
+    default = next((file_name(path) for path in own.values() if path.is_file()), None)
+    last_word = next((word for word in reversed(command) if not word.startswith("-")), command[0])
+    name = checked_name(name or default or printable(Path(last_word).name)[:MAX_NAME].strip() or "bot")
+    return Source(name, None, words, {place(root): root.resolve() for root in roots})
+
+
+def from_argument(argument: str) -> Source:
+    """A BOT on the command line: a file, a folder, sample:NAME or a quoted command."""
+    if argument.startswith("sample:"):
+        return from_sample(argument.removeprefix("sample:"))
+    words = [argument] if os.path.lexists(argument) else split_command(argument)
+    if len(words) > 1:
+        return from_command(words, Path.cwd())
+    if argument in sample_names() and not os.path.lexists(argument):
+        raise BadInput(f"{argument}: no such file or folder. For the sample bot, write sample:{argument}.")
+    if not words:
+        raise BadInput("the bot's argument is empty. Name a file, a folder, sample:NAME or a quoted command.")
+    return from_path(Path(words[0]))
+
+
+def file_name(path: Path) -> str:
+    """The bot's name that a file or folder gives."""
+    path = Path(os.path.abspath(path))
+    return printable(path.name if path.is_dir() else path.stem)
+
+
+def checked_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= MAX_NAME or printable(name) != name:
+        raise BrokenBot(
+            f"'{printable(name[:100])}' cannot be a bot's name. Choose 1 to {MAX_NAME} printable characters."
+        )
+    return name
+
+
+def _declared_name(path: Path) -> str | None:
+    try:
+        return read_toml(path / "bot.toml").text("name") if path.is_dir() else None
+    except BadInput:
+        # Reported when the snapshot is taken, where --skip-broken applies.
+        return None
+
+
+def _require(path: Path) -> None:
+    if os.path.isfile(path) or os.path.isdir(path):
+        return
+    fix = "Write paths with forward slashes." if "\\" in str(path) else "Check the path."
+    if os.path.isdir(path.parent) and (beside := os.listdir(path.parent)):
+        near = did_you_mean(path.name[:100], beside)
+        fix = near if near.startswith("Did") else fix
+    raise BadInput(f"{path}: no such file or folder. {fix}")

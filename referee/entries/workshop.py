@@ -1,0 +1,78 @@
+"""One run's temporary folder and sandbox, in which bots go from sources to programs."""
+
+import secrets
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.entries.build import build
+from referee.entries.cache import cache_folder
+from referee.entries.launch import make_launch, resolve_command, runtime_settings
+from referee.entries.packages.terms import Installed
+from referee.entries.snapshot import Snapshot, take_snapshot
+from referee.entries.source import Source
+from referee.errors import RefereeError, writing_to
+from referee.runtime.program import Program
+from referee.runtime.reaper import Reaper
+from referee.runtime.sandbox import Sandbox, SandboxUnavailable, open_sandbox
+from referee.runtime.supervisor import Supervisor, this_platform
+
+
+class Workshop(msgspec.Struct, frozen=True):
+    """Plain data, so that workers can be sent it."""
+
+    folder: Path
+    sandbox: Sandbox | None = None
+
+    def confined(self, mode: str, hidden: Sequence[Path], note: Callable[[str], None]) -> "Workshop":
+        """This workshop with the sandbox that `mode` asks for. Notes what protection is missing."""
+        if shortfall := this_platform().shortfall:
+            note(shortfall)
+        if mode == "off":
+            return self
+        try:
+            with writing_to(self.folder):
+                sandbox = open_sandbox(self.new_path(), [*hidden, self.folder, cache_folder()])
+        except SandboxUnavailable as reason:
+            if mode == "required":
+                raise RefereeError(f"the sandbox is required but does not work: {reason}") from None
+            note(
+                "Warning: bots run with no sandbox. They can read and change your files (the seed, the "
+                "results and other bots among them), see your environment and processes, and use the "
+                f"network. The sandbox does not work because {reason}"
+            )
+            return self
+        return Workshop(self.folder, sandbox)
+
+    def new_path(self) -> Path:
+        return self.folder / secrets.token_hex(6)
+
+    def snapshot(self, source: Source, private: Collection[Path]) -> Snapshot:
+        with writing_to(self.folder):
+            return take_snapshot(source, self.new_path(), private)
+
+    def prepare(
+        self, snapshot: Snapshot, memory_mb: int, supervisor: Supervisor, note: Callable[[str], None]
+    ) -> Program:
+        if snapshot.off_limits is not None:
+            # A build can learn where these are, and can write in the first.
+            off_limits = [*snapshot.off_limits, str(self.folder), str(cache_folder())]
+            snapshot = msgspec.structs.replace(snapshot, off_limits=off_limits)
+        packages = Installed()
+        with writing_to(self.folder):
+            folder = build(snapshot, packages, self.sandbox, supervisor, note)
+            argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
+            launch = make_launch(argv, tools, folder, packages, self.sandbox, runtime_settings(memory_mb))
+        ran = snapshot.recipe.describe()
+        hint = snapshot.missing_file_hint
+        return Program(snapshot.name, launch, bool(self.sandbox), str(self.folder), hint, ran, packages.pins)
+
+
+def new_workshop(reaper: Reaper) -> Workshop:
+    """With no sandbox yet. Its folder goes when `reaper` is closed."""
+    with writing_to(Path(tempfile.gettempdir())):
+        folder = Path(tempfile.mkdtemp(prefix="referee-")).resolve()
+    reaper.remove_at_exit(str(folder))
+    return Workshop(folder)

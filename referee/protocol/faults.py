@@ -1,0 +1,67 @@
+"""Why a bot forfeited, in words for its author."""
+
+import textwrap
+
+import msgspec
+
+from referee.errors import BadInput
+from referee.rules.events import ForfeitReason
+from referee.text import printable, printable_lines, shorten
+
+
+class Explanation(msgspec.Struct, omit_defaults=True):
+    """Harmless text throughout. Only `reason`, `problem` and `hint` are free of the bot's own output."""
+
+    reason: ForfeitReason
+    problem: str
+    hint: str = ""
+    sent: str = ""
+    received: str = ""
+    stderr: str = ""
+
+    def describe(self, bot: str, game: int) -> str:
+        return f"{bot} forfeited game {game} ({self.reason}): it {self.problem}.\n{self.details()}"
+
+    def details(self) -> str:
+        """Indented lines to go under a heading that gives the problem."""
+        lines = []
+        if self.sent:
+            lines += [f"sent:      {self.sent}", f"came back: {self.received or '(nothing)'}"]
+        if self.hint:
+            lines.append(f"to fix:    {self.hint}")
+        if self.stderr:
+            lines += ["last lines of its log:", textwrap.indent(self.stderr, "  | ", lambda _: True)]
+        return textwrap.indent("\n".join(lines), "  ")
+
+
+class BotFault(Exception):
+    """Something that a bot did. Trouble of the referee's own is never one of these."""
+
+    def __init__(
+        self, reason: ForfeitReason, problem: str, hint: str = "", sent: bytes = b"", received: bytes = b""
+    ) -> None:
+        super().__init__(problem)
+        self.reason = reason
+        self.problem = problem
+        self.hint = hint
+        self.sent = sent
+        self.received = received
+
+    def explain(self, log_tail: bytes = b"") -> Explanation:
+        last_lines = printable_lines(log_tail).rstrip().split("\n")[-12:]
+        return Explanation(
+            self.reason,
+            shorten(printable(self.problem), 300),
+            self.hint,
+            _one_line(self.sent),
+            _one_line(self.received),
+            "\n".join(shorten(line, 200) for line in last_lines),
+        )
+
+
+def _one_line(data: bytes) -> str:
+    return shorten(printable(data[:2000].strip().decode(errors="backslashreplace")), 600)
+
+
+class BrokenBot(BadInput):
+    """A bot cannot be found, built or started."""

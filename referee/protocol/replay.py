@@ -1,0 +1,137 @@
+"""Plays a recorded game through the dealer again, for everything that shows or checks one."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.protocol.dealer import Dealer
+from referee.protocol.messages import ChallengeReply, PlayReply
+from referee.rules.cards import Card, unpack
+from referee.rules.deal import Deal
+from referee.rules.events import Event, Foul, FoulReason
+from referee.rules.game import Game, IllegalPlay
+from referee.rules.record import GameRecord, Tally
+from referee.rules.variants import Rules
+
+_CALL, _PASS = ChallengeReply(0, True), ChallengeReply(0, False)
+
+
+class Mismatch(Exception):
+    """The record is not what the deal and the rules give."""
+
+
+class Step(msgspec.Struct):
+    """One turn with its secrets. `hands` and the pile sizes are as the turn left them."""
+
+    player: int
+    # The required rank.
+    rank: str
+    cards: list[Card]
+    # As announced. The rank is "?" if the bot said something that is no rank.
+    count: int
+    announced_rank: str
+    lie: bool
+    foul: FoulReason | None
+    caller: int | None
+    taker: int | None
+    # The true cards that `taker` picked up: the pile, or those drawn instead.
+    taken: list[Card]
+    drew: bool
+    stand_in: bool
+    # The seats that were asked and noticed a hidden card.
+    noticed: list[int]
+    # What the table saw, starting with any forfeit since the previous turn.
+    events: list[Event]
+    hands: list[list[Card]]
+    pile: int
+    announced_pile: int
+
+
+class Replay(msgspec.Struct):
+    """`closing_events` are forfeits after the last turn."""
+
+    hands: list[list[Card]]
+    first: int
+    steps: list[Step]
+    closing_events: list[Event]
+    places: list[int]
+    stopped: bool
+
+
+def replay(record: GameRecord, rules: Rules, deal: Deal, tallies: Sequence[Tally] | None = None) -> Replay:
+    """Raises `Mismatch` unless `record` is exactly a whole, legal game on `deal`."""
+    game = Game(rules, deal, tallies)
+    watcher = _Watcher(game)
+    # The opener's forfeit at its first request leaves the same game as that of a bot that never started.
+    absent = [(f.seat, f.reason) for f in record.forfeits if not f.turns]
+    later = {(f.seat, f.turns, f.calling): f.reason for f in record.forfeits if f.turns}
+    if not all(0 <= forfeit.seat < len(deal.hands) for forfeit in record.forfeits):
+        raise Mismatch("a seat that does not exist forfeits")
+    try:
+        dealer = Dealer(game, absent, watcher.note_turn)
+        while (seat := dealer.seat) is not None:
+            played, calling = len(game.turns), dealer.calling
+            if later and (reason := later.get((seat, played, calling))):
+                dealer.forfeit(seat, reason)
+            elif played + (not calling) > len(record.turns):
+                raise Mismatch("it breaks off before its end")
+            elif calling:
+                dealer.answer(seat, _CALL if record.turns[played - 1].caller == seat else _PASS)
+            else:
+                turn = record.turns[played]
+                dealer.answer(seat, PlayReply(0, unpack(turn.cards), turn.rank, turn.count))
+    except (IllegalPlay, IndexError) as error:
+        raise Mismatch(f"turn {len(watcher.steps) + 1} is impossible: {error}") from None
+    if len(record.turns) > len(game.turns):
+        raise Mismatch(f"it goes on after ending at turn {len(game.turns)}")
+    replayed = dealer.record()
+    for field in record.__struct_fields__:
+        if getattr(record, field) != getattr(replayed, field):
+            raise Mismatch(f"its '{field}' is not what the seed and the rules give")
+    closing = game.public.events[watcher.told :]
+    return Replay(deal.hands, deal.first, watcher.steps, closing, record.places, record.stopped)
+
+
+class _Watcher:
+    """Writes down each turn as it ends."""
+
+    def __init__(self, game: Game) -> None:
+        self.steps: list[Step] = []
+        self.told = 0
+        self._game = game
+        # As the previous turn left them.
+        self._player, self._rank = game.public.player, game.public.rank
+        self._pile: list[Card] = []
+
+    def note_turn(self) -> None:
+        game, player, turn = self._game, self._player, self._game.turns[-1]
+        events = game.public.events[self.told :]
+        cards = unpack(turn.cards)
+        foul = next((event.reason for event in events if isinstance(event, Foul)), None)
+        lie = not foul and game.lie
+        taker = player if foul else None if turn.caller is None else player if lie else turn.caller
+        asked = [] if foul else game.callers[player]
+        if turn.caller is not None:
+            asked = asked[: asked.index(turn.caller) + 1]
+        step = Step(
+            player=player,
+            rank=self._rank,
+            cards=cards,
+            count=len(cards) if turn.count is None else turn.count,
+            announced_rank=turn.rank or self._rank,
+            lie=lie,
+            foul=foul,
+            caller=turn.caller,
+            taker=taker,
+            taken=[] if taker is None else unpack(turn.drawn) or self._pile + cards,
+            drew=bool(turn.drawn),
+            stand_in=player in game.forfeited,
+            noticed=[seat for seat in asked if game.views[seat].noticed],
+            events=events,
+            hands=[hand.copy() for hand in game.hands],
+            pile=len(game.pile),
+            announced_pile=game.public.pile,
+        )
+        self.steps.append(step)
+        self.told += len(events)
+        self._player, self._rank, self._pile = game.public.player, game.public.rank, game.pile.copy()

@@ -1,1 +1,0 @@
-"""Elo, intervals, the sequential test and play statistics: records in, numbers out."""

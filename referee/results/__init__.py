@@ -1,0 +1,1 @@
+"""Stored results: the only code that knows SQL and stored bytes."""

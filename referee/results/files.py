@@ -1,0 +1,100 @@
+"""Each revision's files. Equal contents are stored once, compressed."""
+
+import hashlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from referee.cancelling import check_cancelled
+from referee.errors import BadInput
+from referee.protocol.limits import MAX_BOT_BYTES, MIB
+from referee.results.codecs import Damaged, from_row
+from referee.results.reader import Results
+from referee.results.rows import Bot
+
+
+class StoredFile(msgspec.Struct):
+    """With neither `data` nor `link`, it is a folder."""
+
+    path: PurePosixPath
+    data: bytes | None
+    link: str | None
+
+
+def keep_files(db: sqlite3.Connection, bot: int, folder: Path) -> None:
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            check_cancelled()
+            link = os.fsencode(path.readlink()) if path.is_symlink() else None
+            sha256 = _keep_content(db, path.read_bytes()) if link is None and path.is_file() else None
+            row = (bot, os.fsencode(path.relative_to(folder)), link, sha256)
+            db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
+
+
+def stored_files(results: Results, bot: Bot) -> Iterator[StoredFile]:
+    """In order of path, so a folder comes before what it holds."""
+    if results.provenance(bot) is None:
+        raise BadInput(
+            f"the files of {bot.name}, revision {bot.revision}, were not kept: it played before results held "
+            "them. A run with that entry unchanged adds them."
+        )
+    what, folders = f"a file of {bot.name}", {PurePosixPath()}
+    query = """
+        SELECT path, link, sha256, data FROM files LEFT JOIN contents USING (sha256)
+        WHERE bot = ? ORDER BY path"""
+    for row in results.db.execute(query, (bot.id,)):
+        check_cancelled()
+        name, link, sha256, packed = from_row(row, tuple[bytes, bytes | None, str | None, bytes | None], what)
+        path = PurePosixPath(os.fsdecode(name))
+        # Results may come from anybody, so no file may lead outside, or through a link.
+        if path.parent not in folders or path.name in ("", "..") or b"\0" in name + (link or b""):
+            raise Damaged(f"{what} has an impossible path")
+        if link is None and sha256 is None:
+            folders.add(path)
+        data = None if sha256 is None else _unpacked(packed, sha256, what)
+        yield StoredFile(path, data, None if link is None else os.fsdecode(link))
+
+
+def write_files(results: Results, bot: Bot, folder: Path) -> int:
+    """Into an empty `folder`. Returns how many there are."""
+    count = 0
+    for file in stored_files(results, bot):
+        target = folder / file.path
+        if file.link is not None:
+            target.symlink_to(file.link)
+        elif file.data is None:
+            target.mkdir()
+            continue
+        else:
+            with target.open("xb") as stream:
+                stream.write(file.data)
+            # As in the snapshot that played.
+            target.chmod(0o755)
+        count += 1
+    return count
+
+
+def _keep_content(db: sqlite3.Connection, data: bytes) -> str:
+    sha256 = hashlib.sha256(data).hexdigest()
+    if not db.execute("SELECT 1 FROM contents WHERE sha256 = ?", (sha256,)).fetchone():
+        packer, parts = zlib.compressobj(1), []
+        for start in range(0, len(data), MIB):
+            check_cancelled()
+            parts.append(packer.compress(data[start : start + MIB]))
+        db.execute("INSERT INTO contents VALUES (?, ?)", (sha256, b"".join([*parts, packer.flush()])))
+    return sha256
+
+
+def _unpacked(packed: bytes | None, sha256: str, what: str) -> bytes:
+    try:
+        # Converted from UTF-16, a file may be half as large again as the limit.
+        data = zlib.decompressobj().decompress(packed or b"", 2 * MAX_BOT_BYTES)
+    except zlib.error:
+        raise Damaged(f"{what} cannot be unpacked") from None
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise Damaged(f"{what} is not what was stored")
+    return data

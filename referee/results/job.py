@@ -1,0 +1,91 @@
+"""What a worker is asked to play, and what it sends back."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.protocol.faults import Explanation
+from referee.protocol.limits import Limits
+from referee.results.codecs import encode_record
+from referee.results.keys import bot_seeds
+from referee.rules.deal import shuffled
+from referee.rules.record import GameRecord, Tally
+from referee.rules.variants import Rules
+
+# No match crosses a multiple of this.
+MATCH_DEALS = 500
+ALIASES = "abcdefghij"
+
+
+class MatchJob(msgspec.Struct, frozen=True):
+    """One table and one shift, for the deals from `start` up to `stop`. Lists go by table position."""
+
+    match: int
+    bots: list[str]
+    # Secret: the table's deals come from it.
+    key: bytes
+    shift: int
+    start: int
+    stop: int
+    rules: Rules
+    limits: Limits
+    show_names: bool = False
+    # Games in a row that each bot had lost on time before `start`.
+    timeouts: list[int] = []
+    trace: bool = False
+
+    def aliases(self) -> list[str]:
+        if self.show_names:
+            return self.bots
+        return shuffled(
+            ALIASES[: len(self.bots)], self.key, f"aliases {self.shift} {self.start // MATCH_DEALS}"
+        )
+
+    def seeds(self, deal: int) -> list[int]:
+        return bot_seeds(self.key, f"{deal} {self.shift}", len(self.bots))
+
+    def after(self, batch: "Batch") -> "MatchJob":
+        """What is left of the match once `batch` has been played."""
+        late = {(f.deal, f.position) for f in batch.faults if f.explanation.reason == "timeout"}
+        timeouts = self.timeouts or [0] * len(self.bots)
+        stop = batch.start + len(batch.records)
+        for deal in range(batch.start, stop):
+            timeouts = [count + 1 if (deal, p) in late else 0 for p, count in enumerate(timeouts)]
+        return msgspec.structs.replace(self, start=stop, timeouts=timeouts)
+
+
+class SeatFault(msgspec.Struct, array_like=True):
+    deal: int
+    seat: int
+    position: int
+    explanation: Explanation
+
+
+class SeatLog(msgspec.Struct, array_like=True):
+    deal: int
+    seat: int
+    position: int
+    text: str
+
+
+class Batch(msgspec.Struct):
+    """Consecutive finished games of one match, from the deal `start` on."""
+
+    match: int
+    start: int
+    # By table position.
+    tallies: list[Tally]
+    records: list[bytes] = []
+    # One byte for each game and table position.
+    places: bytearray = msgspec.field(default_factory=bytearray)
+    stopped: int = 0
+    faults: list[SeatFault] = []
+    logs: list[SeatLog] = []
+    # By deal: the seats whose process was new for that game.
+    starts: dict[int, list[int]] = {}
+
+    def add(self, record: GameRecord, positions: Sequence[int]) -> None:
+        """`positions` are by seat."""
+        self.records.append(encode_record(record))
+        self.places.extend([record.places[positions.index(position)] for position in range(len(positions))])
+        self.stopped += record.stopped

@@ -1,0 +1,28 @@
+"""How deals and bots' seeds follow from the seed. Stored games are read through this: never change it."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.rules.deal import numbers, subkey
+
+
+def table_label(bots: Sequence[tuple[str, int]]) -> str:
+    """What a table's deals are keyed on: its bots' names and revisions."""
+    return msgspec.json.encode(sorted(bots)).decode()
+
+
+def table_key(seed: str, label: str) -> bytes:
+    return hashlib.blake2b(
+        label.encode(), key=hashlib.sha256(seed.encode()).digest(), digest_size=32
+    ).digest()
+
+
+def bot_seeds(key: bytes, game: str, seats: int) -> list[int]:
+    """Below 2^31, so that they fit every language's int."""
+    return [number >> 33 for number in numbers(key, f"seeds {game}", seats)]
+
+
+def deal_key(table_key: bytes, deal: int) -> bytes:
+    return subkey(table_key, f"deal {deal}")

@@ -1,0 +1,135 @@
+"""Writes a plan: who counts, at which tables, and their games' numbers. The caller has a transaction."""
+
+import itertools
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+
+from referee.cancelling import check_cancelled
+from referee.results.codecs import to_json
+from referee.results.history import field_key, inherited_tables, known_revisions
+from referee.results.job import MATCH_DEALS
+from referee.results.keys import table_label
+from referee.results.reader import Results
+from referee.results.rows import Setup
+
+
+def save_setup(db: sqlite3.Connection, setup: Setup) -> None:
+    db.execute("REPLACE INTO settings VALUES (1, ?)", (to_json(setup),))
+
+
+def plan_main_stage(
+    db: sqlite3.Connection,
+    before: Results | None,
+    setup: Setup,
+    digests: Mapping[str, str],
+    tables: Sequence[Sequence[str]],
+    label: str | None,
+) -> None:
+    assert setup.deals
+    if before and before.setup.table_size != setup.table_size:
+        # Allowed only while no game is stored.
+        for name in ("tables", "matches", "plans", "benched", "finals"):
+            db.execute(f"DELETE FROM {name}")
+    elif before and before.setup.plan != setup.plan:
+        _remember(db, before)
+        _bench_fill_ins(db, before, digests)
+    ids = _enrol(db, before, digests)
+    save_setup(db, setup)
+    db.execute("UPDATE tables SET planned = 0 WHERE id NOT IN finals")
+    planned = _plan_tables(db, (([ids[name] for name in table], label) for table in tables))
+    _plan_matches(db, planned, setup.table_size, setup.deals)
+    if not (setup.final and setup.final.finalists):
+        _bench_final(db)
+
+
+def plan_final(
+    db: sqlite3.Connection,
+    results: Results,
+    setup: Setup,
+    tables: Sequence[Sequence[str]],
+    label: str,
+    deals: int,
+) -> None:
+    save_setup(db, setup)
+    _bench_final(db)
+    bots = {bot.name: bot for bot in results.entrants}
+    seated = ([bots[name] for name in table] for table in tables)
+    planned = _plan_tables(
+        db,
+        (
+            ([bot.id for bot in table], f"{label} {table_label([(bot.name, bot.revision) for bot in table])}")
+            for table in seated
+        ),
+    )
+    db.executemany("INSERT OR IGNORE INTO finals VALUES (?)", zip(planned))
+    _plan_matches(db, planned, setup.table_size, deals)
+
+
+def _remember(db: sqlite3.Connection, results: Results) -> None:
+    """Note the plan that is being left, in case its field comes back."""
+    tables = [table for table in results.tables.values() if table.stage == "main" and table.counts]
+    planned = [table.id for table in tables if table.planned]
+    row = (results.setup.plan, field_key(results.entrants), to_json(planned), to_json([t.id for t in tables]))
+    db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?)", row)
+
+
+def _bench_fill_ins(db: sqlite3.Connection, results: Results, digests: Mapping[str, str]) -> None:
+    """Of the tables whose bots are all in the new field, only the inherited ones count."""
+    bots = set(known_revisions(results, digests).values())
+    inherited = {table.id for table in inherited_tables(results, digests)}
+    for table in results.tables.values():
+        if table.id in inherited:
+            db.execute("DELETE FROM benched WHERE table_id = ?", (table.id,))
+        elif table.stage == "main" and bots.issuperset(table.bots):
+            db.execute("INSERT OR IGNORE INTO benched VALUES (?)", (table.id,))
+
+
+def _bench_final(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE tables SET planned = 0 WHERE id IN finals")
+    db.execute("INSERT OR IGNORE INTO benched SELECT table_id FROM finals")
+
+
+def _enrol(db: sqlite3.Connection, before: Results | None, digests: Mapping[str, str]) -> dict[str, int]:
+    """Returns each bot's id. Files that have played before get their old revision back."""
+    ids = {name: bot.id for name, bot in known_revisions(before, digests).items()} if before else {}
+    insert = """
+        INSERT INTO bots (name, revision, digest, counts)
+        SELECT :name, coalesce(max(revision), 0) + 1, :digest, 1 FROM bots WHERE name = :name"""
+    for name in sorted(digests.keys() - ids.keys()):
+        ids[name] = db.execute(insert, {"name": name, "digest": digests[name]}).lastrowid or 0
+    db.execute("UPDATE bots SET counts = 0")
+    db.executemany("UPDATE bots SET counts = 1 WHERE id = ?", zip(ids.values()))
+    return ids
+
+
+def _plan_tables(db: sqlite3.Connection, tables: Iterable[tuple[list[int], str | None]]) -> list[int]:
+    """Each is its bots' ids and its label. Returns the tables' own ids."""
+    known = {
+        (bots, label): number for number, bots, label in db.execute("SELECT id, bots, label FROM tables")
+    }
+    planned = []
+    for ids, label in tables:
+        check_cancelled()
+        key = to_json(ids), label
+        if key in known:
+            planned.append(known[key])
+            db.execute("UPDATE tables SET planned = 1 WHERE id = ?", (known[key],))
+            db.execute("DELETE FROM benched WHERE table_id = ?", (known[key],))
+        else:
+            planned.append(
+                db.execute("INSERT INTO tables (bots, label, planned) VALUES (?, ?, 1)", key).lastrowid
+            )
+    return sorted(planned)
+
+
+def _plan_matches(db: sqlite3.Connection, tables: list[int], size: int, deals: int) -> None:
+    """Number the tables' games up to `deals` now, so that no order of play changes them."""
+    reached = dict(db.execute("SELECT table_id, max(first_deal + deals) FROM matches GROUP BY 1"))
+    number = db.execute("SELECT coalesce(max(first_game + deals), 1) FROM matches").fetchone()[0]
+    insert = "INSERT INTO matches (first_game, table_id, shift, first_deal, deals) VALUES (?, ?, ?, ?, ?)"
+    for block, table in itertools.product(range(0, deals, MATCH_DEALS), tables):
+        check_cancelled()
+        start, stop = max(block, reached.get(table, 0)), min(block + MATCH_DEALS, deals)
+        for shift in range(size if start < stop else 0):
+            db.execute(insert, (number, table, shift, start, stop - start))
+            number += stop - start

@@ -1,0 +1,264 @@
+"""Reads stored results, as they stood at one moment, also while a run is adding to them."""
+
+import contextlib
+import functools
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from referee.cancelling import check_cancelled
+from referee.errors import BadInput
+from referee.protocol.faults import Explanation
+from referee.results.codecs import TALLY_BYTES, Damaged, from_json, from_row, opener_offset
+from referee.results.database import connect_to_read, explained
+from referee.results.keys import table_key
+from referee.results.location import has_database, results_folder
+from referee.results.rows import (
+    MAX_DEALS,
+    Bot,
+    Entry,
+    Match,
+    Provenance,
+    Register,
+    Setup,
+    Stage,
+    StoredGame,
+    Table,
+)
+from referee.rules.variants import MAX_SEATS
+from referee.text import did_you_mean, name_key, printable
+
+
+class Results:
+    """`db` is for the modules of this package alone."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self.db = db
+        self.folder = folder
+        (text,) = db.execute("SELECT json FROM settings").fetchone()
+        setup = from_json(text, Setup, "its settings")
+        if setup.rules != setup.rules.for_seats(setup.table_size) or (
+            setup.rules.draw_pile and setup.table_size > 2
+        ):
+            raise Damaged("its settings are impossible")
+        self.setup = msgspec.structs.replace(setup, name=printable(setup.name))
+        query = "SELECT id, name, revision, digest, counts FROM bots ORDER BY name, revision"
+        rows = from_row(db.execute(query).fetchall(), list[tuple[int, str, int, str, int]], "its bots")
+        self.bots = {row[0]: Bot(row[0], printable(row[1]), row[2], row[3], bool(row[4])) for row in rows}
+        # The bots in the standings, in order of name.
+        self.entrants = [bot for bot in self.bots.values() if bot.counts]
+        if len({bot.name for bot in self.entrants}) < max(len(self.entrants), setup.table_size):
+            raise Damaged("its list of bots is impossible")
+
+    @functools.cached_property
+    def tables(self) -> dict[int, Table]:
+        benched, finals = (
+            {number for (number,) in self.db.execute(f"SELECT table_id FROM {name}")}
+            for name in ("benched", "finals")
+        )
+        tables = {}
+        for row in self.db.execute("SELECT * FROM tables"):
+            check_cancelled()
+            number, ids, label, planned = from_row(row, tuple[int, str, str | None, int], "a table")
+            seated = from_json(ids, list[int], "a table")
+            bots = [self.bots[bot] for bot in seated if bot in self.bots]
+            counts = number not in benched and all(bot.counts for bot in bots)
+            size = self.setup.table_size
+            if len(bots) == len(set(seated)) == size and (counts or not planned):
+                stage: Stage = "final" if number in finals else "main"
+                tables[number] = Table(number, bots, label, bool(planned), counts, stage)
+            # Format 1 kept the unplayed tables of an earlier size.
+            elif planned or len(bots) == size:
+                raise Damaged(f"table {number} has the wrong bots")
+        return tables
+
+    @functools.cached_property
+    def register(self) -> Register:
+        """Format 1, and a run with no config, note only the bots that play."""
+        if row := self.db.execute("SELECT json FROM register").fetchone():
+            return from_json(row[0], Register, "its list of entries")
+        return Register([Entry(bot.name, "playing", digest=bot.digest) for bot in self.entrants])
+
+    @functools.cached_property
+    def games_to_play(self) -> int:
+        """Planned games that are not stored yet. A final plans its games a few deals at a time."""
+        query = """
+            SELECT total(max(0, min(deals, iif(id IN finals, :all, :deals) - first_deal) - played))
+            FROM matches CROSS JOIN tables ON id = table_id WHERE played < deals AND planned"""
+        values = {"all": MAX_DEALS, "deals": self.setup.deals or MAX_DEALS}
+        return int(min(self.db.execute(query, values).fetchone()[0], 2**62))
+
+    @property
+    def finished(self) -> bool:
+        return not self.games_to_play and (self.setup.final is None or self.setup.final.over)
+
+    def entrant(self, name: str) -> Bot:
+        """The bot in the standings that a user means by `name`."""
+        for bot in self.entrants:
+            if name_key(bot.name) == name_key(name):
+                return bot
+        names = [bot.name for bot in self.entrants]
+        raise BadInput(f"no bot is called '{name}'. {did_you_mean(name, names)}")
+
+    def provenance(self, bot: Bot) -> Provenance | None:
+        """None if the revision's files were not kept."""
+        row = self.db.execute("SELECT json FROM revisions WHERE bot = ?", (bot.id,)).fetchone()
+        return from_json(row[0], Provenance, f"the record of {bot.name}'s files") if row else None
+
+    def matches(self, counted_only: bool = True, stage: Stage | None = None) -> Iterator[Match]:
+        """Matches with at least one game, in order of game number."""
+        for match in self.planned_matches():
+            table = self.tables[match.table_id] if match.played else None
+            if table and (table.counts or not counted_only) and stage in (None, table.stage):
+                yield match
+
+    def planned_matches(self) -> Iterator[Match]:
+        """Every match that was ever planned."""
+        rows, next_free = self.db.execute("SELECT * FROM matches ORDER BY first_game"), 1
+        while chunk := rows.fetchmany(1000):
+            check_cancelled()
+            for match in from_row(chunk, list[Match], "a match"):
+                if match.first_game < next_free:
+                    raise Damaged(f"two matches hold game {match.first_game}")
+                next_free = match.first_game + match.deals
+                yield self.checked(match)
+
+    def games_of(self, match: Match) -> list[StoredGame]:
+        games = self.stored_games(match, match.first_game, match.first_game + match.played)
+        if [game.number for game in games] != list(range(match.first_game, match.first_game + match.played)):
+            raise Damaged(f"games are missing from number {match.first_game} on")
+        return games
+
+    def games(self, stage: Stage | None = None) -> Iterator[StoredGame]:
+        """The games that count, in order of number."""
+        for match in self.matches(stage=stage):
+            yield from self.games_of(match)
+
+    def game(self, number: int) -> StoredGame:
+        match = self._match_of(number)
+        if match is None or not match.first_game <= number < match.first_game + match.played:
+            raise BadInput(f"there is no game {number}. List the games with: referee games {self.folder}")
+        games = self.stored_games(match, number, number + 1)
+        if not games:
+            raise Damaged(f"game {number} is missing")
+        return games[0]
+
+    def openers(self, like: StoredGame) -> Iterator[tuple[int, int]]:
+        """Each stored game's number and opening seat, or -1, without decoding a million records."""
+        query = "SELECT number, coalesce(instr(?, substr(record, ?, 1)), 0) - 1 FROM games ORDER BY number"
+        return self.db.execute(query, (bytes(range(MAX_SEATS)), opener_offset(like.record()) + 1))
+
+    def process_start(self, game: StoredGame, seat: int) -> int | None:
+        """The first game of the process that had this seat. None if it had none, or format 1 stored it."""
+        match, position = self._match_of(game.number), game.positions[seat]
+        assert match
+        query = "SELECT game, seats FROM starts WHERE game BETWEEN ? AND ? ORDER BY game DESC"
+        for row in self.db.execute(query, (match.first_game, game.number)):
+            number, seats = from_row(row, tuple[int, int], "a process's start")
+            earlier = msgspec.structs.replace(game, deal=game.deal + number - game.number)
+            if seats >> earlier.positions.index(position) & 1:
+                query = "SELECT 1 FROM faults WHERE game >= ? AND game < ? AND bot = ?"
+                ended = self.db.execute(query, (number, game.number, game.bots[seat].id)).fetchone()
+                return None if ended else number
+        return None
+
+    def explanations(self, game: int) -> dict[int, Explanation]:
+        """Why each seat that forfeited did so."""
+        rows = self._by_seat("SELECT seat, explanation FROM faults WHERE game = ?", game)
+        return {seat: _explanation(text, game) for seat, text in rows.items()}
+
+    def first_forfeit(self, bot: Bot, reason: str) -> tuple[int, Explanation] | None:
+        """The number of the first counted game that `bot` forfeited for `reason`, and why."""
+        return next(self.forfeits(bot, reason), None)
+
+    def forfeits(self, bot: Bot, reason: str) -> Iterator[tuple[int, Explanation]]:
+        """Each counted game that `bot` forfeited for `reason`, in order, and why."""
+        query = """
+            SELECT game, explanation,
+                (SELECT table_id FROM matches WHERE first_game <= game ORDER BY first_game DESC LIMIT 1)
+            FROM faults WHERE bot = ? AND reason = ? ORDER BY game"""
+        for row in self.db.execute(query, (bot.id, reason)):
+            game, text, table = from_row(row, tuple[int, str, int], "a forfeit")
+            if table in self.tables and self.tables[table].counts:
+                if bot not in self.tables[table].bots:
+                    raise Damaged(f"the forfeit in game {game} is not that of a bot at its table")
+                yield game, _explanation(text, game)
+
+    def logs(self, game: int) -> dict[int, str]:
+        """By seat."""
+        rows = self._by_seat("SELECT seat, text FROM logs WHERE game = ?", game)
+        return {seat: printable(text, keep="\n\t") for seat, text in rows.items()}
+
+    def checked(self, match: Match) -> Match:
+        size = self.setup.table_size
+        whole = match.deals >= match.played and len(match.places) == match.played * size
+        if match.played:
+            whole = whole and match.table_id in self.tables and len(match.tallies) == TALLY_BYTES * size
+        else:
+            whole = whole and not match.tallies
+        if not whole or (match.table_id in self.tables and match.shift >= size):
+            raise Damaged(f"the match that starts at game {match.first_game} is incomplete")
+        return match
+
+    def stored_games(self, match: Match, start: int, stop: int) -> list[StoredGame]:
+        """Those of the match's games, numbered from `start` up to `stop`, that are there."""
+        table, rules = self.tables[match.table_id], self.setup.rules
+        key = table_key(self.setup.seed, table.label)
+        query = "SELECT number, record FROM games WHERE number >= ? AND number < ?"
+        return [
+            StoredGame(
+                number, table, match.first_deal + number - match.first_game, match.shift, rules, key, data
+            )
+            for number, data in self.db.execute(query, (start, stop))
+            if start <= number < stop
+        ]
+
+    def _match_of(self, game: int) -> Match | None:
+        query = "SELECT * FROM matches WHERE first_game <= ? ORDER BY first_game DESC LIMIT 1"
+        row = self.db.execute(query, (game,)).fetchone() if 0 < game < 2**62 else None
+        return self.checked(from_row(row, Match, "a match")) if row else None
+
+    def _by_seat(self, query: str, game: int) -> dict[int, str]:
+        rows = from_row(self.db.execute(query, (game,)).fetchall(), list[tuple[int, str]], f"game {game}")
+        if not all(0 <= seat < self.setup.table_size for seat, _ in rows):
+            raise Damaged(f"game {game} has notes on a seat that does not exist")
+        return dict(rows)
+
+
+def _explanation(text: str, game: int) -> Explanation:
+    return from_json(text, Explanation, f"the forfeit in game {game}")
+
+
+def read_if_any(db: sqlite3.Connection, folder: Path) -> Results | None:
+    """None for a database whose first run was killed before it had planned anything."""
+    if db.execute("SELECT 1 FROM settings").fetchone():
+        return Results(db, folder)
+    if db.execute("SELECT 1 FROM bots").fetchone():
+        raise Damaged("its settings are missing")
+    return None
+
+
+@contextlib.contextmanager
+def results_if_any(folder: Path, salvage: bool = False) -> Iterator[Results | None]:
+    with explained(folder):
+        db = connect_to_read(folder, salvage) if has_database(folder) else None
+        if db is None:
+            yield None
+            return
+        with contextlib.closing(db):
+            yield read_if_any(db, folder)
+
+
+@contextlib.contextmanager
+def open_results(path: Path, salvage: bool = False) -> Iterator[Results]:
+    """`path` is a results folder or its config."""
+    folder = results_folder(path)
+    with results_if_any(folder, salvage) as results:
+        if results is None:
+            raise BadInput(
+                f"there are no results in {folder}. Name a results folder or its config, after running: "
+                "referee tournament CONFIG"
+            )
+        yield results

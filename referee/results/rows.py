@@ -1,0 +1,190 @@
+"""What the results hold, as values."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from referee.protocol.limits import Limits
+from referee.protocol.replay import Mismatch, Replay, replay
+from referee.results.codecs import Damaged, decode_record, unpack_tallies
+from referee.results.job import MATCH_DEALS
+from referee.results.keys import deal_key, table_label
+from referee.rules.deal import deal_cards
+from referee.rules.record import GameRecord, Tally
+from referee.rules.seating import seating
+from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
+
+MAX_DEALS = 10_000_000
+Stage: TypeAlias = Literal["main", "final"]
+Status: TypeAlias = Literal["playing", "broken", "missing", "disqualified"]
+_InMatch: TypeAlias = Annotated[int, Meta(ge=0, le=MATCH_DEALS)]
+
+
+class FinalTerms(msgspec.Struct, frozen=True):
+    top: Annotated[int, Meta(ge=2, le=64)] = 8
+    prizes: Annotated[int, Meta(ge=1, le=64)] = 3
+    # For each table, at most.
+    deals: Annotated[int, Meta(ge=1, le=MAX_DEALS)] = 480
+
+
+class Final(msgspec.Struct, frozen=True):
+    terms: FinalTerms
+    # In the main stage's order. Empty until that stage has been played.
+    finalists: list[str] = []
+    # Samples that sit in the final only to fill its tables.
+    fillers: list[str] = []
+    # How many tables the final's are a sample of; 0 if they are no sample.
+    population: int = 0
+    # No more deals will be played: the prizes are clear, or `terms.deals` has been reached.
+    over: bool = False
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """What a tournament is played under."""
+
+    name: str
+    seed: str
+    table_size: Annotated[int, Meta(ge=MIN_SEATS, le=MAX_SEATS)]
+    rules: Rules
+    limits: Limits
+    show_names: bool
+    schedule: str = "round-robin"
+    # Identifies the schedule and field that the planned tables were chosen for.
+    plan: str = ""
+    # How many tables those are a sample of; 0 if they are no sample.
+    population: Annotated[int, Meta(ge=0)] = 0
+    # Deals for each table of the main stage; None where all that were ever planned are wanted.
+    deals: Annotated[int, Meta(ge=1, le=MAX_DEALS)] | None = None
+    anchor: str | None = None
+    final: Final | None = None
+
+
+class Bot(msgspec.Struct, frozen=True):
+    """One revision of a bot."""
+
+    id: int
+    name: str
+    revision: int
+    digest: str
+    # False for an old revision and for a bot that was removed.
+    counts: bool
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """Stored with a revision's files."""
+
+    # None for a revision from format 1, which did not note it.
+    first_seen: datetime | None
+    # What was built and run, in words.
+    ran: str = ""
+    # The exact versions of its packages.
+    pins: list[str] = []
+    # How to enter the files again: with this command, as this one file, or else as a folder.
+    command: list[str] = []
+    single_file: str | None = None
+    submitted: bool = False
+    sample: bool = False
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """An entry, or a person on the roster, as the latest run found it."""
+
+    name: str
+    status: Status
+    # Private to the entrant and the host: it may quote the bot's source or log.
+    reason: str = ""
+    digest: str | None = None
+    received: datetime | None = None
+    late: bool = False
+    # The person's row of the roster, by column. Private, but for `public_name`.
+    person: dict[str, str] | None = None
+    public_name: str | None = None
+    # Equal for as long as the entry's files keep their sizes and times.
+    stamp: str = ""
+
+
+class Register(msgspec.Struct, frozen=True):
+    entries: list[Entry] = []
+    roster_columns: list[str] = []
+
+
+class Table(msgspec.Struct, frozen=True):
+    id: int
+    # A bot's index here is its position.
+    bots: list[Bot]
+    # Set only where the deals are not keyed on the table's own bots.
+    shared_label: str | None
+    planned: bool
+    counts: bool
+    stage: Stage = "main"
+
+    @property
+    def label(self) -> str:
+        return self.shared_label or table_label([(bot.name, bot.revision) for bot in self.bots])
+
+
+class Match(NamedTuple):
+    """Its games are numbered from `first_game`, one for each deal. The last three fields sum them up."""
+
+    first_game: Annotated[int, Meta(ge=1, le=2**53)]
+    table_id: int
+    shift: Annotated[int, Meta(ge=0)]
+    first_deal: Annotated[int, Meta(ge=0, le=MAX_DEALS)]
+    deals: _InMatch
+    played: _InMatch
+    stopped: _InMatch
+    places: bytes
+    tallies: bytes
+
+    def totals(self) -> list[Tally]:
+        """By position."""
+        return unpack_tallies(self.tallies)
+
+
+class StoredGame(msgspec.Struct):
+    number: int
+    table: Table
+    deal: int
+    shift: int
+    rules: Rules
+    # Secret, like the seed that it comes from.
+    key: bytes
+    data: bytes
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        return seating(len(self.table.bots), self.deal, self.shift)
+
+    @property
+    def bots(self) -> list[Bot]:
+        """By seat."""
+        return [self.table.bots[position] for position in self.positions]
+
+    def record(self) -> GameRecord:
+        """Well formed, though only `replay` shows that it is true."""
+        try:
+            record = decode_record(self.data)
+        except Damaged as error:
+            raise Damaged(f"game {self.number} is wrong ({error})") from None
+        seats = range(len(self.table.bots))
+        if len(record.places) != len(seats) or any(forfeit.seat not in seats for forfeit in record.forfeits):
+            raise Damaged(f"game {self.number} has the wrong seats")
+        return record
+
+    def checked_replay(self, tallies: Sequence[Tally] | None = None) -> Replay:
+        """Raises `Mismatch` if the record differs from what the seed and the rules give."""
+        deal = deal_cards(deal_key(self.key, self.deal), len(self.table.bots), self.rules)
+        try:
+            record = decode_record(self.data)
+        except Damaged as error:
+            raise Mismatch(str(error)) from None
+        return replay(record, self.rules, deal, tallies)
+
+    def replay(self) -> Replay:
+        try:
+            return self.checked_replay()
+        except Mismatch as error:
+            raise Damaged(f"game {self.number} is wrong ({error}; referee verify checks them all)") from None

@@ -1,0 +1,192 @@
+"""The one writer of a results folder.
+
+A match's games, logs, faults and running totals are written in one transaction, and only in deal order.
+So whenever the referee is killed, each game is either wholly stored, once, or not at all.
+"""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from referee.protocol.faults import Explanation
+from referee.protocol.limits import MIB, TIMEOUTS_IN_A_ROW
+from referee.results.codecs import Damaged, pack_tallies, to_json, unpack_tallies
+from referee.results.database import connect_to_write, explained
+from referee.results.files import keep_files
+from referee.results.job import Batch, MatchJob
+from referee.results.keys import table_key
+from referee.results.planning import plan_final, plan_main_stage, save_setup
+from referee.results.reader import Results, read_if_any, results_if_any
+from referee.results.rows import MAX_DEALS, Bot, Provenance, Register, Setup, Stage, Table
+from referee.results.verify import check_before_writing
+
+# For each revision of a bot: its logs and the wire details of its forfeits.
+LOG_BYTES_PER_BOT = 32 * MIB
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._db = connection
+        self.folder = folder
+        self._over_log_cap: set[int] = set()
+
+    def read(self) -> Results:
+        return Results(self._db, self.folder)
+
+    def read_if_any(self) -> Results | None:
+        return read_if_any(self._db, self.folder)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One inside another is a part of it."""
+        if self._db.in_transaction:
+            yield
+            return
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def plan(
+        self,
+        setup: Setup,
+        digests: Mapping[str, str],
+        tables: Sequence[Sequence[str]],
+        label: str | None = None,
+        register: Register | None = None,
+    ) -> None:
+        """Make exactly these bots count, by name, and plan `setup.deals` deals at these tables of them."""
+        with self.transaction():
+            plan_main_stage(self._db, self.read_if_any(), setup, digests, tables, label)
+            self._db.execute("DELETE FROM register")
+            if register:
+                self._db.execute("INSERT INTO register VALUES (1, ?)", (to_json(register),))
+
+    def plan_final(self, setup: Setup, tables: Sequence[Sequence[str]], label: str, deals: int) -> None:
+        """Make exactly these the final's tables, with `deals` deals. `label` keeps its deals its own."""
+        with self.transaction():
+            plan_final(self._db, self.read(), setup, tables, label, deals)
+
+    def save_setup(self, setup: Setup) -> None:
+        save_setup(self._db, setup)
+
+    def keep_revision(self, bot: Bot, provenance: Provenance, files: Path) -> None:
+        """Store the folder `files` as this revision's, unless it has some already."""
+        with self.transaction():
+            if not self._db.execute("SELECT 1 FROM revisions WHERE bot = ?", (bot.id,)).fetchone():
+                keep_files(self._db, bot.id, files)
+            self._db.execute("REPLACE INTO revisions VALUES (?, ?)", (bot.id, to_json(provenance)))
+
+    def progress(self, stage: Stage = "main") -> tuple[int, int]:
+        """How many of the stage's planned games are stored, and how many there are."""
+        query = """
+            SELECT total(min(played, :deals - first_deal)), total(min(deals, :deals - first_deal))
+            FROM matches JOIN tables ON id = table_id
+            WHERE planned AND first_deal < :deals AND (id IN finals) = :final"""
+        stored, planned = self._db.execute(query, _stage_values(self.read().setup, stage)).fetchone()
+        return int(stored), int(planned)
+
+    def missing(self, stage: Stage = "main", trace: bool = False) -> Iterator[tuple[MatchJob, Table]]:
+        """The rest of each unfinished match, in order of game number."""
+        results = self.read()
+        setup = results.setup
+        query = """
+            SELECT first_game, table_id, shift, first_deal, played, min(first_deal + deals, :deals) AS stop
+            FROM matches CROSS JOIN tables ON id = table_id
+            WHERE first_game > :after AND planned AND first_deal + played < stop AND (id IN finals) = :final
+            ORDER BY first_game LIMIT 1"""
+        match = 0
+        while row := self._db.execute(query, {"after": match} | _stage_values(setup, stage)).fetchone():
+            match, table_id, shift, first_deal, played, stop = row
+            table = results.tables[table_id]
+            job = MatchJob(
+                match=match,
+                bots=[bot.name for bot in table.bots],
+                key=table_key(setup.seed, table.label),
+                shift=shift,
+                start=first_deal + played,
+                stop=stop,
+                rules=setup.rules,
+                limits=setup.limits,
+                show_names=setup.show_names,
+                timeouts=[self._timeouts_in_a_row(bot.id, match, played) for bot in table.bots],
+                trace=trace,
+            )
+            yield job, table
+
+    def add(self, batch: Batch, table: Table) -> tuple[int, list[Bot]]:
+        """Returns the first game's number, and the bots whose logs have just reached their cap."""
+        capped = set(self._over_log_cap)
+        with self.transaction():
+            query = "SELECT first_deal, played, places, tallies FROM matches WHERE first_game = ?"
+            first_deal, played, places, packed = self._db.execute(query, (batch.match,)).fetchone()
+            if batch.start != first_deal + played:
+                raise Damaged(f"the match that starts at game {batch.match} was changed during the run")
+            first: int = batch.match + played
+            self._db.executemany("INSERT INTO games VALUES (?, ?)", enumerate(batch.records, first))
+            tallies = batch.tallies
+            if packed:
+                tallies = [old + new for old, new in zip(unpack_tallies(packed), tallies, strict=True)]
+            self._db.execute(
+                "UPDATE matches SET played = played + ?, stopped = stopped + ?, places = ?, tallies = ? "
+                "WHERE first_game = ?",
+                (
+                    len(batch.records),
+                    batch.stopped,
+                    places + batch.places,
+                    pack_tallies(tallies),
+                    batch.match,
+                ),
+            )
+            for deal, seats in batch.starts.items():
+                start = (first + deal - batch.start, sum(1 << seat for seat in seats))
+                self._db.execute("INSERT INTO starts VALUES (?, ?)", start)
+            for fault in batch.faults:
+                bot, why = table.bots[fault.position].id, fault.explanation
+                text = to_json(why)
+                # The first of each kind is always kept whole, for the faults table.
+                if not self._fits_in_log(bot, text) and self._has_forfeited(bot, why.reason):
+                    text = to_json(Explanation(why.reason, why.problem))
+                row = (first + fault.deal - batch.start, fault.seat, bot, why.reason, text)
+                self._db.execute("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", row)
+            for log in batch.logs:
+                if self._fits_in_log(table.bots[log.position].id, log.text):
+                    game = first + log.deal - batch.start
+                    self._db.execute("INSERT INTO logs VALUES (?, ?, ?)", (game, log.seat, log.text))
+        return first, [bot for bot in table.bots if bot.id in self._over_log_cap - capped]
+
+    def _fits_in_log(self, bot: int, text: str) -> bool:
+        update = "UPDATE bots SET log_bytes = log_bytes + :size WHERE id = :bot AND log_bytes + :size <= :cap"
+        if self._db.execute(
+            update, {"size": len(text.encode()), "bot": bot, "cap": LOG_BYTES_PER_BOT}
+        ).rowcount:
+            return True
+        self._over_log_cap.add(bot)
+        return False
+
+    def _has_forfeited(self, bot: int, reason: str) -> bool:
+        query = "SELECT 1 FROM faults WHERE bot = ? AND reason = ?"
+        return bool(self._db.execute(query, (bot, reason)).fetchone())
+
+    def _timeouts_in_a_row(self, bot: int, match: int, played: int) -> int:
+        query = "SELECT 1 FROM faults WHERE bot = ? AND reason = 'timeout' AND game = ?"
+        count = 0
+        while count < min(played, TIMEOUTS_IN_A_ROW):
+            if not self._db.execute(query, (bot, match + played - 1 - count)).fetchone():
+                break
+            count += 1
+        return count
+
+
+def _stage_values(setup: Setup, stage: Stage) -> dict[str, int]:
+    return {"deals": setup.deals if stage == "main" and setup.deals else MAX_DEALS, "final": stage == "final"}
+
+
+@contextlib.contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    """The caller holds `lock_results`. An older format is migrated, once it is known to be sound."""
+    with results_if_any(folder) as stored:
+        if stored:
+            check_before_writing(stored)
+    with explained(folder), contextlib.closing(connect_to_write(folder)) as connection:
+        yield Store(connection, folder)

@@ -1,0 +1,1 @@
+"""Where matches are played: worker processes on this machine, or a Dask cluster."""

@@ -1,0 +1,1 @@
+"""Confining, timing and reaping a process."""

@@ -1,0 +1,165 @@
+"""One running bot: its pipes, its log, what it uses, and its end."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import shutil
+import signal
+import struct
+import tempfile
+import termios
+import time
+
+import msgspec
+
+from referee.errors import RefereeError
+from referee.protocol.faults import BotFault
+from referee.protocol.limits import MAX_TASKS, MIB
+from referee.runtime.log import Log
+from referee.runtime.platform import Usage
+from referee.runtime.program import Program
+from referee.runtime.sandbox import READY_MARK
+from referee.runtime.supervisor import Supervisor, signal_all
+
+_CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELOOP, errno.ENOTDIR)
+_MISSING_FILE_SIGNS = (
+    b"no such file", b"not found", b"cannot find", b"could not find", b"no module named", b"can't open",
+    b"can't locate", b"cannot load such file",
+)  # fmt: skip
+# Runtimes that are told the limit stop themselves just short of it.
+_OUT_OF_MEMORY_SIGNS = (b"java.lang.OutOfMemoryError: Java heap", b"JavaScript heap out of memory")
+
+
+class BotProcess:
+    """The three descriptors are the referee's ends of the pipes, and never block."""
+
+    def __init__(self, program: Program, memory_mb: int, supervisor: Supervisor) -> None:
+        self.program = program
+        self.platform = supervisor.platform
+        self.log = Log()
+        self.stderr_open = True
+        self._memory_mb = memory_mb
+        self._supervisor = supervisor
+        self._sandbox_starting = program.sandboxed
+        self._paused: list[int] = []
+        self._scratch: str | None = None
+        with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
+            self.stdin, stdin = _pipe(ours, theirs, we_write=True)
+            self.stdout, stdout = _pipe(ours, theirs, we_write=False)
+            self.stderr, stderr = _pipe(ours, theirs, we_write=False)
+            launch = program.launch
+            if not program.sandboxed:
+                self._scratch = tempfile.mkdtemp(dir=program.scratch_root)
+                launch = msgspec.structs.replace(launch, env=launch.env | {"TMPDIR": self._scratch})
+            try:
+                self.child = supervisor.spawn(launch, stdin, stdout, stderr)
+            except OSError as error:
+                if program.sandboxed or error.errno not in _CANNOT_RUN:
+                    raise
+                hint = "It must be a script, or a program built for this machine."
+                raise BotFault("crash", f"cannot be run ({error.strerror})", hint) from None
+            ours.pop_all()
+        self._descriptors = [self.stdin, self.stdout, self.stderr]
+
+    def usage(self) -> Usage:
+        return self.measured_usage() or Usage()
+
+    def measured_usage(self) -> Usage | None:
+        return self._supervisor.usage(self.child)
+
+    def check_limits(self, usage: Usage) -> None:
+        limit = self._memory_mb * MIB
+        if len(usage.threads) > MAX_TASKS + 2:
+            hint = "Start fewer, and wait for those that have finished. A table has one core anyway."
+            raise BotFault("memory", f"ran over {MAX_TASKS} processes and threads", hint)
+        if usage.resident > limit and (used := self.platform.proportional_memory(usage)) > limit:
+            raise self._memory_fault(f"used {used // MIB} MiB of memory")
+
+    def read_stderr(self) -> bool:
+        """Move one pipeful to the log. Returns whether there was any."""
+        try:
+            data = os.read(self.stderr, 65536)
+        except BlockingIOError:
+            return False
+        self.stderr_open = bool(data)
+        if self._sandbox_starting and READY_MARK in data:
+            self._sandbox_starting = False
+            data = data.replace(READY_MARK, b"", 1)
+        self.log.write(data)
+        return self.stderr_open
+
+    def unread_input(self) -> int:
+        count: int = struct.unpack("i", fcntl.ioctl(self.stdin, termios.FIONREAD, bytes(4)))[0]
+        return count
+
+    def pause(self) -> None:
+        self._paused = self.usage().pids
+        signal_all(self._paused, signal.SIGSTOP)
+
+    def resume(self) -> None:
+        signal_all(self._paused, signal.SIGCONT)
+        self._paused = []
+
+    def crash_fault(self) -> BotFault:
+        """The verdict on a bot whose output has ended."""
+        # The exit status comes a moment after the end of output.
+        deadline = time.monotonic() + 0.25
+        while self.child.poll() is None and time.monotonic() < deadline:
+            self.read_stderr()
+            time.sleep(0.001)
+        self.read_stderr()
+        if self._sandbox_starting:
+            raise RefereeError(
+                f"the sandbox could not be set up for {self.program.name}, so no bot is blamed: "
+                f"{self.log.take().strip()}\nFree some memory or processes, and try again.",
+                {"jobs": "Or lower {}."},
+            )
+        if any(sign in self.log.tail for sign in _OUT_OF_MEMORY_SIGNS):
+            return self._memory_fault("filled its heap")
+        code = self.child.returncode
+        if any(sign in self.log.tail.lower() for sign in _MISSING_FILE_SIGNS):
+            hint = f"It seems to miss a file or a module. {self.program.missing_file_hint}"
+        elif code in (0, None):
+            hint = "Keep reading and answering until the end of input: one process plays many games."
+        else:
+            hint = "Its log usually names the error. Try it alone with: referee check BOT"
+        return BotFault("crash", "closed its stdout" if code is None else self._describe_exit(code), hint)
+
+    def close_input(self) -> None:
+        if self.stdin in self._descriptors:
+            self._descriptors.remove(self.stdin)
+            os.close(self.stdin)
+
+    def end(self) -> None:
+        if not self._descriptors:
+            return
+        try:
+            self._supervisor.end(self.child)
+            self.read_stderr()
+        finally:
+            while self._descriptors:
+                os.close(self._descriptors.pop())
+        if self._scratch:
+            with contextlib.suppress(RecursionError):
+                shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _describe_exit(self, code: int) -> str:
+        # bubblewrap reports a signal as a shell does.
+        number = code - 128 if self.program.sandboxed else -code
+        if number in set(signal.Signals):
+            return f"was ended by {signal.Signals(number).name}"
+        return f"exited with code {code}"
+
+    def _memory_fault(self, what: str) -> BotFault:
+        hint = "Keep less from game to game, or ask the host to raise memory_mb. Child processes count too."
+        return BotFault("memory", f"{what}, with a limit of {self._memory_mb} MiB", hint)
+
+
+def _pipe(ours: contextlib.ExitStack, theirs: contextlib.ExitStack, we_write: bool) -> tuple[int, int]:
+    reader, writer = os.pipe()
+    our_end, their_end = (writer, reader) if we_write else (reader, writer)
+    ours.callback(os.close, our_end)
+    theirs.callback(os.close, their_end)
+    os.set_blocking(our_end, False)
+    return our_end, their_end

@@ -1,0 +1,22 @@
+"""What it takes to start a process, and to start a bot."""
+
+import msgspec
+
+
+class Launch(msgspec.Struct):
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
+
+
+class Program(msgspec.Struct, frozen=True):
+    name: str
+    launch: Launch
+    sandboxed: bool
+    # Where scratch folders are made when there is no sandbox to provide one.
+    scratch_root: str
+    missing_file_hint: str
+    # What was built and is run, in words.
+    ran: str = ""
+    # The exact versions of its packages.
+    pins: list[str] = []

@@ -1,1 +1,0 @@
-"""Config, schedule, running matches on workers, and the results store."""

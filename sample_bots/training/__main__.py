@@ -1,0 +1,156 @@
+"""Trains the champion's network by playing. docs/training.md has the recipe behind the shipped weights.
+
+Needs a C++ compiler and the `training` extra.
+"""
+
+import argparse
+import copy
+import itertools
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from sample_bots.training.experience import collect
+from sample_bots.training.export import export
+from sample_bots.training.learning import Learner
+from sample_bots.training.networks import Critic, Policy
+from sample_bots.training.pool import TABLES, draw_lineup
+from sample_bots.training.simulator import Hall, library
+
+LINEUPS = 20_000
+TABLES_PER_JOB = 256
+STEPS = 128
+IMITATION_ROUNDS = 6
+ROUNDS_BETWEEN_SAVES = 20
+
+
+def calibrate(policy, critic, plays, calls, positions):
+    policy.situation.calibrate(positions.situations)
+    policy.play.choice.calibrate(plays.features[:, :2].flatten(0, 1))
+    policy.call.choice.calibrate(calls.features)
+    critic.situation.calibrate(positions.situations)
+    critic.secret.calibrate(positions.secrets)
+
+
+def describe(results, lineups):
+    """How often the learner won at each kind of four-seat table."""
+    kinds = np.array([lineup.kind for lineup in lineups])
+    shares = []
+    for kind in TABLES:
+        tables = np.concatenate([each[(kinds == kind) & (each["rules"]["seats"] == 4)] for each in results])
+        shares.append(f"{kind} {tables['worth'][:, 0].sum() / max(1, tables['games'].sum()):.1%}")
+    return ", ".join(shares)
+
+
+class Training:
+    def __init__(self, arguments):
+        self.arguments = arguments
+        self.random = random.Random(arguments.seed)
+        torch.manual_seed(self.random.getrandbits(31))
+        widths = library().widths
+        self.policy, self.past, self.rival = (Policy(widths) for _ in range(3))
+        self.critic = Critic(widths)
+        self.lineups = [draw_lineup(self.random) for _ in range(LINEUPS)]
+        self.halls = [
+            Hall(self.lineups, TABLES_PER_JOB, STEPS, self.random.getrandbits(31))
+            for _ in range(arguments.jobs)
+        ]
+        self.rivals = [torch.load(path)["policy"] for path in arguments.rival]
+        self.games = 0
+        if arguments.resume:
+            saved = torch.load(arguments.resume)
+            self.policy.load_state_dict(saved["policy"])
+            self.critic.load_state_dict(saved["critic"])
+            self.history = saved["history"]
+        else:
+            calibrate(self.policy, self.critic, *self.collect(self.halls[0]))
+            self.history = [copy.deepcopy(self.policy.state_dict())]
+
+    def collect(self, hall):
+        return collect(hall, [self.policy, self.past, self.rival], self.critic, self.arguments.discount)
+
+    def run(self, threads):
+        arguments, learner, start = self.arguments, Learner(self.policy, self.critic), time.monotonic()
+        for number in itertools.count(1):
+            progress = min(1, (time.monotonic() - start) / (60 * arguments.minutes))
+            rate, exploration = (
+                first + (last - first) * progress for first, last in (arguments.rate, arguments.exploration)
+            )
+            if number <= IMITATION_ROUNDS and not arguments.resume:
+                exploration = None
+            recent = self.history[len(self.history) // 4 :]
+            self.past.load_state_dict(self.random.choice(recent))
+            self.rival.load_state_dict(self.random.choice(self.rivals or recent))
+            experiences = list(threads.map(self.collect, self.halls))
+            for _ in range(arguments.passes):
+                learner.learn(experiences, rate, exploration, threads)
+            if number % ROUNDS_BETWEEN_SAVES == 0 or progress == 1:
+                self.save(progress)
+            if progress == 1:
+                return
+
+    def save(self, progress):
+        folder = self.arguments.folder
+        self.history.append(copy.deepcopy(self.policy.state_dict()))
+        export(self.policy, folder / "weights")
+        saved = {"policy": self.history[-1], "critic": self.critic.state_dict(), "history": self.history}
+        torch.save(saved, folder / "checkpoint.new")
+        (folder / "checkpoint.new").replace(folder / "checkpoint")
+        results = [hall.take_results() for hall in self.halls]
+        self.games += sum(each["games"].sum() for each in results)
+        print(f"{progress:4.0%} {self.games:,} games; wins: {describe(results, self.lineups)}", flush=True)
+
+
+def checkpoint(folder):
+    path = Path(folder, "checkpoint")
+    if not path.is_file():
+        raise argparse.ArgumentTypeError(f"{folder} has no checkpoint; name the folder of an earlier run")
+    return path
+
+
+def positive(kind):
+    def number(text):
+        if not kind(text) > 0:
+            raise argparse.ArgumentTypeError(f"{text} is not above 0")
+        return kind(text)
+
+    return number
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add, ends = parser.add_argument, {"type": float, "nargs": 2, "metavar": ("FIRST", "LAST")}
+    add("folder", type=Path, help="a new folder, for the checkpoint and the weights")
+    add("--minutes", type=positive(float), default=20, help="default: %(default)s")
+    add("--resume", type=checkpoint, metavar="FOLDER", help="go on from an earlier run")
+    add(
+        "--rival",
+        type=checkpoint,
+        metavar="FOLDER",
+        action="append",
+        default=[],
+        help="a run to play against",
+    )
+    add("--discount", type=positive(float), default=0.9995, help="of a win, for each decision before it")
+    add("--rate", **ends, default=[2e-3, 3e-4], help="of learning")
+    add("--exploration", **ends, default=[0.03, 0.02], help="the reward for keeping choices open")
+    add("--passes", type=positive(int), default=2, help="over each round's games")
+    add("--jobs", type=positive(int), default=2, help="default: %(default)s")
+    add("--seed", help="default: random")
+    arguments = parser.parse_args()
+    if (arguments.folder / "checkpoint").exists():
+        parser.error(
+            f"{arguments.folder} already holds a run; name a new folder, and this one after --resume"
+        )
+    torch.set_num_threads(1)
+    # Beliefs hold many tiny chances, and arithmetic on denormal numbers is slow.
+    with ThreadPoolExecutor(arguments.jobs, initializer=torch.set_flush_denormal, initargs=[True]) as threads:
+        Training(arguments).run(threads)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Builds the C++ simulator in native/, and plays many tables at once in it."""
+
+import ctypes
+import functools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sample_bots.training.pool import Style
+
+SOURCE = Path(__file__).parent / "native" / "library.cpp"
+FAST = "-O3 -march=native -fno-math-errno -fno-trapping-math -fno-signed-zeros -fassociative-math"
+MOST_SEATS = 10
+
+# These repeat the structs of native/match.hpp and native/table.hpp.
+RULES = np.dtype(
+    [(name, "i4") for name in ("seats", "decks", "play_on", "hidden_cards", "max_turns")] + [("notice", "f4")]
+)
+LINEUP = np.dtype(
+    [
+        ("rules", RULES),
+        ("match_games", "i4"),
+        ("styles", "f4", (MOST_SEATS, len(Style._fields))),
+        *((name, "i4") for name in ("games", "given_up", "turns")),
+        ("worth", "f4", MOST_SEATS),
+    ]
+)
+DECISION = np.dtype(
+    [(name, "i4") for name in ("network", "options", "lie", "choice", "next", "ended")] + [("worth", "f4")]
+)
+
+
+class Widths(NamedTuple):
+    situation: int
+    secret: int
+    call: int
+    play: int
+    options: int
+
+
+def address(array):
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+@functools.cache
+def library(flags=FAST):
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "simulator.so")
+        try:
+            command = ["c++", "-std=c++17", "-shared", "-fPIC", *flags.split(), SOURCE, "-o", built]
+            subprocess.run(command, check=True)
+        except FileNotFoundError:
+            sys.exit("The simulator needs a C++ compiler. Install g++ or clang, so that `c++` is on PATH.")
+        loaded = ctypes.CDLL(str(built))
+    loaded.open_hall.restype = loaded.open_twin.restype = ctypes.c_void_p
+    loaded.widths = Widths(*(ctypes.c_int * len(Widths._fields)).in_dll(loaded, "WIDTHS"))
+    return loaded
+
+
+class Hall:
+    """`tables` tables, each drawing its matches from `lineups`. A round is `steps` decisions at each."""
+
+    def __init__(self, lineups, tables, steps, seed, native=None):
+        self.native = native or library()
+        self.tables, self.steps = tables, steps
+        self.lineups = np.zeros(len(lineups), LINEUP)
+        for record, lineup in zip(self.lineups, lineups, strict=True):
+            seats = len(lineup.styles)
+            record["rules"] = seats, *(getattr(lineup, name) for name in RULES.names[1:])
+            record["match_games"] = lineup.match_games
+            record["styles"][:seats] = lineup.styles
+
+        widths = self.native.widths
+        self.decisions = np.zeros((steps, tables), DECISION)
+        self.situations, self.secrets, self.calls = (
+            np.zeros((steps, tables, width), "f4") for width in widths[:3]
+        )
+        self.plays = np.zeros((tables, widths.options, widths.play), "f4")
+        buffers = self.decisions, self.situations, self.secrets, self.calls, self.plays
+        self.buffers = (ctypes.c_void_p * len(buffers))(*map(address, buffers))
+        self.hall = ctypes.c_void_p(self.native.open_hall(address(self.lineups), len(lineups), tables, seed))
+
+    def __del__(self):
+        self.native.close_hall(self.hall)
+
+    def round(self):
+        """Yields each step, for which the caller then fills in the decisions' choices."""
+        for step in range(self.steps):
+            self.native.ask(self.hall, self.buffers, step)
+            yield step
+            self.native.answer(self.hall, self.buffers, step)
+
+    def take_results(self):
+        """The lineups with their totals since the last time."""
+        results = self.lineups.copy()
+        for total in "games", "given_up", "turns", "worth":
+            self.lineups[total] = 0
+        return results

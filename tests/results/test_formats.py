@@ -1,0 +1,103 @@
+"""Stored results: old formats open, and tampering and damage are found."""
+
+import json
+import shutil
+
+import msgspec
+import pytest
+
+from referee.results.schema import FORMAT_VERSION
+from referee.rules.record import GameRecord
+from tests.commands import ROOT, export, query, referee, write_bot, write_config
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def holds(found, expected):
+    """Whether `found` has all that `expected` has. Later versions may add fields."""
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == expected
+
+
+@pytest.mark.parametrize("kind", ["standard", "variants"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version, kind):
+    folder = shutil.copytree(FIXTURES / f"format-{version}" / kind, tmp_path / kind)
+    config = folder / "t.toml"
+    expected = json.loads((folder / "expected.json").read_text())
+    assert holds(export(config), expected["export"])
+    for table, rows in expected["tables"].items():
+        assert holds(json.loads(referee("standings", config, "--table", table, "--format=json").stdout), rows)
+    assert expected["log"] in referee("replay", config, *expected["replay"]).stdout
+    config.write_text(config.read_text().replace("deals = 2", "deals = 3"))
+    assert "has changed" not in referee("tournament", config).stderr
+    games = export(config)
+    assert holds(games[: len(expected["export"])], expected["export"])
+    assert len(games) == len(expected["export"]) * 3 // 2
+    referee("verify", config)
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    config = write_config(tmp_path_factory.mktemp("played"), deals=20)
+    referee("tournament", config)
+    return config.parent
+
+
+@pytest.fixture
+def copy(played, tmp_path):
+    return shutil.copytree(played, tmp_path / "copy") / "t.toml"
+
+
+def test_verify_names_each_game_that_differs(copy):
+    record = msgspec.msgpack.decode(
+        query(copy, "SELECT record FROM games WHERE number = 7")[0][0], type=GameRecord
+    )
+    record.places = record.places[1:] + record.places[:1]
+    query(copy, "UPDATE games SET record = ? WHERE number = 7", msgspec.msgpack.encode(record))
+    query(copy, "UPDATE games SET record = (SELECT record FROM games WHERE number = 1) WHERE number = 9")
+    query(copy, "UPDATE games SET record = x'c1' WHERE number = 11")
+    query(copy, "DELETE FROM games WHERE number = 30")
+    places = query(copy, "SELECT places FROM matches WHERE first_game = 41")[0][0]
+    query(copy, "UPDATE matches SET places = ? WHERE first_game = 41", b"\1\1\1" + places[3:])
+    lines = referee("verify", copy, code=1).stdout.splitlines()
+    assert [line.split(" differs")[0] for line in lines] == [f"game {n}" for n in (7, 9, 11, 30, 41)]
+    assert "damaged" in referee("export", copy, code=2).stderr
+
+
+def test_verify_notices_another_seed_and_changed_totals(copy):
+    query(copy, "UPDATE matches SET stopped = 5 WHERE first_game = 21")
+    assert referee("verify", copy, code=1).stdout.startswith("games 21 to 40 differ")
+    query(copy, "UPDATE settings SET json = replace(json, 'nobody', 'anyone')")
+    assert len(referee("verify", copy, code=1).stdout.splitlines()) == 60
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "foreign", "newer"])
+def test_a_damaged_or_newer_database_gets_a_clear_error_and_is_left_alone(copy, damage):
+    file = copy.with_suffix(".results") / "results.sqlite"
+    if damage in ("garbage", "truncated"):
+        file.write_bytes(b"x" * 5000 if damage == "garbage" else file.read_bytes()[:20_000])
+    else:
+        query(copy, "PRAGMA user_version = 99" if damage == "newer" else "PRAGMA application_id = 1")
+    before = file.read_bytes()
+    for command in ("standings", "tournament"):
+        assert ("Upgrade referee" if damage == "newer" else "damaged") in referee(
+            command, copy, code=2
+        ).stderr
+    referee("tournament", copy, "--fresh")
+    assert (file.parent / "old-1" / file.name).read_bytes() == before
+
+
+def test_missing_results_say_how_to_make_them(tmp_path):
+    assert "referee tournament" in referee("standings", write_config(tmp_path), code=2).stderr
+    assert not (tmp_path / "t.results").exists()
+
+
+def test_a_bots_logs_are_capped_in_all(tmp_path):
+    write_bot(tmp_path / "loud.py", "if kind == 'game_start': log('x' * 16_000)")
+    config = write_config(tmp_path, [{"path": "loud.py"}, "honest"], {"max_turns": 1}, deals=1100)
+    assert "later logs are not kept" in referee("tournament", config).stderr
+    assert 31 << 20 < query(config, "SELECT sum(length(text)) FROM logs")[0][0] <= 32 << 20
