@@ -1,79 +1,288 @@
-"""Unpacks a stranger's zip, or refuses it."""
+"""Unpacks a stranger's zip or tarball, or refuses it."""
 
+import contextlib
+import functools
+import importlib
+import os
+import shutil
 import stat
+import unicodedata
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
+from typing import IO, Literal, NamedTuple, cast
 
+from referee.cancelling import check_cancelled
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
+from referee.results.location import RESULTS_FILE
 from referee.text import printable, shorten
+
+# A folder that holds one of these is no part of a bot.
+FOREIGN_MARKS = (RESULTS_FILE, "pyvenv.cfg")
 
 _CLUTTER = frozenset(
     {".git", ".hg", ".svn", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache"}
     | {".ipynb_checkpoints", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 )
+_SUFFIXES = (
+    ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".rar", ".7z"
+)  # fmt: skip
+# By first bytes, since browsers and people rename archives. A Python may lack the last two modules.
+_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_UNREAD_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd": "Zstandard"}
+_UTF8_FLAG = 0x800
 _MAX_DEPTH = 32
+# What is left out of a tarball must still be read, up to this many times the limits.
+_READ_FACTOR = 8
+
+
+class _Member(NamedTuple):
+    name: str
+    kind: Literal["file", "folder", "link", "device", "oddly compressed"]
+    size: int
+    open: Callable[[], IO[bytes]]
+    # The name as the zip format's own rule reads it, if that garbles it.
+    garbled: str = ""
+    link_target: str = ""
+
+    @property
+    def place(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+
+class _Refused(Exception):
+    pass
 
 
 def is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith("._")
 
 
-def unzip(archive: Path, target: Path) -> Path:
-    """Unpack into the new folder `target`, and return the folder that is left inside any wrapping ones."""
+def is_archive(path: str | os.PathLike[str]) -> bool:
+    """By name alone. True also for the kinds that `unpack` only refuses, such as .rar."""
+    return os.fspath(path).lower().endswith(_SUFFIXES)
+
+
+def archive_stem(name: str) -> str:
+    return next((name[: -len(suffix)] for suffix in _SUFFIXES if name.lower().endswith(suffix)), name)
+
+
+def unpack(
+    archive: Path, target: Path, max_bytes: int = MAX_BOT_BYTES, max_files: int = MAX_BOT_FILES
+) -> dict[str, str]:
+    """Unpack into the new folder `target`, less clutter and foreign folders, or raise `BrokenBot`.
+
+    Links that are made lead to something within `target`. Returns the garbled form of each file's or
+    folder's name that was mended.
+    """
+    target.mkdir()
     try:
-        if archive.stat().st_size > MAX_BOT_BYTES:
-            raise _too_large(archive)
-        with zipfile.ZipFile(archive) as zipped:
-            members = zipped.infolist()
-            # zipfile never yields more than a member declares, so the declared sizes are a true bound.
-            if len(members) > MAX_BOT_FILES or sum(member.file_size for member in members) > MAX_BOT_BYTES:
-                raise _too_large(archive)
-            places = [_safe_place(archive, member) for member in members]
-            target.mkdir()
-            for member, place in zip(members, places, strict=True):
-                if not (member.filename.endswith(("/", "\\")) or any(map(is_clutter, place.parts))):
-                    _extract(zipped, member, target / place)
+        if archive.stat().st_size > max_bytes:
+            raise _too_large(max_bytes)
+        with _listed(archive, max_bytes * _READ_FACTOR, max_files * _READ_FACTOR) as listed:
+            members = _wanted(listed)
+            if len(members) > max_files:
+                raise _too_many(max_files)
+            # No reader yields more than a member declares, so the declared sizes are a true bound.
+            if sum(member.size for member in members) > max_bytes:
+                raise _too_large(max_bytes)
+            for member in members:
+                _refuse_unsafe(member)
+            _extract(members, target)
     except (FileExistsError, NotADirectoryError, IsADirectoryError):
-        raise BrokenBot(f"{archive.name} holds two things of one name. Zip the bot's folder again.") from None
+        problem = "holds two things of one name. Zip the bot's folder again."
+    except _Refused as refusal:
+        problem = f"is refused: {refusal}"
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise BrokenBot(
-            f"{archive.name} is not a readable zip ({shorten(printable(str(error)), 100)}). "
+        problem = (
+            f"is not a readable archive ({shorten(printable(str(error)), 100)}). "
             "Zip the bot's folder again, without a password."
-        ) from None
-    while len(inside := list(target.iterdir())) == 1 and inside[0].is_dir():
-        target = inside[0]
-    return target
+        )
+    else:
+        garbled = (m for m in members if m.garbled)
+        return {
+            mended: old
+            for member in garbled
+            for mended, old in zip(member.place.parts, PurePosixPath(member.garbled).parts, strict=False)
+        }
+    shutil.rmtree(target)
+    raise BrokenBot(f"{printable(archive.name)} {problem}")
 
 
-def _safe_place(archive: Path, member: zipfile.ZipInfo) -> PurePosixPath:
-    place = PurePosixPath(member.filename.replace("\\", "/"))
-    problem = None
-    if place.is_absolute() or ".." in place.parts or member.filename[1:2] == ":":
-        problem = "would unpack outside its folder"
-    elif stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
-        problem = "is a link or a device"
-    elif len(place.parts) > _MAX_DEPTH or any(len(part.encode()) > 200 for part in place.parts):
-        problem = "has too long a path"
-    elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+def unwrapped(folder: Path) -> Path:
+    """The folder that is left inside any wrapping ones."""
+    while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
+        folder = inside[0]
+    return folder
+
+
+@contextlib.contextmanager
+def _listed(archive: Path, max_bytes: int, max_members: int) -> Iterator[list[_Member]]:
+    with archive.open("rb") as file:
+        head = file.read(512)
+        file.seek(0)
+        for magic, kind in _UNREAD_FORMATS.items():
+            if head.startswith(magic):
+                raise _Refused(f"referee cannot unpack {kind} archives. Hand in a zip of the bot's folder.")
+        module = next((name for magic, name in _DECOMPRESSORS.items() if head.startswith(magic)), None)
+        if module or (head[257:262] == b"ustar" and not head.startswith(b"PK\3\4")):
+            with _tar_members(file, module, max_bytes, max_members) as members:
+                yield members
+            return
+        with zipfile.ZipFile(file) as zipped:
+            if len(zipped.infolist()) > max_members:
+                raise _too_many(max_members // _READ_FACTOR)
+            yield [_zip_member(zipped, info) for info in zipped.infolist()]
+
+
+def _zip_member(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
+    check_cancelled()
+    member = _Member(info.filename, "file", info.file_size, functools.partial(zipped.open, info))
+    # Info-ZIP and macOS write UTF-8 without saying so, and macOS splits off the accents.
+    if not info.flag_bits & _UTF8_FLAG and not info.filename.isascii():
+        with contextlib.suppress(UnicodeError):
+            name = unicodedata.normalize("NFC", info.filename.encode("cp437").decode())
+            member = member._replace(name=name, garbled=info.filename.replace("\\", "/"))
+    mode = stat.S_IFMT(info.external_attr >> 16)
+    if info.filename.endswith(("/", "\\")):
+        return member._replace(kind="folder")
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # The other decompressors cannot be told to stop at the declared size.
-        problem = "uses an unusual kind of compression"
-    if problem:
-        name = shorten(printable(member.filename), 100)
-        raise BrokenBot(f"{archive.name} is refused: '{name}' {problem}. Zip just the bot's plain files.")
-    return place
+        return member._replace(kind="oddly compressed")
+    if mode == stat.S_IFLNK:
+        with member.open() as content:
+            return member._replace(kind="link", link_target=os.fsdecode(content.read(1024)))
+    return member if mode in (0, stat.S_IFREG, stat.S_IFDIR) else member._replace(kind="device")
 
 
-def _extract(zipped: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with zipped.open(member) as source, file.open("xb") as copy:
-        while chunk := source.read(MIB):
-            copy.write(chunk)
+@contextlib.contextmanager
+def _tar_members(
+    file: IO[bytes], module: str | None, max_bytes: int, max_members: int
+) -> Iterator[list[_Member]]:
+    import tarfile
+
+    try:
+        stream = importlib.import_module(module).open(file) if module else file
+    except ImportError:
+        raise _Refused(
+            f"this Python has no {module} module to unpack it with. Hand in a zip or a .tar.gz."
+        ) from None
+    metered = _MeteredStream(stream, max_bytes)
+    try:
+        with stream, tarfile.open(fileobj=cast(IO[bytes], metered), mode="r:", encoding="utf-8") as tar:
+            members = []
+            for info in tar:
+                if info.size < 0:
+                    raise ValueError("a size is negative")
+                content = cast(Callable[[], IO[bytes]], functools.partial(tar.extractfile, info))
+                member = _Member(info.name, "folder" if info.isdir() else "file", info.size, content)
+                if info.issym():
+                    member = member._replace(kind="link", link_target=info.linkname)
+                elif info.islnk():
+                    to_top = "../" * (len(member.place.parts) - 1)
+                    member = member._replace(kind="link", link_target=to_top + info.linkname)
+                elif not (info.isdir() or info.isfile()):
+                    member = member._replace(kind="device")
+                members.append(member)
+                if len(members) > max_members:
+                    raise _too_many(max_members // _READ_FACTOR)
+            metered.finish_listing()
+            yield members
+    except (tarfile.TarError, IndexError) as error:
+        raise ValueError(error) from None
 
 
-def _too_large(archive: Path) -> BrokenBot:
-    return BrokenBot(
-        f"{archive.name} is refused: it passes the limit of {MAX_BOT_BYTES // MIB} MiB or "
-        f"{MAX_BOT_FILES:,} files. Leave out what the bot does not need."
-    )
+class _MeteredStream:
+    """Bounds a tarball's length, and its headers, which tarfile would read whole whatever their size."""
+
+    def __init__(self, stream: IO[bytes], max_bytes: int) -> None:
+        self._stream = stream
+        self._max_bytes = max_bytes
+        self._header_bytes: float = max_bytes // _READ_FACTOR
+        self.tell = stream.tell
+
+    def finish_listing(self) -> None:
+        self._header_bytes = float("inf")
+        # The checksum comes at the very end.
+        self.seek(self._max_bytes + 1)
+
+    def read(self, size: int) -> bytes:
+        self._header_bytes -= size
+        if not 0 <= size <= MIB or self._header_bytes < 0:
+            raise ValueError("its headers are too long")
+        return self._next(size)
+
+    def seek(self, position: int) -> None:
+        if position < self.tell():
+            self._stream.seek(0)
+        while self.tell() < position and self._next(min(MIB, position - self.tell())):
+            pass
+
+    def _next(self, size: int) -> bytes:
+        check_cancelled()
+        try:
+            data = self._stream.read(size)
+        except Exception as error:
+            # Each decompressor has its own kind of error.
+            raise ValueError(error) from None
+        if self.tell() > self._max_bytes:
+            raise _too_large(self._max_bytes // _READ_FACTOR)
+        return data
+
+
+def _wanted(members: list[_Member]) -> list[_Member]:
+    members = [m for m in members if m.kind != "folder" and not any(map(is_clutter, m.place.parts))]
+    # As with a folder, the top itself is never foreign.
+    top = len(os.path.commonprefix([member.place.parent.parts for member in members]))
+    foreign = {member.place.parent.parts for member in members if member.place.name in FOREIGN_MARKS}
+
+    def is_foreign(parts: tuple[str, ...]) -> bool:
+        return any(parts[:depth] in foreign for depth in range(top + 1, min(len(parts), _MAX_DEPTH)))
+
+    return [member for member in members if not is_foreign(member.place.parts)]
+
+
+def _refuse_unsafe(member: _Member) -> None:
+    place = member.place
+    if place.is_absolute() or ".." in place.parts or member.name[1:2] == ":":
+        raise _unsafe(member, "would unpack outside its folder")
+    if len(place.parts) > _MAX_DEPTH or any(len(os.fsencode(part)) > 255 for part in place.parts):
+        raise _unsafe(member, "has too long a path")
+    if member.kind == "device":
+        raise _unsafe(member, "is a device or a pipe")
+    if member.kind == "oddly compressed":
+        raise _unsafe(member, "uses an unusual kind of compression")
+
+
+def _extract(members: list[_Member], target: Path) -> None:
+    for member in members:
+        check_cancelled()
+        (target / member.place).parent.mkdir(parents=True, exist_ok=True)
+        if member.kind == "file":
+            with member.open() as source, (target / member.place).open("xb") as copy:
+                while chunk := source.read(MIB):
+                    check_cancelled()
+                    copy.write(chunk)
+    # Last, so that nothing is written through one.
+    links = [member for member in members if member.kind == "link"]
+    for link in links:
+        (target / link.place).symlink_to(link.link_target[:1024] or "/")
+    for link in links:
+        check_cancelled()
+        place = target / link.place
+        if not (os.path.exists(place) and Path(os.path.realpath(place)).is_relative_to(target.resolve())):
+            raise _unsafe(link, "is a link to something that is not in the archive")
+
+
+def _unsafe(member: _Member, problem: str) -> _Refused:
+    return _Refused(f"'{shorten(printable(member.name), 100)}' {problem}. Zip just the bot's plain files.")
+
+
+def _too_large(max_bytes: int) -> _Refused:
+    return _Refused(f"it passes the limit of {max_bytes // MIB:,} MiB. Leave out what is not needed.")
+
+
+def _too_many(max_files: int) -> _Refused:
+    return _Refused(f"it passes the limit of {max_files:,} files. Leave out what is not needed.")

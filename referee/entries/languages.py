@@ -48,6 +48,10 @@ class Recipe(msgspec.Struct, frozen=True):
 
     command: list[str]
     build: list[str] = []
+    # The folder, within the snapshot, whose manifests apply.
+    project: str = "."
+    # The main source file, by its place in the snapshot.
+    script: str | None = None
 
     def describe(self) -> str:
         command = ["python" if word == OWN_PYTHON else word for word in self.command]
@@ -76,7 +80,7 @@ def recipe_for(folder: Path, main: str, files: Sequence[str]) -> Recipe:
     language = language_of(main)
     script = f"./{main}"
     if language in _INTERPRETERS and not (language == "shell" and shebang(folder / main)):
-        return Recipe([*_INTERPRETERS[language], script])
+        return Recipe([*_INTERPRETERS[language], script], script=main)
     sources = sorted(f"./{file}" for file in files if language_of(file) == language)
     match language:
         case "c":

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from referee.cancelling import check_cancelled
-from referee.entries.archive import is_clutter, unzip
+from referee.entries.archive import is_archive, is_clutter, unpack, unwrapped
 from referee.entries.languages import Recipe, as_unix_text, is_runnable, recipe_for
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.source import Source
@@ -50,8 +50,11 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
             hint = (
                 "Only the files that the command names are copied. List all that it needs in files = [...]."
             )
-        elif source.path.is_dir() or source.path.suffix.lower() == ".zip":
-            root = source.path if source.path.is_dir() else unzip(source.path, Path(f"{folder}-unzipped"))
+        elif source.path.is_dir() or is_archive(source.path):
+            root = source.path
+            if not root.is_dir():
+                unpack(root, root := Path(f"{folder}-unzipped"))
+                root = unwrapped(root)
             copier.copy(root, ".", root)
             recipe = _folder_recipe(folder, root, source, sorted(copier.digests))
             hint = "A bot has only the files in its own folder, less any that are another entry's."

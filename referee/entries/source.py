@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from referee.entries.archive import archive_stem, is_archive
 from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
 from referee.runtime.toolchains import TOOL_NAME, is_installed
@@ -120,7 +121,9 @@ def from_argument(argument: str) -> Source:
 def file_name(path: Path) -> str:
     """The bot's name that a file or folder gives."""
     path = Path(os.path.abspath(path))
-    return printable(path.name if path.is_dir() else path.stem)
+    if path.is_dir():
+        return printable(path.name)
+    return printable(archive_stem(path.name) if is_archive(path) else path.stem)
 
 
 def checked_name(name: str) -> str:
