@@ -28,6 +28,7 @@ READY_MARK = b"\x06"
 _SYSTEM = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/alternatives",
     "/etc/ld.so.cache", "/etc/localtime", "/etc/java*", "/etc/python3*", "/etc/crypto-policies",
+    "/etc/maven/m2.conf", "/etc/maven/logging", "/var/lib/gems", "/etc/dotnet",
 )  # fmt: skip
 # bubblewrap's own two processes keep descriptors 0 to 2 open, which would hide a bot closing its stdout.
 # So the pipes cross as 3 and 4. Its options come from a file, since the bot can read its command line.
@@ -75,6 +76,9 @@ class Sandbox(msgspec.Struct, frozen=True):
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
             draft.write(content)
         os.replace(draft.name, file)
+        if called := [path for tool in tools for path in tool.calls_in if path not in SYSTEM_PATH]:
+            own = [path for path in env["PATH"].split(os.pathsep) if path not in SYSTEM_PATH]
+            env = env | {"PATH": os.pathsep.join(dict.fromkeys([*own, *called, *SYSTEM_PATH]))}
         outside = ["/bin/sh", "-c", _OUTSIDE, "sh", str(file), self.filter_file, self.bwrap, "--args", "5"]
         return Launch([*outside, "/bin/sh", "-c", _INSIDE, "sh", *_prlimit(scratch_bytes), *argv], env, "/")
 

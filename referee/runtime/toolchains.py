@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -16,8 +17,47 @@ from referee.protocol.faults import BrokenBot
 OWN_PYTHON = "referee-python"
 TOOL_NAME = re.compile(
     r"(?:python|pypy|ruby|perl|lua|php)[\d.]*|node|nodejs|deno|bun|javac?|rustc|cargo|go|cc|c\+\+|gcc|g\+\+"
-    r"|clang|make|env|(?:ba|da|z)?sh"
+    r"|clang|make|env|(?:ba|da|z)?sh|luajit|npm|npx|tsc|esbuild|cmake|dotnet|mvn"
 )
+
+
+class _Kind(msgspec.Struct, frozen=True):
+    debian_package: str = ""
+    other_way_to_install: str = ""
+    # What it needs of its prefix besides _PREFIX_PARTS, as patterns.
+    parts: tuple[str, ...] = ()
+    # Programs that it starts through PATH.
+    calls: tuple[str, ...] = ()
+    # Where else to look for it, from each folder on PATH.
+    other_names: tuple[str, ...] = ()
+
+
+_JDK = _Kind("default-jdk-headless", parts=("conf", "release", "jre"))
+_KINDS = {name: _Kind(name) for name in ("gcc", "g++", "ruby", "perl", "bash", "make", "clang")} | {
+    "cc": _Kind("gcc"),
+    "c++": _Kind("g++"),
+    "cmake": _Kind("cmake", parts=("share/cmake*",), calls=("cc", "c++", "make")),
+    "rustc": _Kind("rustc", calls=("cc",)),
+    "cargo": _Kind("cargo", calls=("rustc", "cc")),
+    "go": _Kind("golang-go", parts=("src", "pkg", "VERSION", "go.env")),
+    "java": _JDK,
+    "javac": _JDK,
+    "mvn": _Kind("maven", parts=("boot", "conf"), calls=("java",)),
+    "node": _Kind("nodejs", other_names=("nodejs",)),
+    "npm": _Kind("npm", calls=("node",)),
+    "npx": _Kind("npm", calls=("node",)),
+    "tsc": _Kind("node-typescript", "npm install --global typescript", ("package.json",), ("node",)),
+    "esbuild": _Kind("esbuild", "npm install --global esbuild", calls=("node",)),
+    "lua": _Kind(
+        "lua5.4", parts=("share/lua",), other_names=("lua5.4", "lua5.3", "lua5.2", "lua5.1", "luajit")
+    ),
+    "luajit": _Kind("luajit", parts=("share/lua*",)),
+    "dotnet": _Kind(
+        other_way_to_install="the .NET SDK is dotnet-sdk-8.0 on Ubuntu, and dotnet-sdk on conda-forge",
+        parts=("host", "shared", "sdk", "sdk-manifests", "packs", "library-packs", "metadata"),
+        other_names=("../lib/dotnet/dotnet",),
+    ),
+}
 _SYSTEM_FOLDERS = tuple(
     Path(prefix, part)
     for prefix in ("/", "/usr", "/usr/local")
@@ -25,7 +65,8 @@ _SYSTEM_FOLDERS = tuple(
 )
 # Never a whole prefix, which may be a home folder or a project.
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
-_EXTRA_PARTS = {"go": ("src", "pkg", "VERSION", "go.env"), "java": ("conf", "release"), "javac": ("conf",)}
+# The programs of conda and of Homebrew lean on their whole collection, which the key's folder gives away.
+_COLLECTIONS = {"conda-meta": ("*-conda-linux-gnu",), "Cellar": ("Cellar", "opt")}
 # Version managers put shims on PATH that are slow and need the user's home. These name the real program.
 _ASK_FOR_PATH = {
     "python": ["-I", "-c", "import sys; print(sys.executable)"],
@@ -38,14 +79,6 @@ _ASK_FOR_PREFIX = {
     "cargo": ["rustc", "--print", "sysroot"],
     "go": ["go", "env", "GOROOT"],
 }
-_DEBIAN_PACKAGES = {
-    "node": "nodejs",
-    "cc": "gcc",
-    "c++": "g++",
-    "go": "golang-go",
-    "java": "default-jdk-headless",
-    "javac": "default-jdk-headless",
-} | {name: name for name in ("gcc", "g++", "rustc", "cargo", "ruby", "perl", "bash", "make", "clang")}
 
 
 class Tool(msgspec.Struct, frozen=True):
@@ -53,6 +86,8 @@ class Tool(msgspec.Struct, frozen=True):
     mounts: list[str]
     # Symbolic links on the way to the real program, each with its target.
     links: dict[str, str]
+    # The folders of the programs that it starts through PATH.
+    calls_in: list[str] = []
 
 
 def search_path() -> list[str]:
@@ -78,46 +113,74 @@ def is_installed(path: Path) -> bool:
 def find_tool(word: str) -> Tool:
     """`word` is a bare name or an absolute path. Only programs on the host's PATH are ever run here."""
     name = os.path.basename(word)
+    kind = _KINDS.get(name, _Kind())
     if word == OWN_PYTHON:
-        return _describe(Path(sys.executable))
+        return _describe(Path(sys.executable), kind)
     # A #! line or bot.toml written on another machine may name a place that this one lacks.
     given = word if os.path.isabs(word) and os.path.isfile(word) and os.access(word, os.X_OK) else None
-    path = given or (which(name) if name == word or TOOL_NAME.fullmatch(name) else None)
+    path = given or (_locate(name, kind) if name == word or TOOL_NAME.fullmatch(name) else None)
     if path is None and name in ("python", "python3"):
         return find_tool(OWN_PYTHON)
     if path is None:
-        package = _DEBIAN_PACKAGES.get(name)
-        how = (
-            f" (on Debian or Ubuntu: sudo apt-get install {package})" if package else ", or correct its name"
-        )
+        debian = kind.debian_package and f"on Debian or Ubuntu: sudo apt-get install {kind.debian_package}"
+        ways = "; or: ".join(way for way in (debian, kind.other_way_to_install) if way)
+        how = f" ({ways})" if ways else ", or correct its name"
         raise BrokenBot(f"the program '{word}' was not found. Install it{how}.")
-    return _describe(Path(_behind_shim(path) if os.path.dirname(path) in search_path() else path))
+    tool = _describe(Path(_behind_shim(path) if os.path.dirname(path) in search_path() else path), kind)
+    called = [find_tool(other) for other in kind.calls if _locate(other, _KINDS[other])]
+    return Tool(
+        tool.path,
+        sorted({mount for each in (tool, *called) for mount in each.mounts}),
+        {link: target for each in (tool, *called) for link, target in each.links.items()},
+        [os.path.dirname(each.path) for each in called],
+    )
+
+
+def _locate(name: str, kind: _Kind) -> str | None:
+    others = (os.path.normpath(f"{folder}/{other}") for other in kind.other_names for folder in search_path())
+    return which(name) or next(filter(shutil.which, others), None)
 
 
 def _behind_shim(path: str) -> str:
-    name = os.path.basename(path)
+    folder, name = Path(path).parent, Path(path).name
     family = name.rstrip("0123456789.")
     real = Path(path).resolve()
-    if family in _ASK_FOR_PATH and (Path(path).parent.name == "shims" or not real.name.startswith(family)):
-        return _ask([path, *_ASK_FOR_PATH[family]]) or path
+    is_shim = folder.name == "shims" or not real.name.startswith(family)
+    if family in _ASK_FOR_PATH and is_shim:
+        return _existing(_ask(path, *_ASK_FOR_PATH[family])) or path
     if name in _ASK_FOR_PREFIX and (real.name != name or not is_system_path(real)):
         program, *arguments = _ASK_FOR_PREFIX[name]
-        prefix = _ask([os.path.join(os.path.dirname(path), program), *arguments])
+        prefix = _existing(_ask(str(folder / program), *arguments))
         return os.path.join(prefix, "bin", name) if prefix else path
+    if name in ("java", "javac") and is_shim:
+        settings = _ask(str(folder / "java"), "-XshowSettings:properties", "-version", from_stderr=True)
+        # Up to Java 8, the home is a folder inside the JDK.
+        homes = re.findall(r"java\.home = (.+)", settings)
+        return _existing(*(f"{at}/bin/{name}" for home in homes for at in (home, Path(home).parent))) or path
+    if folder.name == "shims":
+        # asdf, mise, pyenv and their kin are each called like the folder that holds their shims.
+        manager = folder.parent.name.lstrip(".")
+        return _existing(_ask(which(manager) or str(folder.parent / "bin" / manager), "which", name)) or path
+    if name == "tsc" and (folder.parent / "conda-meta").is_dir():
+        # conda's wrapper works only in an activated environment.
+        return _existing(str(folder.parent / "lib/node_modules/typescript/bin/tsc")) or path
     return path
 
 
-def _ask(command: list[str]) -> str | None:
+def _ask(*command: str, from_stderr: bool = False) -> str:
     try:
         # From the root folder, so that no bot's .python-version or rust-toolchain.toml has a say.
         done = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
     except (FileNotFoundError, PermissionError, subprocess.TimeoutExpired):
-        return None
-    answer = os.fsdecode(done.stdout).strip()
-    return answer if done.returncode == 0 and os.path.exists(answer) else None
+        return ""
+    return "" if done.returncode else os.fsdecode(done.stderr if from_stderr else done.stdout).strip()
 
 
-def _describe(program: Path) -> Tool:
+def _existing(*paths: str) -> str | None:
+    return next(filter(os.path.exists, paths), None)
+
+
+def _describe(program: Path, kind: _Kind) -> Tool:
     links: dict[str, str] = {}
     end = program
     while end.is_symlink():
@@ -130,12 +193,23 @@ def _describe(program: Path) -> Tool:
         programs.append(program)
         if home := re.search(r"^home\s*=\s*(.+)$", settings.read_text(errors="replace"), re.MULTILINE):
             programs.append(Path(home[1].strip(), "python3"))
-    mounts: set[Path] = set()
-    for file in programs:
-        if file.parent.name == "bin":
-            mounts.update(
-                file.parent.parent / part for part in _PREFIX_PARTS + _EXTRA_PARTS.get(file.name, ())
-            )
-        else:
-            mounts.add(file)
-    return Tool(str(program), sorted(str(mount) for mount in mounts if mount.exists()), links)
+    mounts = {str(mount) for file in programs for mount in _needed_by(file, kind) if mount.exists()}
+    return Tool(str(program), sorted(mounts), links)
+
+
+def _needed_by(file: Path, kind: _Kind) -> Iterator[Path]:
+    if "node_modules" in file.parts:
+        # A package of npm's finds the others in the outermost of these folders.
+        yield Path(*file.parts[: file.parts.index("node_modules") + 1])
+    elif file.parent.name == "bin":
+        yield from _parts_of(file.parent.parent, _PREFIX_PARTS + kind.parts)
+    else:
+        yield from (file, *_parts_of(file.parent, kind.parts))
+    for prefix in file.parents[:-1]:
+        for sign, parts in _COLLECTIONS.items():
+            if os.path.isdir(prefix / sign):
+                yield from _parts_of(prefix, _PREFIX_PARTS + parts)
+
+
+def _parts_of(prefix: Path, patterns: tuple[str, ...]) -> list[Path]:
+    return [part for pattern in patterns for part in prefix.glob(pattern)]
