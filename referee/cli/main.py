@@ -72,7 +72,7 @@ def main() -> int:
         with only_first_error():
             # Imports make many objects and no garbage, so the collector need never look at them.
             gc.disable()
-            arguments = _parse(sys.argv[1:])
+            arguments = parse(sys.argv[1:])
             gc.freeze()
             gc.set_threshold(50_000)
             gc.enable()
@@ -96,7 +96,7 @@ def main() -> int:
         return _fail(f"{place}{error.strerror or error}. {fix}, and run the command again.", 1)
 
 
-def _parse(words: list[str]) -> argparse.Namespace:
+def parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="referee",
         description="Tournaments for bots that play the card game Bullshit.",

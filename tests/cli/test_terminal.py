@@ -14,7 +14,7 @@ import time
 
 import pytest
 
-from tests.commands import REFEREE, SEED, referee, write_config
+from tests.commands import REFEREE, SEED, processes_mentioning, referee, wait_until, write_bot, write_config
 
 
 class Terminal:
@@ -102,3 +102,21 @@ def test_help_imports_nothing_slow():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & {"trio", "msgspec", "numpy", "tabulate", "jinja2", "tqdm"}
+
+
+def test_bots_are_watched_while_a_person_thinks(tmp_path):
+    started = tmp_path / "thinking"
+    setup = f"""
+        import threading
+        def hoard():
+            while not os.path.exists({str(started)!r}): time.sleep(0.01)
+            kept = b'x' * (200 << 20)
+            time.sleep(60)
+        threading.Thread(target=hoard, daemon=True).start()
+    """
+    bot = write_bot(tmp_path / f"hoarder-{os.getpid()}.py", setup=setup)
+    with Terminal("play", bot, "--seats", 3, "--memory-mb", 100, "--sandbox", "off") as terminal:
+        terminal.read()
+        assert processes_mentioning(f"./{bot.name}")
+        started.touch()
+        wait_until(lambda: not processes_mentioning(f"./{bot.name}"), 30)

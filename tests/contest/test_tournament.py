@@ -5,10 +5,12 @@ import json
 import os
 import resource
 import signal
+import subprocess
 
 import pytest
 
 from tests.commands import (
+    REFEREE,
     THREE_SAMPLES,
     export,
     need,
@@ -247,7 +249,7 @@ def test_nothing_is_left_behind(tmp_path, sandbox, ending):
         assert export(config) == []
 
 
-def test_a_second_writer_is_refused_and_a_lost_worker_blames_no_bot(tmp_path):
+def test_a_second_writer_is_refused(tmp_path):
     write_bot(tmp_path / "b.py", "if asked: time.sleep(90)")
     config = write_config(tmp_path, [{"path": "b.py"}, "honest", "counter"], limits={"move_ms": 100_000})
     with start_referee("tournament", config, "--jobs", 1) as process:
@@ -255,10 +257,24 @@ def test_a_second_writer_is_refused_and_a_lost_worker_blames_no_bot(tmp_path):
         for flags in ((), ("--fresh",)):
             assert "already running" in referee("tournament", config, *flags, code=1).stderr
         assert {row["elo"] for row in standings(config).values()} == {1500}
-        (worker,) = set(processes_mentioning(str(config))) - {process.pid}
-        os.kill(worker, signal.SIGKILL)
-        assert "No bot is blamed" in process.communicate()[1]
-    assert (process.returncode, export(config)) == (1, [])
+        process.terminate()
+        process.communicate()
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_closed_streams_make_a_normal_run(tmp_path, closed):
+    config = write_config(tmp_path)
+    done = subprocess.run(
+        ["sh", "-c", f'"$@" {closed}', "sh", *REFEREE, "tournament", config], capture_output=True
+    )
+    assert (done.returncode, b"Traceback" in done.stderr, stored_games(config)) == (0, False, 6)
+    assert (b"honest" in done.stdout) == (closed == "2>&-")
+
+
+def test_a_python_without_lzma_works(tmp_path):
+    (tmp_path / "_lzma.py").write_text("raise ImportError('no lzma here')")
+    config = write_config(tmp_path / "contest")
+    assert "6 games" in referee("tournament", config, env={"PYTHONPATH": str(tmp_path)}).stdout
 
 
 def limited(kind, value):

@@ -1,0 +1,35 @@
+"""Calls the use cases in process, which spares a test the command's start-up."""
+
+import trio
+
+from referee.contest.audience import Audience
+from referee.contest.config import load_config
+from referee.contest.tournament import Options, run_tournament
+from referee.results.reader import open_results
+
+
+class Listener(Audience):
+    def __init__(self):
+        self.notes, self.stored = [], 0
+
+    @property
+    def text(self):
+        return "\n".join(self.notes)
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def progress(self, stored, planned):
+        self.stored = stored
+
+
+def run(config, audience=None, **options):
+    audience = audience or Listener()
+    trio.run(run_tournament, load_config(config), Options(**options), audience)
+    return audience
+
+
+def counted_games(results, stage=None):
+    """Each as its number and its record."""
+    with open_results(results) as opened:
+        return [(game.number, game.data) for game in opened.games(stage)]
