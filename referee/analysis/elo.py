@@ -20,18 +20,36 @@ _PRIOR_PRECISION = (ELO_PER_NAT / PRIOR_ELO) ** 2
 class Ratings(msgspec.Struct):
     elo: Floats
     covariance: Floats
-    # By bot: how many standard errors make a 95% interval.
-    reach: Floats
+    # By bot: the degrees of freedom of its error, and the deals that it has played.
+    freedom: Floats
+    deals: Floats
+
+    @property
+    def reach(self) -> Floats:
+        """By bot: how many standard errors make a 95% interval."""
+        return t_quantile(self.freedom)
 
     @property
     def margin(self) -> Floats:
-        margin: Floats = self.reach * np.sqrt(self.covariance.diagonal())
+        margin: Floats = self.reach * np.sqrt(np.maximum(self.covariance.diagonal(), 0))
         return margin
+
+    def about(self, bots: list[int]) -> "Ratings":
+        """With the mean of `bots` at 1500, and errors for the gap to that mean. Of no bots: a copy."""
+        if not bots:
+            return msgspec.structs.replace(self)
+        shared = self.covariance[bots].mean(axis=0)
+        return msgspec.structs.replace(
+            self,
+            elo=self.elo - self.elo[bots].mean() + MEAN_ELO,
+            covariance=self.covariance - shared - shared[:, None] + shared[bots].mean(),
+        )
 
     def too_close(self, a: int, b: int) -> bool:
         """Whether the 95% interval of the gap between two bots includes zero."""
         variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
-        return bool(abs(self.elo[a] - self.elo[b]) <= max(self.reach[[a, b]]) * math.sqrt(max(variance, 0)))
+        reach = t_quantile(self.freedom[[a, b]]).max()
+        return bool(abs(self.elo[a] - self.elo[b]) <= reach * math.sqrt(max(variance, 0)))
 
 
 class _Contests:
@@ -109,4 +127,4 @@ def fit(outcomes: Outcomes) -> Ratings:
         strength, height = strength + step, higher
     spread, freedom = covariance(outcomes, contests.surprises(strength), curvature)
     elo = MEAN_ELO + ELO_PER_NAT * (strength - strength.mean())
-    return Ratings(elo, ELO_PER_NAT**2 * spread, t_quantile(freedom))
+    return Ratings(elo, ELO_PER_NAT**2 * spread, freedom, outcomes.games() / outcomes.tables.shape[1])

@@ -43,6 +43,13 @@ def t_quantile(freedom: Floats) -> Floats:
     return quantile
 
 
+def normal_deviate(t: Floats, freedom: Floats) -> Floats:
+    """The normal deviate that is as rare as Student's `t`, by Wallace's formula."""
+    freedom = np.clip(freedom, 1, 1e9)
+    deviate: Floats = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))
+    return deviate
+
+
 def _scatter(outcomes: Outcomes, surprises: Floats) -> tuple[Floats, Floats]:
     tables, size = outcomes.tables, outcomes.tables.shape[1]
     if not len(tables):
@@ -54,7 +61,7 @@ def _scatter(outcomes: Outcomes, surprises: Floats) -> tuple[Floats, Floats]:
 
     coverage = min(1.0, len(tables) / outcomes.population) if outcomes.population else 1.0
     # The fit itself absorbs some of the differences between tables.
-    spare = 1 - (outcomes.bots - 1) / (len(tables) * (size - 1))
+    spare = 1 - (np.count_nonzero(np.bincount(tables.ravel())) - 1) / (len(tables) * (size - 1))
     if coverage == 1 or spare < 0.5:
         return within, within_freedom
     between = _outer_sum(tables, _sum_rows(deals // span, by_deal, len(tables)), outcomes.bots) / spare

@@ -8,6 +8,7 @@ import numpy.typing as npt
 
 from referee.results.codecs import TALLY_FIELDS, Damaged
 from referee.results.reader import Results
+from referee.results.rows import Match, Stage
 
 Ints: TypeAlias = npt.NDArray[np.int64]
 Floats: TypeAlias = npt.NDArray[np.float64]
@@ -53,9 +54,14 @@ class Summary(msgspec.Struct):
     stopped: int
 
 
-def summarise(results: Results) -> Summary:
-    size = results.setup.table_size
-    matches = list(results.matches())
+def summarise(results: Results, stage: Stage | None = None) -> Summary:
+    """The games of one stage, or of both."""
+    return summarise_matches(results, list(results.matches(stage=stage)), stage)
+
+
+def summarise_matches(results: Results, matches: list[Match], stage: Stage | None) -> Summary:
+    setup = results.setup
+    size = setup.table_size
     columns = np.array([match[:7] for match in matches], dtype=np.int64).reshape(-1, 7)
     first_game, table_ids, shift, first_deal, _, played, stopped = columns.T
     ids, table = np.unique(table_ids, return_inverse=True)
@@ -74,8 +80,8 @@ def summarise(results: Results) -> Summary:
         table=table.repeat(played),
         deal=first_deal.repeat(played) + within,
         places=places,
-        play_on=results.setup.rules.play_on,
-        population=results.setup.population,
+        play_on=setup.rules.play_on,
+        population=max(setup.final.population, 0) if stage == "final" and setup.final else setup.population,
     )
     counts = np.frombuffer(b"".join([match.tallies for match in matches]), "<u4").reshape(
         -1, len(TALLY_FIELDS)

@@ -47,6 +47,8 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 def _inert(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula; an apostrophe makes it stay text."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
 
 

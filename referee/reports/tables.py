@@ -8,6 +8,7 @@ import msgspec
 
 from referee.analysis.standings import Row, Standings
 from referee.protocol.faults import Explanation
+from referee.reports.caveats import caveats, scale_notes
 from referee.reports.formats import Grid, as_csv, as_markdown, as_table, escape_markdown, percent
 from referee.rules.events import FORFEIT_REASONS
 from referee.text import counted, shorten
@@ -28,31 +29,57 @@ def render(standings: Standings, name: str, style: str) -> str:
     if style == "json":
         document = {"name": title, "games": standings.games, name.replace("-", "_"): table.records(standings)}
         document |= {"max_turns_games": standings.summary.stopped, "unrated_games": standings.unrated}
-        return msgspec.json.encode(document).decode()
+        return msgspec.json.encode(document | _state(standings)).decode()
     if style == "csv":
         return as_csv(table.csv_columns, [_flat(row, table.csv_columns) for row in table.records(standings)])
     heading = f"{title}: {counted(standings.games, 'game')}"
+    if not standings.results.finished:
+        heading += " so far (unfinished)"
+    footnotes = [*caveats(standings), *table.footnotes(standings)]
     if style == "table":
-        return "\n\n".join(
-            [heading, as_table(table.grid(standings)), "\n".join(table.footnotes(standings))]
-        ).rstrip()
+        return "\n\n".join([heading, as_table(table.grid(standings)), "\n".join(footnotes)]).rstrip()
     notes = [
         "\n".join(f"    {line}" for line in note.split("\n")) if "\n" in note else escape_markdown(note)
-        for note in table.footnotes(standings)
+        for note in footnotes
     ]
     return "\n\n".join([f"**{escape_markdown(heading)}**", as_markdown(table.grid(standings)), *notes])
 
 
 def standings_notes(standings: Standings) -> Iterator[str]:
+    """All that stands under the standings, for the formats that have no room for it."""
+    return itertools.chain(caveats(standings), _rating_notes(standings))
+
+
+def _state(standings: Standings) -> Record:
+    setup, verdict = standings.results.setup, standings.final
+    final = setup.final and {
+        "finalists": setup.final.finalists,
+        "prizes": verdict.prizes if verdict else setup.final.terms.prizes,
+        "games": standings.final_games,
+        "over": setup.final.over,
+        "clear": standings.prizes_clear,
+    }
+    return {
+        "finished": standings.results.finished,
+        "planned_games": standings.planned_games,
+        "not_playing": standings.not_playing,
+        "anchor": None if standings.anchor is None else setup.anchor,
+        "final": None if standings.stage == "main" else final,
+    }
+
+
+def _rating_notes(standings: Standings) -> Iterator[str]:
+    yield from scale_notes(standings)
     pairs = [f"{a.title} and {b.title}" for a, b in itertools.pairwise(standings.rows) if a.too_close_to_next]
     if pairs:
         yield f"Too close to call: {'; '.join(pairs)}. More deals may tell them apart."
     winless = [row.title for row in standings.rows if row.games and not row.wins]
     if winless and not standings.results.setup.rules.play_on:
-        yield (
-            f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess, which widens "
-            "every interval but not the gaps between the other bots."
+        widens = standings.anchor is None or any(
+            row.number == standings.anchor and not row.wins for row in standings.rows
         )
+        effect = ", which widens every interval but not the gaps between the other bots" if widens else ""
+        yield f"No wins yet for {shorten(', '.join(winless), 200)}. Such a rating is a guess{effect}."
     if standings.summary.stopped:
         turns = standings.results.setup.rules.max_turns
         yield f"{counted(standings.summary.stopped, 'game')} stopped at max_turns ({turns:,})."
@@ -84,29 +111,37 @@ def _standings_records(standings: Standings) -> list[Record]:
             "forfeits": row.forfeits,
             "win_share": _rounded(row.win_share),
             "revision": row.bot.revision,
-            "too_close_to_next": row.too_close_to_next,
         }
+        | {field: getattr(row, field) for field in _LATER_COLUMNS}
         for row in standings.rows
     ]
 
 
 def _standings_grid(standings: Standings) -> Grid:
     headers = ["Rank", "Bot", "Elo", "95% interval", "Games", "Wins", "Win share", "Fouls", "Forfeits"]
+    later: dict[str, Callable[[Row], str]] = {"Rank range": lambda row: row.rank_range if row.rated else "-"}
+    if standings.anchor is not None:
+        later["Above anchor"] = lambda row: (
+            "anchor" if row.number == standings.anchor else str(row.above_anchor)
+        )
+    if standings.final_games and not standings.stage:
+        later["Final Elo"] = lambda row: "-" if row.final_elo is None else f"{row.final_elo:.0f}"
     rows = [
         [
-            str(row.rank),
+            str(row.rank) if row.rated else "-",
             row.title,
-            f"{row.elo:.0f}",
-            f"{row.elo_low:.0f} to {row.elo_high:.0f}",
+            f"{row.elo:.0f}" if row.rated else "-",
+            f"{row.elo_low:.0f} to {row.elo_high:.0f}" if row.rated else "not yet rated",
             str(row.games),
             f"{row.wins:.1f}",
             percent(row.win_share),
             str(row.tally.fouls),
             str(sum(row.forfeits.values())),
+            *(cell(row) for cell in later.values()),
         ]
         for row in standings.rows
     ]
-    return Grid(headers, rows, [1])
+    return Grid([*headers, *later], rows, [1])
 
 
 def _head_to_head_records(standings: Standings) -> list[Record]:
@@ -203,12 +238,13 @@ def _faults_notes(standings: Standings) -> Iterator[str]:
 
 
 _STANDINGS_COLUMNS = ["rank", "bot", "elo", "elo_low", "elo_high", "games", "wins", "win_share", "fouls"]
+_LATER_COLUMNS = ["too_close_to_next", "rated", "rank_low", "rank_high", "above_anchor", "stage", "final_elo"]
 _TABLES = {
     "standings": _Table(
         _standings_records,
-        [*_STANDINGS_COLUMNS, "forfeits", *FORFEIT_REASONS, "revision"],
+        [*_STANDINGS_COLUMNS, "forfeits", *FORFEIT_REASONS, "revision", *_LATER_COLUMNS],
         _standings_grid,
-        standings_notes,
+        _rating_notes,
     ),
     "head-to-head": _Table(
         _head_to_head_records,

@@ -43,11 +43,13 @@ def open_bot(page, site, name):
 
 def test_the_leaderboard_and_heat_map_equal_the_standings(page, site, results):
     rows = standings(results)
+    ranks = [row["rank"] for row in rows.values()]
+    assert len(set(ranks)) < len(ranks)
     visit(page, site, "index.html")
     assert cells(page, "leaderboard") == [
         [
             str(row["rank"]),
-            name + (f" ≈ #{row['rank'] + 1}" if row["too_close_to_next"] else ""),
+            name + (f" ≈ #{ranks[index + 1]}" if row["too_close_to_next"] else ""),
             f"{row['elo']:.0f}",
             "",
             f"{row['elo_low']:.0f} to {row['elo_high']:.0f}",
@@ -57,7 +59,7 @@ def test_the_leaderboard_and_heat_map_equal_the_standings(page, site, results):
             str(row["fouls"]),
             str(sum(row["forfeits"].values())),
         ]
-        for name, row in rows.items()
+        for index, (name, row) in enumerate(rows.items())
     ]
     shares = {
         (pair["bot"], pair["opponent"]): percent(pair["ahead"] / pair["games"], 0)
@@ -160,7 +162,7 @@ def test_a_large_field_gets_a_picture_of_every_pair(page, tmp_path):
     assert (len(cells(page, "leaderboard")), len(cells(page, "heat"))) == (40, 16)
     rows, pair = standings(results), standings(results, "head-to-head")[0]
     cell = page.locator("#overview").bounding_box()["width"] / 40
-    x, y = ((rows[pair[key]]["rank"] - 0.5) * cell for key in ("opponent", "bot"))
+    x, y = ((list(rows).index(pair[key]) + 0.5) * cell for key in ("opponent", "bot"))
     page.hover("#overview", position={"x": x, "y": y})
     assert f"{pair['opponent']} in {pair['share']:.0%}" in page.inner_text("#overview-readout")
     for size in (PHONE, DESKTOP):

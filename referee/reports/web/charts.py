@@ -37,7 +37,7 @@ def axis_over(values: Sequence[float], least_span: float, most_ticks: int) -> Ax
 
 def elo_axis(rows: Sequence[Row]) -> Axis:
     """A bot with no games has only the prior's vast interval, which would flatten all the others."""
-    ends = [end for row in rows if row.games for end in (row.elo_low, row.elo_high)]
+    ends = [end for row in rows if row.rated for end in (row.elo_low, row.elo_high)]
     return axis_over([MEAN_ELO, *ends], 20, 5)
 
 
@@ -63,14 +63,14 @@ class Meeting(msgspec.Struct):
 
 def meetings(standings: Standings, row: Row, top: int | None = None) -> list[Meeting]:
     """With each of the `top` bots, in order of rank."""
-    ahead, together = (matrix[row.rank - 1, :top].tolist() for matrix in standings.head_to_head)
+    ahead, together = (matrix[row.index, :top].tolist() for matrix in standings.head_to_head)
     return list(map(Meeting, standings.rows, map(int, together), ahead))
 
 
 def opponents_met(standings: Standings, row: Row) -> tuple[list[Meeting], int]:
     """Those met most, in order of rank, and how many more there are."""
     met = sorted((m for m in meetings(standings, row) if m.games), key=lambda meeting: -meeting.games)
-    listed = sorted(met[:LISTED_OPPONENTS], key=lambda meeting: meeting.opponent.rank)
+    listed = sorted(met[:LISTED_OPPONENTS], key=lambda meeting: meeting.opponent.index)
     return listed, len(met) - len(listed)
 
 

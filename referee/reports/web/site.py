@@ -7,6 +7,7 @@ import msgspec
 
 from referee.analysis import elo
 from referee.analysis.standings import Row, Standings
+from referee.reports.caveats import caveats
 from referee.reports.formats import percent
 from referee.reports.web import charts
 from referee.reports.web.replay_data import bot_page, replay_script
@@ -106,6 +107,7 @@ def _templates(standings: Standings, selection: Selection) -> jinja2.Environment
         searched=selection.searched,
         complete=selection.complete,
         replay_count=len(selection.replays),
+        caveats=list(caveats(standings)),
         mean_elo=elo.MEAN_ELO,
         shades=charts.SHADES,
     )

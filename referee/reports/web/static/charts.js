@@ -46,13 +46,15 @@
   const overview = document.getElementById("overview");
   if (overview) {
     const percents = JSON.parse(overview.dataset.percents);
-    const names = [...document.querySelectorAll("#leaderboard tbody a")].map((link) => link.textContent);
+    const names = [...document.querySelectorAll("#leaderboard tbody tr")].map(
+      (row) => `#${row.cells[0].textContent} ${row.querySelector("a").textContent}`,
+    );
     const readOut = (event) => {
       const box = overview.getBoundingClientRect();
       const cell = (part) => Math.max(0, Math.min(percents.length - 1, Math.floor(part * percents.length)));
       const row = cell((event.clientY - box.top) / box.height);
       const column = cell((event.clientX - box.left) / box.width);
-      const [bot, opponent] = [row, column].map((index) => `#${index + 1} ${names[index]}`);
+      const [bot, opponent] = [row, column].map((index) => names[index]);
       const share = percents[row][column];
       const unmet = row === column ? bot : `${bot} never met ${opponent}.`;
       document.getElementById("overview-readout").textContent =
