@@ -12,8 +12,9 @@ _CONFIG = """\
 
 # name = "Club night"
 deals = 24            # for each table; raise it and run again for tighter ratings
-submissions = "bots"  # each bot file, zip or folder in there enters
+submissions = "bots"  # each bot file, archive or folder in there enters
 sandbox = "auto"      # for strangers' code, make it "required"
+packages = "any"      # what bots may get from PyPI and npm: "any", "none" or ["numpy", ...]
 
 [limits]
 move_ms = 1000        # for each decision

@@ -1,21 +1,28 @@
-"""The submissions folder: each bot file, zip or folder in it enters under its own file name."""
+"""The submissions folder: each bot file, archive or folder in it enters under its own file name."""
 
 import collections
+import contextlib
+import fcntl
+import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import msgspec
 
-from referee.entries.archive import is_clutter
+from referee.entries.archive import is_archive, is_clutter
 from referee.entries.languages import is_runnable
 from referee.entries.source import Source, checked_name, file_name
 from referee.protocol.faults import BrokenBot
 from referee.results.location import RESULTS_FILE
 from referee.text import name_key, printable
 
-# Where `referee submit --replace` keeps earlier versions.
+# Where earlier versions are kept.
 REPLACED = ".replaced"
+# Says whose each imported entry is.
+IMPORTED = ".imported.json"
+# Starts the name of a folder in which an entry is made ready, so that a tournament never sees half a bot.
+INCOMING = ".incoming-"
 
 
 class Submissions(msgspec.Struct):
@@ -47,7 +54,11 @@ def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
     found = Submissions()
     for path in sorted(folder.resolve().iterdir()):
         try:
-            if path in host_paths or path.name == REPLACED or os.path.lexists(path / RESULTS_FILE):
+            if (
+                path in host_paths
+                or path.name in (REPLACED, IMPORTED)
+                or os.path.lexists(path / RESULTS_FILE)
+            ):
                 continue
             if _is_stray(path):
                 found.notes.append(f"Skipped {folder / path.name}: it is not a bot.")
@@ -59,7 +70,48 @@ def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
             found.refused[printable(path.name)] = str(error)
         except PermissionError:
             found.refused[printable(path.name)] = "it cannot be read. Check its permissions."
+    preferred = {name_key(source.name) for source in found.sources if not _is_raw(source)}
+    for source in [s for s in found.sources if _is_raw(s) and name_key(s.name) in preferred]:
+        assert source.path
+        found.sources.remove(source)
+        found.notes.append(f"Skipped {folder / source.path.name}: another file or folder has its name.")
     return found
+
+
+def _is_raw(source: Source) -> bool:
+    """Whether it is of a kind that hosts unpack or convert by hand, and leave beside the result."""
+    assert source.path
+    suffix = source.path.suffix.lower()
+    is_raw_kind = suffix in (".ipynb", ".ts") or (is_archive(source.path) and suffix != ".zip")
+    return is_raw_kind and source.path.is_file()
+
+
+def entry_paths(folder: Path) -> dict[str, list[Path]]:
+    """What bears each name, by its `name_key`, whether or not it could play."""
+    paths: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        is_entry = not (os.path.isfile(path) and os.access(path, os.R_OK) and _is_stray(path))
+        paths.setdefault(name_key(file_name(path) if is_entry else path.name), []).append(path)
+    return paths
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps out others who would change the folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def set_aside(entry: Path) -> Path:
+    """Move a submission to where earlier versions are kept, and return its place there."""
+    places = (entry.parent / REPLACED / str(number) / entry.name for number in itertools.count(1))
+    kept = next(place for place in places if not os.path.lexists(place))
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    return entry.rename(kept)
 
 
 def is_stray_name(name: str) -> bool:
@@ -71,4 +123,4 @@ def _is_stray(path: Path) -> bool:
         return True
     if path.is_symlink() or path.is_dir():
         return False
-    return not (path.is_file() and (path.suffix.lower() == ".zip" or is_runnable(path)))
+    return not (path.is_file() and (is_archive(path) or is_runnable(path)))

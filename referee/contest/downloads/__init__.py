@@ -1,0 +1,1 @@
+"""Turns a class's bulk download into one entry a person."""
