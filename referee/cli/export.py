@@ -1,27 +1,66 @@
 import argparse
 import sys
+from pathlib import Path
 
 import msgspec
 
-from referee.cli.arguments import add_results
-from referee.cli.reading import note_drift
+from referee.cli.arguments import add_results, whole_number
+from referee.cli.console import quoted
+from referee.cli.reading import apply_config, read_results
+from referee.errors import BadInput
 from referee.reports.export import export_game
+from referee.reports.source import export_source
 from referee.results.location import names_config
 from referee.results.reader import open_results
 from referee.results.salvage import Salvage
+from referee.text import counted, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
+    parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
+    files = parser.add_argument_group("a bot's files, in place of the games")
+    files.add_argument("--source", metavar="NAME", help="write the files that played as this bot")
+    files.add_argument("--out", metavar="DIR", type=Path, help="a new or empty folder for them")
+    files.add_argument(
+        "--revision", metavar="N", type=whole_number(1, 10**9), help="default: the one that counts"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.source is not None and arguments.out is not None:
+        _write_source(arguments)
+    elif (arguments.source, arguments.out, arguments.revision) != (None, None, None):
+        raise BadInput("to write a bot's files, give both --source NAME and --out DIR. Games go to stdout.")
+    else:
+        _print_games(arguments)
+
+
+def _write_source(arguments: argparse.Namespace) -> None:
+    with read_results(arguments.results) as results:
+        bot, provenance, files = export_source(results, arguments.source, arguments.revision, arguments.out)
+    print(
+        f"Wrote {counted(files, 'file')} of {bot.name}, revision {bot.revision}, to {quoted(arguments.out)}."
+    )
+    first_seen = provenance.first_seen.isoformat() if provenance.first_seen else "not recorded"
+    facts = {
+        "Digest": bot.digest,
+        "First seen": first_seen,
+        "Ran": provenance.ran,
+        "Packages": " ".join(provenance.pins),
+    }
+    for title, fact in facts.items():
+        if fact:
+            print(f"  {title + ':':<12}{printable(fact)}")
+
+
+def _print_games(arguments: argparse.Namespace) -> None:
     with open_results(arguments.results, salvage=True) as results:
         salvage = Salvage(results)
         if names_config(arguments.results):
             with salvage.attempt():
-                note_drift(arguments.results, results)
-        for game in salvage.games():
+                apply_config(arguments.results, results)
+        for game in salvage.games(arguments.stage):
             with salvage.attempt():
                 sys.stdout.buffer.write(msgspec.json.encode(export_game(game)) + b"\n")
         salvage.finish()

@@ -15,21 +15,21 @@ def read_results(path: Path) -> Iterator[Results]:
     """`path` is a results folder or its config. Notes where that config has moved on from the results."""
     with open_results(path) as results:
         if names_config(path):
-            note_drift(path, results)
+            apply_config(path, results)
         yield results
 
 
-def note_drift(file: Path, results: Results) -> None:
+def apply_config(file: Path, results: Results) -> None:
     from referee.contest.config import load_config
-    from referee.contest.drift import describe_drift
+    from referee.contest.viewing import view_through
 
     try:
-        drift = describe_drift(load_config(file), results)
+        config = load_config(file)
+        differences = view_through(config, results)
     except (BadInput, OSError) as error:
-        note(f"Note: the config could not be compared with these results. {error}")
+        note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
         return
-    if drift:
-        note(
-            f"Note: the entries in {file} differ from those that these results were played with ({drift}). "
-            f"To bring them up to date: referee tournament {quoted(file)}"
-        )
+    if differences:
+        advice = f"To bring them up to date: referee tournament {quoted(file)}"
+        advice = "It is frozen, so a run plays only stored revisions." if config.frozen else advice
+        note(f"Note: {file} differs from these results: {'; '.join(differences)}. {advice}")

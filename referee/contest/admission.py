@@ -8,9 +8,11 @@ import trio
 
 from referee.cancelling import in_thread
 from referee.contest.config import Config
+from referee.contest.fillers import is_sample
+from referee.contest.frozen import Thawed
 from referee.contest.venue import Venue
 from referee.entries.packages.terms import PackageTerms
-from referee.entries.source import Source, samples_folder
+from referee.entries.source import Source
 from referee.entries.stamp import stamp
 from referee.errors import BadInput, only_first_error
 from referee.protocol.faults import BrokenBot
@@ -29,6 +31,7 @@ class Field(msgspec.Struct):
     bots: dict[str, Admitted] = {}
     entries: dict[str, Entry] = {}
     sources: dict[str, Source] = {}
+    frozen: bool = False
 
     @property
     def digests(self) -> dict[str, str]:
@@ -52,21 +55,25 @@ def stored_pins(results: Results | None) -> Pins:
     }
 
 
-async def admit(config: Config, venue: Venue, pins: Pins | None = None) -> Field:
-    """Snapshot, build and try every bot."""
-    field = Field(sources={source.name: source for source in config.sources})
-    field.entries = {name: Entry(name, "broken", reason) for name, reason in config.refused.items()}
+async def admit(
+    config: Config, venue: Venue, pins: Pins | None = None, thawed: Thawed | None = None
+) -> Field:
+    """Snapshot, build and try every bot: the config's, or else those that were `thawed`."""
+    sources = thawed.sources if thawed else config.sources
+    field = Field(sources={source.name: source for source in sources}, frozen=thawed is not None)
+    if not thawed:
+        field.entries = {name: Entry(name, "broken", reason) for name, reason in config.refused.items()}
     private = await in_thread(config.private_paths)
-    waiting = iter(config.sources)
+    waiting = (source for source in sources if not config.is_disqualified(source.name))
 
     async def try_each() -> None:
         for source in waiting:
             name, digest, stamped = source.name, None, await in_thread(stamp, source)
             try:
                 snapshot = await in_thread(venue.workshop.snapshot, source, private)
-                digest = snapshot.digest
+                digest = thawed.digests[name] if thawed else snapshot.digest
                 terms = PackageTerms(config.packages, (pins or {}).get((name, digest)))
-                snapshot = msgspec.structs.replace(snapshot, packages=terms)
+                snapshot = msgspec.structs.replace(snapshot, digest=digest, packages=terms)
                 field.bots[name] = await venue.runner.admit(snapshot, config.limits)
                 field.entries[name] = Entry(name, "playing", digest=digest, stamp=stamped)
             except BrokenBot as error:
@@ -92,7 +99,7 @@ def keep_revisions(store: Store, field: Field, before: Results | None) -> None:
             command=source.command,
             single_file=source.path.name if source.path and source.path.is_file() and not unpacked else None,
             submitted=source.submitted,
-            sample=bool(source.path and source.path.parent == samples_folder()),
+            sample=earlier.sample if earlier and field.frozen else is_sample(source),
         )
         if provenance != earlier:
             store.keep_revision(bot, provenance, Path(admitted.snapshot.folder))

@@ -1,6 +1,7 @@
 """A tournament's config file, read and checked."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -12,7 +13,7 @@ from referee.entries.source import Source, checked_name, from_command, from_path
 from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES, Limits
 from referee.results.location import default_results
-from referee.results.rows import MAX_DEALS
+from referee.results.rows import MAX_DEALS, FinalTerms
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 from referee.text import did_you_mean, name_key, printable
 from referee.toml_file import Section, read_toml
@@ -20,13 +21,15 @@ from referee.toml_file import Section, read_toml
 DEFAULT_TABLE_SIZE = 4
 _TOP_KEYS = (
     "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
-    "show_names", "packages", "rules", "limits", "bots",
+    "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
+    "rules", "limits", "bots",
 )  # fmt: skip
 _RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
 _BOT_KINDS = ("path", "command", "sample")
 _BOT_KEYS = ("name", *_BOT_KINDS, "files")
 _HOMES = (
     dict.fromkeys(_BOT_KEYS, "below a [[bots]] line")
+    | dict.fromkeys(FinalTerms.__struct_fields__, "below a [final] line")
     | dict.fromkeys(_TOP_KEYS, "to the top of the file, above the first [section] or [[bots]] line")
     | dict.fromkeys(_RULE_KEYS, "below a [rules] line")
     | dict.fromkeys(Limits.__struct_fields__, "below a [limits] line")
@@ -50,6 +53,11 @@ class Config(msgspec.Struct, kw_only=True):
     show_names: bool = False
     # The names of the packages that bots may have; None allows any.
     packages: list[str] | None = []
+    roster: Path | None = None
+    anchor: str | None = None
+    frozen: bool = False
+    disqualified: list[str] = []
+    final: FinalTerms | None = None
     rules: Rules = Rules()
     limits: Limits = Limits()
     notes: list[str] = []
@@ -58,7 +66,18 @@ class Config(msgspec.Struct, kw_only=True):
 
     def host_paths(self) -> set[Path]:
         """What belongs to the host and to no bot."""
-        return {Path(os.path.realpath(path)) for path in (self.file, self.results, self.submissions) if path}
+        paths = (self.file, self.results, self.submissions, self.roster)
+        return {Path(os.path.realpath(path)) for path in paths if path}
+
+    def is_disqualified(self, name: str) -> bool:
+        return name_key(name) in map(name_key, self.disqualified)
+
+    def refuse_if_frozen(self) -> None:
+        if self.frozen:
+            raise BadInput(
+                f"{self.file} is frozen, so it takes no entries, and nothing was changed. To open it again, "
+                "remove the line frozen = true."
+            )
 
     def private_paths(self) -> set[Path]:
         """What a bot may have only if its own entry names it."""
@@ -71,7 +90,8 @@ def load_config(file: Path, results: Path | None = None, submissions_may_be_miss
     if not config.submissions and not top.sections("bots"):
         top.fail(None, 'no bots are listed. Add [[bots]] entries, or a folder of them: submissions = "bots"')
     folder = config.submissions
-    if folder and not os.path.isdir(folder) and (os.path.lexists(folder) or not submissions_may_be_missing):
+    excused = submissions_may_be_missing or config.frozen
+    if folder and not os.path.isdir(folder) and (os.path.lexists(folder) or not excused):
         top.fail("submissions", f"there is no folder {folder}. Create it, or correct the path.")
     _enter_bots(top, config)
     return config
@@ -97,6 +117,11 @@ def _settings(top: Section, results: Path | None) -> Config:
         sandbox=top.choice("sandbox", SANDBOX_MODES) or "auto",
         show_names=top.flag("show_names") or False,
         packages=_packages(top),
+        roster=file.parent / roster if (roster := top.text("roster")) else None,
+        anchor=top.text("anchor"),
+        frozen=top.flag("frozen") or False,
+        disqualified=top.texts("disqualified") or [],
+        final=_final(top.section("final")) if "final" in top.values else None,
         rules=_rules(top.section("rules")),
         limits=_limits(top.section("limits")),
     )
@@ -124,6 +149,15 @@ def check_field(config: Config, names: list[str], size: int) -> None:
         raise BadInput(
             f"{where}the challenger '{challenger}' is not playing. {did_you_mean(challenger, names)}"
         )
+    if config.anchor and name_key(config.anchor) not in map(name_key, names):
+        raise BadInput(
+            f"{where}the anchor '{config.anchor}' is not playing. {did_you_mean(config.anchor, names)}"
+        )
+
+
+def anchor_among(config: Config, names: Iterable[str]) -> str | None:
+    """The anchor's name as its bot spells it."""
+    return next((name for name in names if config.anchor and name_key(name) == name_key(config.anchor)), None)
 
 
 def _seed(top: Section) -> str | None:
@@ -161,6 +195,17 @@ def _rules(section: Section) -> Rules:
 def _limits(section: Section) -> Limits:
     section.allow_only(Limits.__struct_fields__, _HOMES)
     return msgspec.convert({key: section.whole(key, *bounds(Limits, key)) for key in section.values}, Limits)
+
+
+def _final(section: Section) -> FinalTerms:
+    section.allow_only(FinalTerms.__struct_fields__, _HOMES)
+    given = {key: section.whole(key, *bounds(FinalTerms, key)) for key in section.values}
+    terms = msgspec.convert(given, FinalTerms)
+    if "prizes" in given and terms.prizes > terms.top:
+        section.fail(
+            "prizes", f"there are more prizes than the {terms.top} finalists. Raise 'top', or give fewer."
+        )
+    return terms
 
 
 def _packages(top: Section) -> list[str] | None:

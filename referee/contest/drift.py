@@ -19,10 +19,14 @@ def describe_drift(config: Config, results: Results) -> str | None:
     stored = {entry.name: entry for entry in results.register.entries if entry.status != "missing"}
     sources, private = {source.name: source for source in config.sources}, config.private_paths()
     listed = {*sources, *config.refused}
+    out = {name for name, entry in stored.items() if entry.status == "disqualified"}
+    sources = {name: source for name, source in sources.items() if name not in out}
     kinds: dict[str, Iterable[str]] = {
         "new": listed - stored.keys(),
         "changed": [n for n in sources if n in stored and _has_changed(sources[n], stored[n], private)],
-        "gone": stored.keys() - listed,
+        "gone": stored.keys() - listed - out,
+        "disqualified": set(filter(config.is_disqualified, stored)) - out,
+        "no longer disqualified": [name for name in out if not config.is_disqualified(name)],
     }
     parts = [f"{kind}: {shorten(', '.join(sorted(names)), 200)}" for kind, names in kinds.items() if names]
     return "; ".join(parts) or None

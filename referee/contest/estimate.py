@@ -9,12 +9,12 @@ import time
 import msgspec
 
 from referee.cancelling import in_thread
-from referee.contest.admission import Pins, admit, stored_pins
 from referee.contest.audience import Audience
 from referee.contest.config import Config
+from referee.contest.field import gather
 from referee.contest.schedule import choose_tables, games_by_table
 from referee.contest.setup import setup_for
-from referee.contest.tournament import Options, skip_or_refuse_broken, stored_results
+from referee.contest.tournament import Options, stored_results
 from referee.contest.venue import open_venue
 from referee.results.job import MATCH_DEALS, Batch, MatchJob
 from referee.results.rows import Setup
@@ -40,18 +40,16 @@ class Estimate(msgspec.Struct):
 
 async def estimate(config: Config, options: Options, audience: Audience) -> tuple[Estimate, int]:
     """Also returns how many matches it reckons to play at once."""
-
-    def pins() -> Pins:
-        with stored_results(config, options) as stored:
-            return stored_pins(stored)
-
     async with open_venue(config, audience.note, options.jobs, options.cluster) as venue:
-        field = await admit(config, venue, await in_thread(pins))
-        skip_or_refuse_broken(field, options, audience)
+        field, _ = await gather(config, venue, audience, options.fresh, options.skip_broken)
         setup, result = await in_thread(_count, config, options, field.digests, audience)
         parallel = venue.runner.parallel if options.cluster else min(options.jobs, cores())
         if result.games_to_play:
             await _try_out(config, setup, field.bots, venue.runner, parallel, result)
+    if config.final:
+        audience.note(
+            "The final is not counted here: how long it takes depends on how close the leaders are."
+        )
     return result, parallel
 
 

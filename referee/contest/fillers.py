@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from referee.entries.source import MAX_NAME, Source, from_sample
+from referee.entries.source import MAX_NAME, Source, from_sample, samples_folder
 from referee.text import name_key
 
 # Fixed, because a comparison's deals are keyed on its opponents.
@@ -31,3 +31,7 @@ def with_distinct_names(sources: Sequence[Source]) -> list[Source]:
         taken.add(name_key(name))
         renamed.append(msgspec.structs.replace(source, name=name))
     return renamed
+
+
+def is_sample(source: Source) -> bool:
+    return source.path is not None and source.path.parent == samples_folder()

@@ -5,18 +5,20 @@ import os
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from referee.cancelling import entered_in_thread, in_thread
-from referee.contest.admission import Field, Pins, admit, keep_revisions, stored_pins
+from referee.contest.admission import Field, keep_revisions
 from referee.contest.audience import Audience
 from referee.contest.clerk import open_clerk, play_missing
 from referee.contest.config import Config
+from referee.contest.field import gather
 from referee.contest.schedule import check_scale, choose_tables
 from referee.contest.setup import is_guessable, setup_for
 from referee.contest.venue import open_venue
 from referee.results.location import lock_results, set_aside
 from referee.results.reader import Results, results_if_any
-from referee.results.rows import Register, Setup
+from referee.results.rows import Final, Register, Setup
 from referee.results.store import Store
 from referee.text import counted
 
@@ -35,38 +37,34 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 async def run_tournament(config: Config, options: Options, audience: Audience) -> None:
     """Afterwards the games are in `config.results`. It can be cancelled at any time, and called again."""
-    pins = await in_thread(_look_before_starting, config, options)
+    await in_thread(_look_before_starting, config, options)
     async with open_venue(config, audience.note, options.jobs, options.cluster) as venue:
-        field = await admit(config, venue, pins)
-        skip_or_refuse_broken(field, options, audience)
+        field, register = await gather(config, venue, audience, options.fresh, options.skip_broken)
         async with entered_in_thread(lock_results(config.results)):
             setup, tables = await in_thread(_choose, config, options, field, audience)
             async with open_clerk(config.results) as clerk:
-                await clerk.do(lambda store: _plan(store, setup, field, tables, audience))
+                await clerk.do(lambda store: _plan(store, setup, field, register, tables, audience))
                 await play_missing(clerk, field.bots, venue.runner, audience, trace=options.trace)
+                if config.final:
+                    # Only now, so that numpy does not delay the first game.
+                    from referee.contest.final import play_final
 
-
-def skip_or_refuse_broken(field: Field, options: Options, audience: Audience) -> None:
-    if not options.skip_broken:
-        field.require_all()
-    for problem in field.problems():
-        audience.note(f"Skipped, because {problem}")
+                    await play_final(clerk, config.final, field.bots, venue.runner, audience)
 
 
 def stored_results(config: Config, options: Options) -> contextlib.AbstractContextManager[Results | None]:
     return contextlib.nullcontext() if options.fresh else results_if_any(config.results)
 
 
-def _look_before_starting(config: Config, options: Options) -> Pins:
+def _look_before_starting(config: Config, options: Options) -> None:
     """Refuse at once what can be refused without running a bot."""
     lock = lock_results(config.results) if os.path.lexists(config.results) else contextlib.nullcontext()
     with stored_results(config, options) as stored, lock:
-        names = [source.name for source in config.sources]
+        names = [source.name for source in config.sources if not config.is_disqualified(source.name)]
         # If bots may be skipped, the field, and with it the default table size, is not known yet.
-        if not config.refused and not (options.skip_broken and stored):
+        if not (config.refused or config.frozen) and not (options.skip_broken and stored):
             size = setup_for(config, names, stored).table_size
             check_scale(config.schedule, len(names), size, config.deals, options.confirmed)
-        return stored_pins(stored)
 
 
 def _choose(
@@ -78,6 +76,9 @@ def _choose(
         size = setup.table_size
         check_scale(schedule, len(digests), size, config.deals, options.confirmed)
         tables = choose_tables(schedule, digests, setup, stored, audience.note)
+        plan, population = schedule.fingerprint(digests, size), schedule.population(len(digests), size)
+        setup = replace(setup, schedule=schedule.kind, plan=plan, population=population)
+        setup = replace(setup, final=_final_so_far(config, setup, stored))
     if options.fresh and (aside := set_aside(config.results)):
         audience.note(f"The old results are now in {aside}.")
     if config.file and config.seed and is_guessable(config.seed):
@@ -85,12 +86,26 @@ def _choose(
             "Note: this seed is guessable, and a bot that guesses it knows every hand. For a contest, "
             "leave the seed out or use 20 or more random characters."
         )
-    plan, population = schedule.fingerprint(digests, size), schedule.population(len(digests), size)
-    return msgspec.structs.replace(setup, schedule=schedule.kind, plan=plan, population=population), tables
+    return setup, tables
 
 
-def _plan(store: Store, setup: Setup, field: Field, tables: list[Sequence[str]], audience: Audience) -> None:
-    register = Register([entry for _, entry in sorted(field.entries.items())])
+def _final_so_far(config: Config, setup: Setup, stored: Results | None) -> Final | None:
+    """A stored final stands for as long as the main stage does. Otherwise its finalists are chosen again."""
+    if config.final is None:
+        return None
+    same = stored and (stored.setup.plan, stored.setup.deals) == (setup.plan, setup.deals)
+    final = stored.setup.final if stored and same else None
+    return final if final and final.terms == config.final else Final(config.final)
+
+
+def _plan(
+    store: Store,
+    setup: Setup,
+    field: Field,
+    register: Register,
+    tables: list[Sequence[str]],
+    audience: Audience,
+) -> None:
     with store.transaction():
         before = store.read_if_any()
         store.plan(setup, field.digests, tables, register=register)

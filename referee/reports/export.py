@@ -24,6 +24,7 @@ def export_game(game: StoredGame) -> dict[str, Any]:
             for forfeit in game.record().forfeits
         ],
         "turns": [_turn(step) for step in replay.steps],
+        "stage": game.table.stage,
     }
 
 

@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from referee.cancelling import check_cancelled
-from referee.errors import BadInput
 from referee.protocol.limits import MAX_BOT_BYTES, MIB
 from referee.results.codecs import Damaged, from_row
 from referee.results.reader import Results
@@ -37,11 +36,6 @@ def keep_files(db: sqlite3.Connection, bot: int, folder: Path) -> None:
 
 def stored_files(results: Results, bot: Bot) -> Iterator[StoredFile]:
     """In order of path, so a folder comes before what it holds."""
-    if results.provenance(bot) is None:
-        raise BadInput(
-            f"the files of {bot.name}, revision {bot.revision}, were not kept: it played before results held "
-            "them. A run with that entry unchanged adds them."
-        )
     what, folders = f"a file of {bot.name}", {PurePosixPath()}
     query = """
         SELECT path, link, sha256, data FROM files LEFT JOIN contents USING (sha256)

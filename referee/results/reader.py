@@ -16,7 +16,6 @@ from referee.results.database import connect_to_read, explained
 from referee.results.keys import table_key
 from referee.results.location import has_database, results_folder
 from referee.results.rows import (
-    MAX_DEALS,
     Bot,
     Entry,
     Match,
@@ -85,9 +84,9 @@ class Results:
     def games_to_play(self) -> int:
         """Planned games that are not stored yet. A final plans its games a few deals at a time."""
         query = """
-            SELECT total(max(0, min(deals, iif(id IN finals, :all, :deals) - first_deal) - played))
+            SELECT total(max(0, min(deals, iif(id IN finals, :final, :main) - first_deal) - played))
             FROM matches CROSS JOIN tables ON id = table_id WHERE played < deals AND planned"""
-        values = {"all": MAX_DEALS, "deals": self.setup.deals or MAX_DEALS}
+        values = {"final": self.setup.deals_of("final"), "main": self.setup.deals_of("main")}
         return int(min(self.db.execute(query, values).fetchone()[0], 2**62))
 
     @property

@@ -61,6 +61,11 @@ class Setup(msgspec.Struct, frozen=True):
     anchor: str | None = None
     final: Final | None = None
 
+    def deals_of(self, stage: Stage) -> int:
+        """No deal beyond these is played, even if it was once planned."""
+        deals = self.final.terms.deals if stage == "final" and self.final else self.deals
+        return deals or MAX_DEALS
+
 
 class Bot(msgspec.Struct, frozen=True):
     """One revision of a bot."""
@@ -102,6 +107,8 @@ class Entry(msgspec.Struct, frozen=True):
     # The person's row of the roster, by column. Private, but for `public_name`.
     person: dict[str, str] | None = None
     public_name: str | None = None
+    # For the host alone: whom on the roster, or which entry, this may be.
+    doubt: str = ""
     # Equal for as long as the entry's files keep their sizes and times.
     stamp: str = ""
 

@@ -18,7 +18,7 @@ from referee.results.job import Batch, MatchJob
 from referee.results.keys import table_key
 from referee.results.planning import plan_final, plan_main_stage, save_setup
 from referee.results.reader import Results, read_if_any, results_if_any
-from referee.results.rows import MAX_DEALS, Bot, Provenance, Register, Setup, Stage, Table
+from referee.results.rows import Bot, Provenance, Register, Setup, Stage, Table
 from referee.results.verify import check_before_writing
 
 # For each revision of a bot: its logs and the wire details of its forfeits.
@@ -66,6 +66,14 @@ class Store:
         """Make exactly these the final's tables, with `deals` deals. `label` keeps its deals its own."""
         with self.transaction():
             plan_final(self._db, self.read(), setup, tables, label, deals)
+
+    def final_deals(self) -> int:
+        """How many deals have been planned for each of the final's tables."""
+        query = """
+            SELECT coalesce(max(first_deal + deals), 0) FROM matches JOIN tables ON id = table_id
+            WHERE planned AND id IN finals"""
+        deals: int = self._db.execute(query).fetchone()[0]
+        return deals
 
     def save_setup(self, setup: Setup) -> None:
         save_setup(self._db, setup)
@@ -179,7 +187,7 @@ class Store:
 
 
 def _stage_values(setup: Setup, stage: Stage) -> dict[str, int]:
-    return {"deals": setup.deals if stage == "main" and setup.deals else MAX_DEALS, "final": stage == "final"}
+    return {"deals": setup.deals_of(stage), "final": stage == "final"}
 
 
 @contextlib.contextmanager

@@ -119,6 +119,16 @@ def test_a_cluster_gives_exactly_the_games_of_a_local_run_though_a_worker_is_kil
     wait_until(lambda: not list(home.glob("referee-*")), 30)
 
 
+def test_a_final_on_a_cluster_is_the_final_of_a_local_run(cluster):
+    address, _, private = cluster
+    config = write_config(private / "final", table_size=2, rules={"max_turns": 10})
+    config.write_text(config.read_text() + "[final]\ntop = 2\nprizes = 1\ndeals = 4\n")
+    referee("tournament", config, "--results", private / "final/local")
+    referee("tournament", config, "--cluster", address)
+    assert export(config) == export(private / "final/local")
+    assert [game["stage"] for game in export(config)] == ["main"] * 12 + ["final"] * 8
+
+
 def children(pid):
     found = []
     for thread in os.listdir(f"/proc/{pid}/task"):

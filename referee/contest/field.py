@@ -1,0 +1,102 @@
+"""Who is in a tournament's run: who plays, and what became of everybody else."""
+
+import msgspec
+from msgspec.structs import replace
+
+from referee.cancelling import in_thread
+from referee.contest.admission import Field, Pins, admit, stored_pins
+from referee.contest.audience import Audience
+from referee.contest.config import Config
+from referee.contest.drift import describe_drift
+from referee.contest.frozen import Thawed, thaw
+from referee.contest.register import as_received, roster_of, with_roster
+from referee.contest.roster import Roster
+from referee.contest.venue import Venue
+from referee.errors import BadInput
+from referee.results.reader import results_if_any
+from referee.results.rows import Entry, Register
+from referee.text import did_you_mean, name_key
+
+_DISQUALIFIED = "the host has disqualified it."
+
+
+class _Past(msgspec.Struct):
+    register: Register = Register()
+    pins: Pins = {}
+    thawed: Thawed | None = None
+
+
+async def gather(
+    config: Config, venue: Venue, audience: Audience, fresh: bool, skip_broken: bool
+) -> tuple[Field, Register]:
+    roster = await in_thread(roster_of, config)
+    past = await in_thread(_read_past, config, venue, audience, fresh)
+    _check_disqualified(config, past.register)
+    field = await admit(config, venue, past.pins, past.thawed)
+    for name in filter(config.is_disqualified, config.refused):
+        field.entries.pop(name, None)
+    if not skip_broken:
+        field.require_all()
+    for problem in field.problems():
+        audience.note(f"Skipped, because {problem}")
+    return field, await in_thread(_register, config, roster, field, past, audience)
+
+
+def _read_past(config: Config, venue: Venue, audience: Audience, fresh: bool) -> _Past:
+    # Frozen bots come from the old results even if those are then set aside.
+    if fresh and not config.frozen:
+        return _Past()
+    with results_if_any(config.results) as stored:
+        if stored is None:
+            if config.frozen:
+                audience.note("Nothing is stored yet, so the entries are frozen as they are now.")
+            return _Past()
+        past = _Past(stored.register, stored_pins(stored))
+        if config.frozen:
+            past.thawed = thaw(config, stored, venue.workshop)
+            if drift := describe_drift(config, stored):
+                audience.note(
+                    f"The contest is frozen, so the stored revisions play. The entries differ ({drift})."
+                )
+        return past
+
+
+def _check_disqualified(config: Config, earlier: Register) -> None:
+    """A misspelt name would leave its bot in the standings."""
+    names = {source.name for source in config.sources} | {*config.refused, *(e.name for e in earlier.entries)}
+    known = set(map(name_key, names))
+    for name in config.disqualified:
+        if name_key(name) not in known:
+            raise BadInput(
+                f"{config.file}: '{name}' is disqualified, but is no entry. "
+ f"{did_you_mean(name, sorted(names))}"
+            )
+
+
+def _register(config: Config, roster: Roster, field: Field, past: _Past, audience: Audience) -> Register:
+    before = {entry.name: entry for entry in past.register.entries}
+    entries = dict(field.entries)
+    for name in filter(config.is_disqualified, {*field.sources, *config.refused, *before}):
+        entries[name] = replace(
+            before.get(name, Entry(name, "broken")), status="disqualified", reason=_DISQUALIFIED
+        )
+    if past.thawed:
+        # Nothing that has happened in the submissions folder since then counts.
+        found = [_as_before(entry, before[name]) for name, entry in entries.items() if name in before]
+        found += [_still_out(entry) for entry in past.thawed.left_out if entry.name not in entries]
+    else:
+        found = as_received(config, entries.values(), past.register)
+    listing = with_roster(config, roster, found)
+    for text in listing.notes:
+        audience.note(text)
+    return listing.register
+
+
+def _as_before(entry: Entry, before: Entry) -> Entry:
+    return replace(entry, received=before.received, late=before.late, stamp=before.stamp)
+
+
+def _still_out(entry: Entry) -> Entry:
+    if entry.status != "disqualified":
+        return entry
+    return replace(entry, status="broken", reason="it had never played when the contest was frozen.")

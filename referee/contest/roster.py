@@ -1,0 +1,165 @@
+"""Reads a class list, as a spreadsheet, Moodle or Canvas saves it."""
+
+import collections
+import csv
+import functools
+import io
+import itertools
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.errors import BadInput
+from referee.text import printable, shorten
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_PEOPLE = 10_000
+MAX_COLUMNS = 1000
+# How far down the header may be.
+_TITLE_ROWS = 30
+_SEPARATORS = "\t;,|"
+
+# Headers, in lower case and with only their letters. The best comes first.
+_FULL_NAME = ("name", "fullname", "studentname", "student")
+_FIRST_NAME = ("firstname", "givenname", "givennames", "forename", "first")
+_LAST_NAME = ("lastname", "surname", "familyname", "last")
+_IDS = (
+    "id", "idnumber", "studentid", "studentnumber", "userid", "sisuserid", "sisloginid", "identifier",
+    "username", "login", "email", "emailaddress",
+)  # fmt: skip
+# What Canvas lists among its students.
+_NOT_PEOPLE = ("points possible", "student, test", "test student")
+
+
+class Person(msgspec.Struct, frozen=True):
+    name: str
+    # The whole row, by column.
+    cells: dict[str, str]
+    ids: list[str]
+    public_name: str | None
+    # The entry that the host says is this person's.
+    entry: str | None
+
+
+class Roster(msgspec.Struct, frozen=True):
+    columns: list[str] = []
+    people: list[Person] = []
+    notes: list[str] = []
+
+
+def read_roster(file: Path) -> Roster:
+    text = _read_text(file)
+    try:
+        (_, header), *rows = _table(file, text)
+    except csv.Error as error:
+        raise BadInput(f"{file}: this is not readable CSV ({error}). Look for an unclosed quote.") from None
+    width = max(len(cells) for cells in (header, *(cells for _, cells in rows)))
+    if len(rows) > MAX_PEOPLE or width > MAX_COLUMNS:
+        raise BadInput(
+            f"{file}: past the limit of {MAX_PEOPLE:,} rows or {MAX_COLUMNS:,} columns. Shorten it."
+        )
+    used = [
+        index
+        for index, title in enumerate(header)
+        if title or any(any(c[index : index + 1]) for _, c in rows)
+    ]
+    roster = Roster(_distinct([header[index] or f"column {index + 1}" for index in used]), [], [])
+    for line, cells in rows:
+        if len(cells) > len(header):
+            raise BadInput(
+                f"{file}, line {line}: there are more cells than the header has columns. Give each column a "
+                "header, and put quotes round a cell that holds the separator."
+            )
+        padded = cells + [""] * (len(header) - len(cells))
+        person = _person(dict(zip(roster.columns, (padded[index] for index in used), strict=True)))
+        if not person.name:
+            roster.notes.append(f"{file}, line {line}: skipped, because it has no name.")
+        elif cells != header and person.name.lower() not in _NOT_PEOPLE:
+            roster.people.append(person)
+    return roster
+
+
+def _read_text(file: Path) -> str:
+    import charset_normalizer
+
+    try:
+        if file.exists() and not file.is_file():
+            raise BadInput(f"{file}: this is not a file. Name a CSV file as the roster.")
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{file}: the roster cannot be read ({error.strerror}). Check its path.") from None
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need.")
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise BadInput(f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".')
+    return str(text)
+
+
+def _table(file: Path, text: str) -> list[tuple[int, list[str]]]:
+    """From the header on, each row with its line, cut at the separator that gives the widest header."""
+    headers = [
+        (len(cells), -index, -line, separator)
+        for index, separator in enumerate(_SEPARATORS)
+        for line, cells in itertools.islice(_rows(text, separator), _TITLE_ROWS)
+        if _name_columns(cells)
+    ]
+    if not headers:
+        first = shorten(printable(text.strip().partition("\n")[0].strip()), 100)
+        raise BadInput(
+            f"{file}: no header row has a column 'name', or 'first name' and 'last name'. Add or rename one. "
+            f"The first line is: {first}"
+        )
+    *_, line, separator = max(headers)
+    if text.count('"') % 2 and re.search(rf'(^|[\r\n{separator}]) *"[^"]*\Z', text):
+        raise csv.Error("a quoted cell runs to the end of the file")
+    return list(itertools.islice((row for row in _rows(text, separator) if row[0] >= -line), MAX_PEOPLE + 2))
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = [printable(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield reader.line_num, cells
+
+
+def _find(columns: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    known = {_letters(column): column for column in reversed(list(columns))}
+    return [known[name] for name in wanted if name in known]
+
+
+@functools.cache
+def _letters(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())
+
+
+def _name_columns(columns: Collection[str]) -> list[str]:
+    first, last = _find(columns, _FIRST_NAME), _find(columns, _LAST_NAME)
+    return [first[0], last[0]] if first and last else _find(columns, _FULL_NAME)[:1]
+
+
+def _person(cells: dict[str, str]) -> Person:
+    def values(*wanted: str) -> list[str]:
+        return [cells[column] for column in _find(cells, wanted) if cells[column]]
+
+    ids = values(*_IDS)
+    ids += [address.partition("@")[0] for address in ids if "@" in address]
+    parts = [cells[column] for column in _name_columns(cells) if cells[column]]
+    name = " ".join(parts) or next(iter(ids), "")
+    return Person(name, cells, ids, next(iter(values("publicname")), None), next(iter(values("entry")), None))
+
+
+def _distinct(columns: list[str]) -> list[str]:
+    seen: collections.Counter[str] = collections.Counter()
+    named = []
+    for column in columns:
+        seen[column] += 1
+        named.append(column if seen[column] == 1 else f"{column} ({seen[column]})")
+    return named

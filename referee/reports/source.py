@@ -1,0 +1,50 @@
+"""Writes out the files that played as a bot."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from referee.errors import BadInput
+from referee.results.files import write_files
+from referee.results.reader import Results
+from referee.results.rows import Bot, Provenance
+from referee.text import did_you_mean, name_key
+
+
+def export_source(
+    results: Results, name: str, revision: int | None, folder: Path
+) -> tuple[Bot, Provenance, int]:
+    """Returns the revision, what is known of it, and the number of files."""
+    bot = _revision(results, name, revision)
+    if os.path.lexists(folder) and not (folder.is_dir() and not os.listdir(folder)):
+        raise BadInput(f"{folder} already exists and is not empty.", {"out": "Choose a new folder with {}."})
+    provenance = results.provenance(bot)
+    if provenance is None:
+        raise BadInput(
+            f"the files of {bot.name}, revision {bot.revision}, were not kept: it played before results held "
+            "them. A run with that entry unchanged adds them."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    # Moved into place only once all have been read, so that damage leaves no half of a bot.
+    with tempfile.TemporaryDirectory(dir=folder) as staging:
+        count = write_files(results, bot, Path(staging))
+        for path in Path(staging).iterdir():
+            path.rename(folder / path.name)
+    return bot, provenance, count
+
+
+def _revision(results: Results, name: str, revision: int | None) -> Bot:
+    versions = [bot for bot in results.bots.values() if name_key(bot.name) == name_key(name)]
+    if not versions:
+        if any(name_key(entry.name) == name_key(name) for entry in results.register.entries):
+            raise BadInput(f"{name} never played, so no files of it are stored.")
+        names = sorted({bot.name for bot in results.bots.values()})
+        raise BadInput(f"no bot is called '{name}'. {did_you_mean(name, names)}")
+    if revision is None:
+        # A bot that was disqualified counts no longer, but the register knows which files it last had.
+        last = {entry.digest for entry in results.register.entries if name_key(entry.name) == name_key(name)}
+        return max(versions, key=lambda bot: (bot.counts, bot.digest in last, bot.revision))
+    for bot in versions:
+        if bot.revision == revision:
+            return bot
+    raise BadInput(f"{name} has no revision {revision}. Choose from 1 to {versions[-1].revision}.")

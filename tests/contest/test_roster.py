@@ -1,0 +1,115 @@
+"""Class lists as people save them, and whose entry is whose."""
+
+import pytest
+
+from referee.contest.matching import Claim, match_entries
+from referee.contest.roster import read_roster
+from referee.errors import BadInput
+
+PLAIN = 'name,id,group\nZoë Quill,1001,a\n"Marsh, José",1002,b\n'
+
+
+def read(tmp_path, data):
+    (tmp_path / "class.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_roster(tmp_path / "class.csv")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.encode("cp1252"),
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
+        "name;id;group\nZoë Quill;1001;a\nMarsh, José;1002;b",
+        "name\tid\tgroup\nZoë Quill\t1001\ta\nMarsh, José\t1002\tb".encode("utf-16"),
+        "sep=,\nClass 7b, autumn\n\n,,\n" + PLAIN.replace("a\n", "a\n\n , ,\n") + ",,\n",
+        ',name, id ,group,\n,Zoe\u0308\u00a0 Quill ,1001,a,\n, "Marsh, José",1002,b,\n',
+        PLAIN + "name,id,group\n",
+    ],
+)
+def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, saved):
+    roster = read(tmp_path, saved)
+    assert roster.columns == ["name", "id", "group"]
+    assert [list(person.cells.values()) for person in roster.people] == [
+        ["Zoë Quill", "1001", "a"],
+        ["Marsh, José", "1002", "b"],
+    ]
+
+
+def test_moodles_and_canvass_exports(tmp_path):
+    moodle = read(tmp_path, '"First name",Surname,"ID number","Email address"\n李,明,7,ming@example.invalid\n')
+    assert [(person.name, person.ids) for person in moodle.people] == [("李 明", ["7", "ming@example.invalid", "ming"])]
+    canvas = read(
+        tmp_path, 'Student,ID,SIS User ID,Essay (12)\n    Points Possible,,,10\n"Quill, Zoë",41,s9,\n"Student, Test",99,,\n'
+    )
+    assert [(person.name, person.ids) for person in canvas.people] == [("Quill, Zoë", ["41", "s9"])]
+
+
+def test_a_list_of_names_alone_may_hold_commas(tmp_path):
+    assert [person.name for person in read(tmp_path, "Name\nQuill, Zoë\n").people] == ["Quill, Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("who,id\nZoë,1\n", "no header row has a column 'name'"),
+        ("name,id\nQuill, Zoë,1\n", "line 2: there are more cells"),
+        ('name,id\n"Quill,1\nMarsh,2\n', "unclosed quote"),
+        (b"PK\x03\x04\x14\0\0\0\x81", "CSV UTF-8"),
+        ("name\n" + "a\n" * 10_001, "10,000 rows"),
+    ],
+    ids=range(5),
+)
+def test_a_roster_that_cannot_be_read_says_why(tmp_path, data, words):
+    with pytest.raises(BadInput, match=words):
+        read(tmp_path, data)
+
+
+CLASS = """name,id,entry
+Zoë van Quill,1001,
+Łukasz Marsh,001002,
+Sam Reed,1003,
+Sam Reed,1004,
+Ida Thorn,1005,rocket
+Jürgen Vale,1006,
+"""
+
+
+def outcome(tmp_path, *claims):
+    claims = [Claim(claim, [claim]) if isinstance(claim, str) else claim for claim in claims]
+    matching = match_entries(claims, read(tmp_path, CLASS).people)
+    return [matching.owners.get(claim.entry, matching.doubts.get(claim.entry)) for claim in claims]
+
+
+@pytest.mark.parametrize(
+    ("claim", "owner"),
+    [
+        ("zoe van quill", 0),
+        ("Van-Quill,  ZOË", 0),
+        ("vanquillzoe", 0),
+        ("marsh_lukasz", 1),
+        ("1002", 1),
+        ("sam_reed_1004", 3),
+        (Claim("reedsam", ["reedsam"], "1003"), 2),
+        ("Rocket", 4),
+    ],
+)
+def test_an_entry_finds_its_person_by_name_or_id(tmp_path, claim, owner):
+    assert outcome(tmp_path, claim) == [owner]
+
+
+@pytest.mark.parametrize(
+    ("claims", "doubts"),
+    [
+        (["sam reed"], [[2, 3]]),
+        (["zoe"], [[0]]),
+        (["juergen_vale"], [[5]]),
+        (["lukaszmarch"], [[1]]),
+        (["zoe van quill", "1001"], [[0], [0]]),
+        ([Claim("x", ["Łukasz Marsh"], "1001")], [[0, 1]]),
+        (["thunderbolt", "ida thorn"], [None, None]),
+    ],
+)
+def test_a_doubtful_match_is_never_guessed(tmp_path, claims, doubts):
+    assert outcome(tmp_path, *claims) == doubts
