@@ -69,7 +69,7 @@ def _check_disqualified(config: Config, earlier: Register) -> None:
         if name_key(name) not in known:
             raise BadInput(
                 f"{config.file}: '{name}' is disqualified, but is no entry. "
- f"{did_you_mean(name, sorted(names))}"
+                f"{did_you_mean(name, sorted(names))}"
             )
 
 

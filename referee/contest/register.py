@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.contest.config import Config
+from referee.contest.downloads.records import Imported, read_imported
 from referee.contest.fillers import is_sample
-from referee.contest.imported import Imported, read_imported
 from referee.contest.matching import Claim, match_entries
 from referee.contest.roster import Person, Roster, read_roster
 from referee.entries.archive import archive_stem, is_archive
@@ -85,7 +85,7 @@ def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Lis
         if config.roster
         else []
     ):
-        notes.append(f"Not on the roster: {shorten(', '.join(strangers), 400)}.")
+        notes.append(f"Not on the roster: {shorten(', '.join(sorted(strangers)), 400)}.")
     taken, owners = {name_key(entry.name) for entry in listed}, set(matching.owners.values())
     for number, person in enumerate(roster.people):
         if number not in owners:

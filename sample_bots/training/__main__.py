@@ -8,17 +8,18 @@ import copy
 import itertools
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from sample_bots.training.experience import collect
+from sample_bots.training.experience import Choices, Experience, Positions, collect
 from sample_bots.training.export import export
 from sample_bots.training.learning import Learner
 from sample_bots.training.networks import Critic, Policy
-from sample_bots.training.pool import TABLES, draw_lineup
+from sample_bots.training.pool import TABLES, Lineup, draw_lineup
 from sample_bots.training.simulator import Hall, library
 
 LINEUPS = 20_000
@@ -28,7 +29,7 @@ IMITATION_ROUNDS = 6
 ROUNDS_BETWEEN_SAVES = 20
 
 
-def calibrate(policy, critic, plays, calls, positions):
+def calibrate(policy: Policy, critic: Critic, plays: Choices, calls: Choices, positions: Positions) -> None:
     policy.situation.calibrate(positions.situations)
     policy.play.choice.calibrate(plays.features[:, :2].flatten(0, 1))
     policy.call.choice.calibrate(calls.features)
@@ -36,7 +37,7 @@ def calibrate(policy, critic, plays, calls, positions):
     critic.secret.calibrate(positions.secrets)
 
 
-def describe(results, lineups):
+def describe(results: Sequence[np.ndarray], lineups: Sequence[Lineup]) -> str:
     """How often the learner won at each kind of four-seat table."""
     kinds = np.array([lineup.kind for lineup in lineups])
     shares = []
@@ -47,7 +48,7 @@ def describe(results, lineups):
 
 
 class Training:
-    def __init__(self, arguments):
+    def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
         self.random = random.Random(arguments.seed)
         torch.manual_seed(self.random.getrandbits(31))
@@ -70,10 +71,10 @@ class Training:
             calibrate(self.policy, self.critic, *self.collect(self.halls[0]))
             self.history = [copy.deepcopy(self.policy.state_dict())]
 
-    def collect(self, hall):
+    def collect(self, hall: Hall) -> Experience:
         return collect(hall, [self.policy, self.past, self.rival], self.critic, self.arguments.discount)
 
-    def run(self, threads):
+    def run(self, threads: Executor) -> None:
         arguments, learner, start = self.arguments, Learner(self.policy, self.critic), time.monotonic()
         for number in itertools.count(1):
             progress = min(1, (time.monotonic() - start) / (60 * arguments.minutes))
@@ -93,7 +94,7 @@ class Training:
             if progress == 1:
                 return
 
-    def save(self, progress):
+    def save(self, progress: float) -> None:
         folder = self.arguments.folder
         self.history.append(copy.deepcopy(self.policy.state_dict()))
         export(self.policy, folder / "weights")
@@ -105,15 +106,15 @@ class Training:
         print(f"{progress:4.0%} {self.games:,} games; wins: {describe(results, self.lineups)}", flush=True)
 
 
-def checkpoint(folder):
+def checkpoint(folder: str) -> Path:
     path = Path(folder, "checkpoint")
     if not path.is_file():
         raise argparse.ArgumentTypeError(f"{folder} has no checkpoint; name the folder of an earlier run")
     return path
 
 
-def positive(kind):
-    def number(text):
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
         if not kind(text) > 0:
             raise argparse.ArgumentTypeError(f"{text} is not above 0")
         return kind(text)
@@ -121,7 +122,7 @@ def positive(kind):
     return number
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add, ends = parser.add_argument, {"type": float, "nargs": 2, "metavar": ("FIRST", "LAST")}
     add("folder", type=Path, help="a new folder, for the checkpoint and the weights")

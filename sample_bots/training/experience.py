@@ -1,11 +1,15 @@
 """Lets networks play a round in the simulator, and works out how well each of the learner's choices went."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from sample_bots.training.networks import Critic, Policy
 from sample_bots.training.pool import LEARNING
+from sample_bots.training.simulator import Hall
 
 # How far a choice is judged by what followed, rather than by the critic's next estimate.
 TRACE = 0.8
@@ -34,14 +38,17 @@ class Positions(NamedTuple):
     worth: torch.Tensor
 
 
-def pick(scores):
+Experience = tuple[Choices, Choices, Positions]
+
+
+def pick(scores: Tensor) -> tuple[np.ndarray, np.ndarray]:
     log_chances = scores.log_softmax(1)
     choices = (log_chances - torch.empty_like(scores).exponential_().log()).argmax(1)
     return choices.numpy(), log_chances.gather(1, choices[:, None])[:, 0].numpy()
 
 
 @torch.no_grad()
-def play_round(hall, policies):
+def play_round(hall: Hall, policies: Sequence[Policy]) -> tuple[np.ndarray, Tensor]:
     """Returns the log chance of each choice, and the options of the learner's plays."""
     log_chances = np.zeros(hall.decisions.shape, "f4")
     offered = []
@@ -66,7 +73,7 @@ def play_round(hall, policies):
     return log_chances.ravel(), torch.cat(offered)
 
 
-def advantages(hall, values, discount):
+def advantages(hall: Hall, values: np.ndarray, discount: float) -> np.ndarray:
     """Generalised advantage estimation, along each seat's chain of decisions."""
     found = np.zeros_like(values)
     for step in reversed(range(hall.steps)):
@@ -81,7 +88,7 @@ def advantages(hall, values, discount):
 
 
 @torch.no_grad()
-def collect(hall, policies, critic, discount):
+def collect(hall: Hall, policies: Sequence[Policy], critic: Critic, discount: float) -> Experience:
     """The learner's plays and calls in one round, and a sample of its positions."""
     log_chances, offered = play_round(hall, policies)
     decisions = hall.decisions.ravel()
@@ -100,7 +107,7 @@ def collect(hall, policies, critic, discount):
     sampled = torch.rand(len(decisions)).numpy() < KEPT
     weight = np.where(confident, 1 / KEPT, 1).astype("f4")
 
-    def choices(rows, features):
+    def choices(rows: np.ndarray, features: Tensor) -> Choices:
         columns = (
             decisions["options"],
             decisions["choice"],

@@ -4,13 +4,21 @@ import importlib
 import json
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from sample_bots.training.networks import Centred, Head, Policy
 
 CHAMPION = Path(__file__).parent.parent / "champion"
 DIGITS = 3
 
 
-def champion_modules(*names):
+def champion_modules(*names: str) -> list[ModuleType]:
     """A bot's modules import each other by bare names, which must not stay behind in this process."""
     sys.path.insert(0, str(CHAMPION))
     try:
@@ -21,7 +29,7 @@ def champion_modules(*names):
             sys.modules.pop(file.stem, None)
 
 
-def feature_names():
+def feature_names() -> tuple[list[str], list[str], list[str]]:
     """The names of the situation's, a play's and a call's features, in the simulator's order."""
     features, habits, memory, options = champion_modules("features", "habits", "memory", "options")
     rules = {"decks": 1, "play_on": False, "honest_count": True, "notice": 0, "draw_pile": False}
@@ -34,18 +42,18 @@ def feature_names():
     return list(asked.describe(0)), list(play), list(asked.describe_call(mind.claim, False, False))
 
 
-def numbers(tensor):
+def numbers(tensor: "Tensor") -> Any:
     return tensor.detach().double().round(decimals=DIGITS).tolist()
 
 
-def named_layer(layer, names):
+def named_layer(layer: "Centred", names: Sequence[str]) -> tuple[dict[str, list[float]], list[float]]:
     weights, biases = layer.plain()
     # Features are not centred, so the biases make up for what rounding takes from the weights.
     biases = biases + (weights - weights.round(decimals=DIGITS)) @ layer.centre
     return dict(zip(names, numbers(weights.T), strict=True)), numbers(biases)
 
 
-def head(network, names):
+def head(network: "Head", names: Sequence[str]) -> dict[str, Any]:
     choice, first_biases = named_layer(network.choice, names)
     return {
         "summary": numbers(network.summary.weight.T),
@@ -58,7 +66,7 @@ def head(network, names):
     }
 
 
-def export(policy, folder):
+def export(policy: "Policy", folder: Path) -> None:
     situation, play, call = feature_names()
     features, biases = named_layer(policy.situation, situation)
     parts = {

@@ -1,7 +1,17 @@
 """Proximal policy optimisation over a round's experience, in small batches."""
 
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from typing import TypeVar
+
 import torch
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from sample_bots.training.experience import Choices, Experience, Positions
+from sample_bots.training.networks import Critic, Policy
+
+Rows = TypeVar("Rows", Choices, Positions)
 
 BATCHES = 8
 CLIP = 0.2
@@ -16,13 +26,13 @@ class Optimiser:
 
     MOMENTUM = 0.9
 
-    def __init__(self, network):
+    def __init__(self, network: nn.Module) -> None:
         self.parameters = list(network.parameters())
         self.momenta = {p: torch.zeros_like(p) for p in self.parameters if p.dim() == 2 and len(p) > 8}
         self.adam = torch.optim.Adam([p for p in self.parameters if p not in self.momenta], betas=(0.9, 0.99))
 
     @torch.no_grad()
-    def step(self, gradients, rate):
+    def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
             if parameter in self.momenta:
                 direction = self.momenta[parameter].lerp_(gradient, 1 - self.MOMENTUM)
@@ -34,7 +44,7 @@ class Optimiser:
         self.adam.step()
 
 
-def orthogonal(matrix):
+def orthogonal(matrix: Tensor) -> Tensor:
     """Roughly the nearest orthogonal matrix, by Newton-Schulz steps."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonal(matrix.T).T
@@ -45,12 +55,12 @@ def orthogonal(matrix):
     return matrix
 
 
-def batches(table):
+def batches(table: Rows) -> Iterator[Rows]:
     for rows in torch.randperm(len(table[0])).tensor_split(BATCHES):
         yield type(table)(*(column.index_select(0, rows) for column in table))
 
 
-def choice_loss(scores, choices, exploration):
+def choice_loss(scores: Tensor, choices: Choices, exploration: float) -> Tensor:
     log_chances = scores.log_softmax(1)
     ratio = (log_chances.gather(1, choices.choice[:, None].long())[:, 0] - choices.log_chance).exp()
     advantage = choices.advantage * ADVANTAGE_SCALE
@@ -59,13 +69,13 @@ def choice_loss(scores, choices, exploration):
     return -((gain + exploration * entropy) * choices.weight).sum()
 
 
-def imitation_loss(scores, wanted):
+def imitation_loss(scores: Tensor, wanted: Tensor) -> Tensor:
     """Random play never wins, so learning starts from a rule of thumb, loosely held."""
     chances = (scores > -1e3) * 0.03 + torch.nn.functional.one_hot(wanted, scores.shape[1])
     return -(chances * scores.log_softmax(1)).sum()
 
 
-def policy_loss(policy, plays, calls, exploration):
+def policy_loss(policy: Policy, plays: Choices, calls: Choices, exploration: float | None) -> Tensor:
     """With no `exploration`, the policy learns to play truthfully and to call likely lies."""
     play_scores = policy.weigh_plays(plays.situations, plays.features, plays.options)
     call_scores, lie, worth = policy.weigh_calls(calls.situations, calls.features)
@@ -80,15 +90,17 @@ def policy_loss(policy, plays, calls, exploration):
 
 
 class Learner:
-    def __init__(self, policy, critic):
+    def __init__(self, policy: Policy, critic: Critic) -> None:
         self.policy, self.critic = policy, critic
         self.optimisers = Optimiser(policy), Optimiser(critic)
 
-    def learn(self, experiences, rate, exploration, threads):
+    def learn(
+        self, experiences: Sequence[Experience], rate: float, exploration: float | None, threads: Executor
+    ) -> None:
         """`experiences` has what `collect` gave for each of the `threads`, which share the work."""
         streams = [zip(*map(batches, experience), strict=True) for experience in experiences]
 
-        def gradients(stream):
+        def gradients(stream: Iterator[Experience]) -> list[tuple[Tensor, ...]]:
             plays, calls, positions = next(stream)
             losses = (
                 policy_loss(self.policy, plays, calls, exploration),
@@ -99,7 +111,7 @@ class Learner:
                 for loss, o in zip(losses, self.optimisers, strict=True)
             ]
 
-        def step(optimiser, *shares):
+        def step(optimiser: Optimiser, *shares: Sequence[Tensor]) -> None:
             optimiser.step([sum(parts) / len(shares) for parts in zip(*shares, strict=True)], rate)
 
         for _ in range(BATCHES):

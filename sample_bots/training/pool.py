@@ -1,5 +1,6 @@
 """The opponents and rules that the champion trains against."""
 
+from random import Random
 from typing import NamedTuple
 
 # The networks: the one that learns, an earlier version of it, and one from another run.
@@ -57,10 +58,10 @@ class Lineup(NamedTuple):
 LEARNER = Style(network=LEARNING)
 
 
-def scripted(random):
+def scripted(random: Random) -> Style:
     """A truster, bluffer, heavy caller, card counter or planner, or any blend of them."""
 
-    def sometimes(chance, low=0.0, high=1.0):
+    def sometimes(chance: float, low: float = 0.0, high: float = 1.0) -> float:
         return random.uniform(low, high) if random.random() < chance else 0
 
     if random.random() < 0.07:
@@ -87,7 +88,7 @@ def scripted(random):
     )
 
 
-def tracker(random):
+def tracker(random: Random) -> Style:
     return Style(
         tracks=1,
         foresight=1,
@@ -99,7 +100,7 @@ def tracker(random):
     )
 
 
-def network(random):
+def network(random: Random) -> Style:
     [number] = random.choices([LEARNING, PAST, RIVAL], [3, 2, 5])
     calls_by_rule = number != LEARNING and random.random() < 0.3
     return (tracker(random) if calls_by_rule else Style())._replace(network=number)
@@ -113,7 +114,7 @@ TABLES = {
 }
 
 
-def draw_lineup(random):
+def draw_lineup(random: Random) -> Lineup:
     [kind] = random.choices(list(TABLES), [share for share, _ in TABLES.values()])
     [seats] = random.choices(range(2, 11), [2, 9, 70, 6, 6, 1.5, 1.5, 1, 2])
     makers = random.choices([scripted, tracker, network], TABLES[kind][1], k=seats - 1)

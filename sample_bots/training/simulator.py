@@ -5,12 +5,13 @@ import functools
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sample_bots.training.pool import Style
+from sample_bots.training.pool import Lineup, Style
 
 SOURCE = Path(__file__).parent / "native" / "library.cpp"
 FAST = "-O3 -march=native -fno-math-errno -fno-trapping-math -fno-signed-zeros -fassociative-math"
@@ -42,12 +43,12 @@ class Widths(NamedTuple):
     options: int
 
 
-def address(array):
+def address(array: np.ndarray) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
 @functools.cache
-def library(flags=FAST):
+def library(flags: str = FAST) -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder, "simulator.so")
         try:
@@ -64,7 +65,9 @@ def library(flags=FAST):
 class Hall:
     """`tables` tables, each drawing its matches from `lineups`. A round is `steps` decisions at each."""
 
-    def __init__(self, lineups, tables, steps, seed, native=None):
+    def __init__(
+        self, lineups: Sequence[Lineup], tables: int, steps: int, seed: int, native: ctypes.CDLL | None = None
+    ) -> None:
         self.native = native or library()
         self.tables, self.steps = tables, steps
         self.lineups = np.zeros(len(lineups), LINEUP)
@@ -84,17 +87,17 @@ class Hall:
         self.buffers = (ctypes.c_void_p * len(buffers))(*map(address, buffers))
         self.hall = ctypes.c_void_p(self.native.open_hall(address(self.lineups), len(lineups), tables, seed))
 
-    def __del__(self):
+    def __del__(self) -> None:
         self.native.close_hall(self.hall)
 
-    def round(self):
+    def round(self) -> Iterator[int]:
         """Yields each step, for which the caller then fills in the decisions' choices."""
         for step in range(self.steps):
             self.native.ask(self.hall, self.buffers, step)
             yield step
             self.native.answer(self.hall, self.buffers, step)
 
-    def take_results(self):
+    def take_results(self) -> np.ndarray:
         """The lineups with their totals since the last time."""
         results = self.lineups.copy()
         for total in "games", "given_up", "turns", "worth":

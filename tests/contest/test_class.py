@@ -47,7 +47,9 @@ def test_everybody_is_accounted_for(tmp_path):
     assert found["quill_zoe"].received.timestamp() == int((tmp_path / "bots/quill_zoe.py").stat().st_mtime)
 
     (tmp_path / "class.csv").write_text("name,entry\nJosé Marsh,marsh\n")
-    grades = json.loads(referee("standings", config, "--table", "grades", "--format", "json").stdout)["grades"]
+    grades = json.loads(referee("standings", config, "--table", "grades", "--format", "json").stdout)[
+        "grades"
+    ]
     assert (grades[0]["name"], grades[0]["status"]) == ("José Marsh", "playing")
 
 
@@ -99,7 +101,12 @@ def test_a_frozen_contest_plays_the_stored_revisions_and_gives_back_their_files(
     assert "frozen" in referee("submit", tmp_path / "host.py", config, code=2).stderr
 
     assert "revision 2" in referee("export", config, "--source", "Ann", "--out", tmp_path / "new").stdout
-    assert sorted(path.name for path in (tmp_path / "new").rglob("*")) == ["alias.py", "data", "empty", "main.py"]
+    assert sorted(path.name for path in (tmp_path / "new").rglob("*")) == [
+        "alias.py",
+        "data",
+        "empty",
+        "main.py",
+    ]
     assert "second = True" in (tmp_path / "new/alias.py").read_text()
     referee("export", config, "--source", "ann", "--revision", 1, "--out", tmp_path / "old")
     assert (tmp_path / "old/main.py").read_text() == original

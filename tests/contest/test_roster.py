@@ -38,11 +38,19 @@ def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 
 def test_moodles_and_canvass_exports(tmp_path):
-    moodle = read(tmp_path, '"First name",Surname,"ID number","Email address"\n李,明,7,ming@example.invalid\n')
-    assert [(person.name, person.ids) for person in moodle.people] == [("李 明", ["7", "ming@example.invalid", "ming"])]
-    canvas = read(
-        tmp_path, 'Student,ID,SIS User ID,Essay (12)\n    Points Possible,,,10\n"Quill, Zoë",41,s9,\n"Student, Test",99,,\n'
+    moodle = read(
+        tmp_path, '"First name",Surname,"ID number","Email address"\n李,明,7,ming@example.invalid\n'
     )
+    assert [(person.name, person.ids) for person in moodle.people] == [
+        ("李 明", ["7", "ming@example.invalid", "ming"])
+    ]
+    rows = [
+        "Student,ID,SIS User ID,Essay (12)",
+        "  Points Possible,,,10",
+        '"Quill, Zoë",41,s9,',
+        '"Student, Test",99,,',
+    ]
+    canvas = read(tmp_path, "\n".join(rows))
     assert [(person.name, person.ids) for person in canvas.people] == [("Quill, Zoë", ["41", "s9"])]
 
 
