@@ -5,6 +5,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -83,6 +84,15 @@ class Section:
         if value is not None and not (type(value) in (int, float) and low <= value <= high):
             self._wrong(key, f"a number from {low} to {high}, without quotes")
         return None if value is None else float(value)
+
+    def moment(self, key: str) -> datetime | None:
+        value = self.values.get(key)
+        if value is not None and not (
+            isinstance(value, datetime) and value.tzinfo and 1970 < value.year < 9000
+        ):
+            example = f"{key} = 2027-03-01T18:00:00+01:00"
+            self._wrong(key, f"a date and time with its offset from UTC, without quotes, such as {example}")
+        return value
 
     def texts(self, key: str) -> list[str] | None:
         value = self.values.get(key)

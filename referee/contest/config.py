@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
 from referee.bounds import bounds
 from referee.contest.schedule import SCHEDULES, Schedule
+from referee.contest.server_terms import ServerTerms, read_server_terms
 from referee.contest.submissions import find_submissions
 from referee.entries.source import Source, checked_name, from_command, from_path, from_sample
 from referee.errors import BadInput
@@ -22,7 +24,7 @@ DEFAULT_TABLE_SIZE = 4
 _TOP_KEYS = (
     "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
     "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
-    "rules", "limits", "bots",
+    "deadline", "server", "rules", "limits", "bots",
 )  # fmt: skip
 _RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
 _BOT_KINDS = ("path", "command", "sample")
@@ -30,6 +32,7 @@ _BOT_KEYS = ("name", *_BOT_KINDS, "files")
 _HOMES = (
     dict.fromkeys(_BOT_KEYS, "below a [[bots]] line")
     | dict.fromkeys(FinalTerms.__struct_fields__, "below a [final] line")
+    | dict.fromkeys(ServerTerms.__struct_fields__, "below a [server] line")
     | dict.fromkeys(_TOP_KEYS, "to the top of the file, above the first [section] or [[bots]] line")
     | dict.fromkeys(_RULE_KEYS, "below a [rules] line")
     | dict.fromkeys(Limits.__struct_fields__, "below a [limits] line")
@@ -58,19 +61,37 @@ class Config(msgspec.Struct, kw_only=True):
     frozen: bool = False
     disqualified: list[str] = []
     final: FinalTerms | None = None
+    deadline: datetime | None = None
+    server: ServerTerms = ServerTerms()
     rules: Rules = Rules()
     limits: Limits = Limits()
     notes: list[str] = []
     # Submissions that cannot even be entered, by file name, each with the reason.
     refused: dict[str, str] = {}
 
+    @property
+    def ladder(self) -> Path | None:
+        """Where a server keeps its practice games, accounts and uploads."""
+        return self.file.with_name(f"{self.file.stem}.ladder") if self.file else None
+
     def host_paths(self) -> set[Path]:
         """What belongs to the host and to no bot."""
-        paths = (self.file, self.results, self.submissions, self.roster)
+        paths = (self.file, self.results, self.submissions, self.roster, self.ladder)
         return {Path(os.path.realpath(path)) for path in paths if path}
 
     def is_disqualified(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.disqualified)
+
+    def is_past_deadline(self, moment: datetime | None = None) -> bool:
+        return self.deadline is not None and (moment or datetime.now(UTC)) > self.deadline
+
+    def refuse_if_closed(self) -> None:
+        self.refuse_if_frozen()
+        if self.deadline and self.is_past_deadline():
+            raise BadInput(
+                f"the deadline, {self.deadline.isoformat(' ')}, has passed, so nothing was submitted. The host "
+                "can move it, or take a late entry with referee import."
+            )
 
     def refuse_if_frozen(self) -> None:
         if self.frozen:
@@ -122,6 +143,8 @@ def _settings(top: Section, results: Path | None) -> Config:
         frozen=top.flag("frozen") or False,
         disqualified=top.texts("disqualified") or [],
         final=_final(top.section("final")) if "final" in top.values else None,
+        deadline=top.moment("deadline"),
+        server=read_server_terms(top.section("server"), _HOMES),
         rules=_rules(top.section("rules")),
         limits=_limits(top.section("limits")),
     )

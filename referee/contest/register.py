@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.contest.config import Config
-from referee.contest.downloads.records import Imported, read_imported
+from referee.contest.downloads.records import Imported, read_imported, read_records
 from referee.contest.fillers import is_sample
 from referee.contest.matching import Claim, match_entries
 from referee.contest.roster import Person, Roster, read_roster
@@ -42,9 +42,11 @@ def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> 
             dated.append(replace(entry, received=record.received, late=record.late))
         elif old and old.received and old.digest and old.digest == entry.digest:
             # Copying a folder changes its files' times.
-            dated.append(replace(entry, received=old.received, late=old.late))
+            dated.append(replace(entry, received=old.received))
         else:
             dated.append(replace(entry, received=_modified(source) if source else None))
+    if deadline := config.deadline:
+        dated = [replace(e, late=e.late or bool(e.received and e.received > deadline)) for e in dated]
     listed = {name_key(entry.name) for entry in dated}
     return dated + [
         Entry(name, "missing", record.problem, received=record.received, late=record.late)
@@ -62,7 +64,8 @@ def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Lis
     ]
     samples = {source.name for source in config.sources if is_sample(source)}
     hosts = {source.name for source in config.sources if not source.submitted}
-    imported = _imported(config) if roster.people else {}
+    # Even a record whose entry has since been replaced still says whose the name is.
+    imported = read_records(config.submissions) if roster.people and config.submissions else {}
     claims = [_claim(entry.name, imported, config.refused) for entry in found if entry.name not in samples]
     matching = match_entries(claims, roster.people)
     listed, notes = [], list(roster.notes)

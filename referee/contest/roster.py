@@ -30,6 +30,7 @@ _IDS = (
     "id", "idnumber", "studentid", "studentnumber", "userid", "sisuserid", "sisloginid", "identifier",
     "username", "login", "email", "emailaddress",
 )  # fmt: skip
+_SUMMARIES = ("total", "totals", "sum", "average", "overallaverage")
 # What Canvas lists among its students.
 _NOT_PEOPLE = ("points possible", "student, test", "test student")
 
@@ -75,8 +76,8 @@ def read_roster(file: Path) -> Roster:
             )
         padded = cells + [""] * (len(header) - len(cells))
         person = _person(dict(zip(roster.columns, (padded[index] for index in used), strict=True)))
-        if not person.name:
-            roster.notes.append(f"{file}, line {line}: skipped, because it has no name.")
+        if not re.search(r"\w", person.name) or _letters(person.name) in _SUMMARIES:
+            roster.notes.append(f"{file}, line {line}: skipped, because it names no person.")
         elif cells != header and person.name.lower() not in _NOT_PEOPLE:
             roster.people.append(person)
     return roster

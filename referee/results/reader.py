@@ -16,6 +16,7 @@ from referee.results.database import connect_to_read, explained
 from referee.results.keys import table_key
 from referee.results.location import has_database, results_folder
 from referee.results.rows import (
+    LADDER,
     Bot,
     Entry,
     Match,
@@ -63,7 +64,7 @@ class Results:
             number, ids, label, planned = from_row(row, tuple[int, str, str | None, int], "a table")
             seated = from_json(ids, list[int], "a table")
             bots = [self.bots[bot] for bot in seated if bot in self.bots]
-            counts = number not in benched and all(bot.counts for bot in bots)
+            counts = number not in benched and (self.is_ladder or all(bot.counts for bot in bots))
             size = self.setup.table_size
             if len(bots) == len(set(seated)) == size and (counts or not planned):
                 stage: Stage = "final" if number in finals else "main"
@@ -91,7 +92,18 @@ class Results:
 
     @property
     def finished(self) -> bool:
-        return not self.games_to_play and (self.setup.final is None or self.setup.final.over)
+        return not (self.games_to_play or self.is_ladder or (self.setup.final and not self.setup.final.over))
+
+    @property
+    def is_ladder(self) -> bool:
+        return self.setup.schedule == LADDER
+
+    @functools.cached_property
+    def retired(self) -> list[Bot]:
+        """On a ladder: the replaced revisions whose games still inform the others' ratings."""
+        tables = self.tables.values() if self.is_ladder else ()
+        seated = {bot.id for table in tables if table.counts for bot in table.bots if not bot.counts}
+        return [bot for bot in self.bots.values() if bot.id in seated]
 
     def entrant(self, name: str) -> Bot:
         """The bot in the standings that a user means by `name`."""

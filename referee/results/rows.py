@@ -18,6 +18,8 @@ from referee.rules.seating import seating
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 
 MAX_DEALS = 10_000_000
+# A schedule, and how the labels of its challenges start.
+LADDER, CHALLENGE = "ladder", "challenge"
 Stage: TypeAlias = Literal["main", "final"]
 Status: TypeAlias = Literal["playing", "broken", "missing", "disqualified"]
 _InMatch: TypeAlias = Annotated[int, Meta(ge=0, le=MATCH_DEALS)]
@@ -131,6 +133,11 @@ class Table(msgspec.Struct, frozen=True):
     @property
     def label(self) -> str:
         return self.shared_label or table_label([(bot.name, bot.revision) for bot in self.bots])
+
+    @property
+    def is_challenge(self) -> bool:
+        """Whether an entrant asked for its games on a ladder. Those never count."""
+        return self.label.startswith(CHALLENGE)
 
 
 class Match(NamedTuple):

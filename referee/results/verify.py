@@ -63,7 +63,7 @@ def _check_plan(results: Results) -> None:
         raise Damaged("its entries are not its bots")
     final, anchor = results.setup.final, results.setup.anchor
     named = {*([*final.finalists, *final.fillers] if final else ()), *([anchor] if anchor else ())}
-    if not named <= entrants or not results.tables:
+    if not named <= entrants or not (results.tables or results.is_ladder):
         raise Damaged("its settings do not fit its bots")
 
 

@@ -25,7 +25,7 @@ def read(tmp_path, data):
         "name\tid\tgroup\nZoë Quill\t1001\ta\nMarsh, José\t1002\tb".encode("utf-16"),
         "sep=,\nClass 7b, autumn\n\n,,\n" + PLAIN.replace("a\n", "a\n\n , ,\n") + ",,\n",
         ',name, id ,group,\n,Zoe\u0308\u00a0 Quill ,1001,a,\n, "Marsh, José",1002,b,\n',
-        PLAIN + "name,id,group\n",
+        PLAIN + "name,id,group\n-,-,-\nTotal,2003,\n",
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, saved):
