@@ -6,6 +6,7 @@ import importlib
 import os
 import shutil
 import stat
+import time
 import unicodedata
 import zipfile
 import zlib
@@ -38,7 +39,7 @@ _MAX_DEPTH = 32
 _READ_FACTOR = 8
 
 
-class _Member(NamedTuple):
+class Member(NamedTuple):
     name: str
     kind: Literal["file", "folder", "link", "device", "oddly compressed"]
     size: int
@@ -46,6 +47,8 @@ class _Member(NamedTuple):
     # The name as the zip format's own rule reads it, if that garbles it.
     garbled: str = ""
     link_target: str = ""
+    # In seconds since 1970.
+    modified: float = 0.0
 
     @property
     def place(self) -> PurePosixPath:
@@ -77,12 +80,32 @@ def unpack(
     Links that are made lead to something within `target`. Returns the garbled form of each file's or
     folder's name that was mended.
     """
-    target.mkdir()
-    try:
+    with listing(archive, max_bytes, max_files) as members:
+        return extract(members, target, archive.name, max_bytes, max_files)
+
+
+@contextlib.contextmanager
+def listing(archive: Path, max_bytes: int, max_files: int) -> Iterator[list[Member]]:
+    """All that the archive holds, unchecked. Raises `BrokenBot` if it cannot be read."""
+    with _refusing(archive.name):
         if archive.stat().st_size > max_bytes:
             raise _too_large(max_bytes)
-        with _listed(archive, max_bytes * _READ_FACTOR, max_files * _READ_FACTOR) as listed:
-            members = _wanted(listed)
+        with _listed(archive, max_bytes * _READ_FACTOR, max_files * _READ_FACTOR) as members:
+            yield members
+
+
+def extract(
+    members: list[Member],
+    target: Path,
+    title: str,
+    max_bytes: int = MAX_BOT_BYTES,
+    max_files: int = MAX_BOT_FILES,
+) -> dict[str, str]:
+    """As `unpack`, for some of an archive's members, which a refusal calls `title`."""
+    target.mkdir()
+    try:
+        with _refusing(title):
+            members = _wanted(members)
             if len(members) > max_files:
                 raise _too_many(max_files)
             # No reader yields more than a member declares, so the declared sizes are a true bound.
@@ -91,6 +114,21 @@ def unpack(
             for member in members:
                 _refuse_unsafe(member)
             _extract(members, target)
+    except BrokenBot:
+        shutil.rmtree(target)
+        raise
+    return {
+        mended: old
+        for member in members
+        for mended, old in zip(member.place.parts, PurePosixPath(member.garbled).parts, strict=False)
+    }
+
+
+@contextlib.contextmanager
+def _refusing(title: str) -> Iterator[None]:
+    try:
+        yield
+        return
     except (FileExistsError, NotADirectoryError, IsADirectoryError):
         problem = "holds two things of one name. Zip the bot's folder again."
     except _Refused as refusal:
@@ -100,15 +138,7 @@ def unpack(
             f"is not a readable archive ({shorten(printable(str(error)), 100)}). "
             "Zip the bot's folder again, without a password."
         )
-    else:
-        garbled = (m for m in members if m.garbled)
-        return {
-            mended: old
-            for member in garbled
-            for mended, old in zip(member.place.parts, PurePosixPath(member.garbled).parts, strict=False)
-        }
-    shutil.rmtree(target)
-    raise BrokenBot(f"{printable(archive.name)} {problem}")
+    raise BrokenBot(f"{printable(title)} {problem}")
 
 
 def unwrapped(folder: Path) -> Path:
@@ -119,7 +149,7 @@ def unwrapped(folder: Path) -> Path:
 
 
 @contextlib.contextmanager
-def _listed(archive: Path, max_bytes: int, max_members: int) -> Iterator[list[_Member]]:
+def _listed(archive: Path, max_bytes: int, max_members: int) -> Iterator[list[Member]]:
     with archive.open("rb") as file:
         head = file.read(512)
         file.seek(0)
@@ -137,9 +167,10 @@ def _listed(archive: Path, max_bytes: int, max_members: int) -> Iterator[list[_M
             yield [_zip_member(zipped, info) for info in zipped.infolist()]
 
 
-def _zip_member(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
+def _zip_member(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member:
     check_cancelled()
-    member = _Member(info.filename, "file", info.file_size, functools.partial(zipped.open, info))
+    member = Member(info.filename, "file", info.file_size, functools.partial(zipped.open, info))
+    member = member._replace(modified=time.mktime((*info.date_time, 0, 0, -1)))
     # Info-ZIP and macOS write UTF-8 without saying so, and macOS splits off the accents.
     if not info.flag_bits & _UTF8_FLAG and not info.filename.isascii():
         with contextlib.suppress(UnicodeError):
@@ -160,7 +191,7 @@ def _zip_member(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
 @contextlib.contextmanager
 def _tar_members(
     file: IO[bytes], module: str | None, max_bytes: int, max_members: int
-) -> Iterator[list[_Member]]:
+) -> Iterator[list[Member]]:
     import tarfile
 
     try:
@@ -177,7 +208,8 @@ def _tar_members(
                 if info.size < 0:
                     raise ValueError("a size is negative")
                 content = cast(Callable[[], IO[bytes]], functools.partial(tar.extractfile, info))
-                member = _Member(info.name, "folder" if info.isdir() else "file", info.size, content)
+                member = Member(info.name, "folder" if info.isdir() else "file", info.size, content)
+                member = member._replace(modified=info.mtime)
                 if info.issym():
                     member = member._replace(kind="link", link_target=info.linkname)
                 elif info.islnk():
@@ -232,10 +264,10 @@ class _MeteredStream:
         return data
 
 
-def _wanted(members: list[_Member]) -> list[_Member]:
+def _wanted(members: list[Member]) -> list[Member]:
     members = [m for m in members if m.kind != "folder" and not any(map(is_clutter, m.place.parts))]
     # As with a folder, the top itself is never foreign.
-    top = len(os.path.commonprefix([member.place.parent.parts for member in members]))
+    top = len(os.path.commonprefix([member.place.parent.parts for member in members]))  # noqa: RUF071
     foreign = {member.place.parent.parts for member in members if member.place.name in FOREIGN_MARKS}
 
     def is_foreign(parts: tuple[str, ...]) -> bool:
@@ -244,7 +276,7 @@ def _wanted(members: list[_Member]) -> list[_Member]:
     return [member for member in members if not is_foreign(member.place.parts)]
 
 
-def _refuse_unsafe(member: _Member) -> None:
+def _refuse_unsafe(member: Member) -> None:
     place = member.place
     if place.is_absolute() or ".." in place.parts or member.name[1:2] == ":":
         raise _unsafe(member, "would unpack outside its folder")
@@ -256,7 +288,7 @@ def _refuse_unsafe(member: _Member) -> None:
         raise _unsafe(member, "uses an unusual kind of compression")
 
 
-def _extract(members: list[_Member], target: Path) -> None:
+def _extract(members: list[Member], target: Path) -> None:
     for member in members:
         check_cancelled()
         (target / member.place).parent.mkdir(parents=True, exist_ok=True)
@@ -276,7 +308,7 @@ def _extract(members: list[_Member], target: Path) -> None:
             raise _unsafe(link, "is a link to something that is not in the archive")
 
 
-def _unsafe(member: _Member, problem: str) -> _Refused:
+def _unsafe(member: Member, problem: str) -> _Refused:
     return _Refused(f"'{shorten(printable(member.name), 100)}' {problem}. Zip just the bot's plain files.")
 
 
