@@ -4,6 +4,7 @@ import argparse
 import errno
 import gc
 import importlib
+import keyword
 import os
 import re
 import signal
@@ -26,6 +27,7 @@ COMMANDS = {
     "compare": "find out whether a new version of a bot is better",
     "play": "take a seat yourself",
     "submit": "check a bot and enter it in a tournament",
+    "import": "enter a whole class from a Moodle, Canvas or other download",
     "schema": "print the protocol as JSON Schema",
 }
 _OS_FIXES = {
@@ -108,10 +110,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         # No abbreviations: a later option would break the scripts that used them.
         command = commands.add_parser(
-            name, help=summary, description=summary.capitalize(), allow_abbrev=False
+            name, help=summary, description=summary[0].upper() + summary[1:], allow_abbrev=False
         )
         if words[:1] == [name]:
-            module = importlib.import_module(f"referee.cli.{name}")
+            module = importlib.import_module(f"referee.cli.{name}{'_' * keyword.iskeyword(name)}")
             module.add_arguments(command)
             command.set_defaults(run=module.run, usage=command.format_usage)
             return command.parse_intermixed_args(words[1:])

@@ -1,0 +1,50 @@
+import argparse
+import collections
+from pathlib import Path
+
+from tabulate import tabulate
+
+from referee.cli.console import note, quoted
+from referee.contest.config import load_config
+from referee.contest.downloads.importing import Line, import_download
+from referee.contest.register import NO_ENTRY, roster_of, with_roster
+from referee.results.rows import Entry
+from referee.text import counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "download",
+        metavar="DOWNLOAD",
+        type=Path,
+        help="a zip or a folder: from Moodle or Canvas, or with a folder for each person",
+    )
+    parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    config = load_config(arguments.config, submissions_may_be_missing=True)
+    roster = roster_of(config)
+    lines = import_download(arguments.download, config, note)
+    # Those who handed in earlier, or by other means, are not missing.
+    names = {source.name for source in config.sources} | {line.name for line in lines}
+    listing = with_roster(config, roster, [Entry(name, "playing") for name in sorted(names)])
+    absent = [entry for entry in listing.register.entries if entry.reason == NO_ENTRY]
+    rows = [*map(_row, lines), *(_absent_row(entry) for entry in absent)]
+    print(tabulate(rows, tablefmt="plain", disable_numparse=True))
+    for text in listing.notes:
+        note(text)
+    outcomes = collections.Counter([*(line.outcome for line in lines), *["no entry"] * len(absent)])
+    summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+    note(f"{counted(len(rows), 'person', 'people')}: {summary}.")
+    note(f"To try the entries and play: referee tournament {quoted(arguments.config)} --skip-broken")
+
+
+def _row(line: Line) -> list[str]:
+    full_name = [] if line.name.startswith(line.record.person) else [f"For {line.record.person}."]
+    return [line.name, line.outcome + ", late" * line.record.late, " ".join([*full_name, *line.remarks])]
+
+
+def _absent_row(entry: Entry) -> list[str]:
+    reason = f"on the roster, and {entry.doubt or 'not in the download'}."
+    return [printable(entry.name), "no entry", printable(reason)]
