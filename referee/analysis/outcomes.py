@@ -53,6 +53,10 @@ class Summary(msgspec.Struct):
     # Games that reached max_turns.
     stopped: int
 
+    def holds(self, game: int) -> bool:
+        at = self.numbers.searchsorted(game)
+        return bool(at < len(self.numbers) and self.numbers[at] == game)
+
 
 def summarise(results: Results, stage: Stage | None = None) -> Summary:
     """The games of one stage, or of both."""

@@ -77,14 +77,7 @@ class Row(msgspec.Struct, kw_only=True):
 
     @property
     def style(self) -> Style:
-        tally = self.tally
-        return Style(
-            lie_rate=_share(tally.lies, tally.plays),
-            chosen_lie_rate=_share(tally.chosen_lies, tally.plays),
-            caught_rate=_share(tally.caught, tally.lies),
-            call_rate=_share(tally.calls, tally.asked),
-            right_call_rate=_share(tally.right_calls, tally.calls),
-        )
+        return _style(self.tally)
 
 
 class Standings:
@@ -190,10 +183,14 @@ class Standings:
                 row.final_elo = round(float(verdict.ratings.elo[row.number]), 1)
         self._rank([(row, row.final_elo) for row in rows], verdict.ratings, outcomes)
         # A prize place is held to the final's own rule, which is the stricter.
-        for row, below in itertools.pairwise(self.rows[: verdict.prizes + 1]):
-            row.too_close_to_next = (
-                below.final_elo is not None and (row.number, below.number) in verdict.doubts
+        by_number = {row.number: row for row in rows if row.final_elo is not None}
+        for pair in filter(lambda pair: by_number.keys() >= set(pair), verdict.doubts):
+            upper, lower = (by_number[number] for number in pair)
+            upper.rank_high, lower.rank_low = (
+                max(upper.rank_high, lower.rank),
+                min(lower.rank_low, upper.rank),
             )
+            upper.too_close_to_next |= lower.index == upper.index + 1
 
     def _rank(self, group: list[tuple[Row, float | None]], ratings: Ratings, outcomes: Outcomes) -> None:
         """Adds rows below those that are there, by their ratings as shown. Those with none come last."""
@@ -223,6 +220,21 @@ class Standings:
 
 def titled(name: str, bot: Bot) -> str:
     return name if bot.revision == 1 else f"{name} (rev {bot.revision})"
+
+
+def style_of(rows: list[Row]) -> Style:
+    """Of these bots together."""
+    return _style(sum((row.tally for row in rows), Tally()))
+
+
+def _style(tally: Tally) -> Style:
+    return Style(
+        lie_rate=_share(tally.lies, tally.plays),
+        chosen_lie_rate=_share(tally.chosen_lies, tally.plays),
+        caught_rate=_share(tally.caught, tally.lies),
+        call_rate=_share(tally.calls, tally.asked),
+        right_call_rate=_share(tally.right_calls, tally.calls),
+    )
 
 
 def _share(part: float, whole: int) -> float | None:

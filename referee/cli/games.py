@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--forfeits", action="store_true", help="only games with a forfeit (by the bot, if named)"
     )
+    parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
     parser.add_argument(
         "--limit", metavar="N", type=whole_number(0, 10**9), default=30, help="default: 30; 0 lists them all"
     )
@@ -25,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.lost and arguments.bot is None:
         raise BadInput("--lost needs to know whose losses. Add --bot NAME.")
     with read_results(arguments.results) as results:
-        found = find_games(results, arguments.bot, arguments.lost, arguments.forfeits)
+        found = find_games(results, arguments.bot, arguments.lost, arguments.forfeits, arguments.stage)
         games = list(itertools.islice(found, arguments.limit or None))
         print(as_table(game_grid(games)), flush=True)
         if next(found, None):

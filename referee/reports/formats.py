@@ -4,8 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
+
+from referee.text import printable
+
+# One row of a table, for programs.
+Record = dict[str, Any]
 
 # Also what would become a link. An underscore inside a word means nothing.
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
@@ -33,7 +39,7 @@ def as_markdown(grid: Grid) -> str:
 
 def as_csv(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows([map(_inert, row) for row in (headers, *rows)])
+    csv.writer(output, lineterminator="\n").writerows([map(_csv_cell, row) for row in (headers, *rows)])
     return output.getvalue().removesuffix("\n")
 
 
@@ -41,15 +47,22 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", text).translate(_HTML_MARKS)
 
 
+def rounded(share: float | None) -> float | None:
+    return None if share is None else round(share, 4)
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
     return "-" if share is None else f"{share:.{decimals}%}"
 
 
-def _inert(cell: object) -> object:
+def _csv_cell(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula; an apostrophe makes it stay text."""
     if isinstance(cell, bool):
         return str(cell).lower()
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+    if not isinstance(cell, str | list):
+        return cell
+    text = printable(cell if isinstance(cell, str) else " ".join(cell), keep="\n")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _tabulate(headers: list[str], rows: list[list[str]], grid: Grid, style: str) -> str:

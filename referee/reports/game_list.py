@@ -1,17 +1,19 @@
-"""Finds games by bot, by loss and by forfeit."""
+"""Finds games by bot, loss, forfeit and stage."""
 
 from collections.abc import Iterator
 
 from referee.reports.formats import Grid
 from referee.reports.story import describe_places
 from referee.results.reader import Results
-from referee.results.rows import StoredGame
+from referee.results.rows import Stage, StoredGame
 
 
-def find_games(results: Results, name: str | None, lost: bool, forfeited: bool) -> Iterator[StoredGame]:
+def find_games(
+    results: Results, name: str | None, lost: bool, forfeited: bool, stage: Stage | None = None
+) -> Iterator[StoredGame]:
     bot = None if name is None else results.entrant(name)
     size = results.setup.table_size
-    for match in results.matches():
+    for match in results.matches(stage=stage):
         bots = results.tables[match.table_id].bots
         if bot and bot not in bots:
             continue
@@ -35,7 +37,8 @@ def game_grid(games: list[StoredGame]) -> Grid:
         forfeits = ", ".join(
             f"{game.bots[forfeit.seat].name}: {forfeit.reason}" for forfeit in record.forfeits
         )
-        rows.append(
-            [str(game.number), str(len(record.turns)), describe_places(record.places, names), forfeits]
-        )
-    return Grid(["Game", "Turns", "Places", "Forfeits"], rows, [2, 3])
+        places = describe_places(record.places, names)
+        rows.append([str(game.number), str(len(record.turns)), places, forfeits, game.table.stage])
+    width = 5 if any(game.table.stage == "final" for game in games) else 4
+    headers = ["Game", "Turns", "Places", "Forfeits", "Stage"]
+    return Grid(headers[:width], [row[:width] for row in rows], [2, 3, 4])

@@ -1,37 +1,45 @@
-"""The four tables of `referee standings`, each as data for programs and as a grid for people."""
+"""The tables of `referee standings`, each as data for programs and as a grid for people."""
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import msgspec
 
 from referee.analysis.standings import Row, Standings
 from referee.protocol.faults import Explanation
+from referee.reports import entries
 from referee.reports.caveats import caveats, scale_notes
-from referee.reports.formats import Grid, as_csv, as_markdown, as_table, escape_markdown, percent
+from referee.reports.formats import (
+    Grid,
+    Record,
+    as_csv,
+    as_markdown,
+    as_table,
+    escape_markdown,
+    percent,
+    rounded,
+)
 from referee.rules.events import FORFEIT_REASONS
 from referee.text import counted, shorten
-
-Record = dict[str, Any]
 
 
 class _Table(msgspec.Struct):
     records: Callable[[Standings], list[Record]]
-    csv_columns: list[str]
+    csv_columns: list[str] | Callable[[Standings], list[str]]
     grid: Callable[[Standings], Grid]
     footnotes: Callable[[Standings], Iterator[str]]
 
 
 def render(standings: Standings, name: str, style: str) -> str:
-    table = _TABLES[name]
+    table = TABLES[name]
     title = standings.results.setup.name
     if style == "json":
         document = {"name": title, "games": standings.games, name.replace("-", "_"): table.records(standings)}
         document |= {"max_turns_games": standings.summary.stopped, "unrated_games": standings.unrated}
         return msgspec.json.encode(document | _state(standings)).decode()
     if style == "csv":
-        return as_csv(table.csv_columns, [_flat(row, table.csv_columns) for row in table.records(standings)])
+        columns = table.csv_columns(standings) if callable(table.csv_columns) else table.csv_columns
+        return as_csv(columns, [_flat(row, columns) for row in table.records(standings)])
     heading = f"{title}: {counted(standings.games, 'game')}"
     if not standings.results.finished:
         heading += " so far (unfinished)"
@@ -88,13 +96,9 @@ def _rating_notes(standings: Standings) -> Iterator[str]:
 
 
 def _flat(record: Record, columns: list[str]) -> list[object]:
-    forfeits = record.get("forfeits", {})
-    flat = record | forfeits | {"forfeits": sum(forfeits.values())}
-    return [flat[column] for column in columns]
-
-
-def _rounded(share: float | None) -> float | None:
-    return None if share is None else round(share, 4)
+    if isinstance(forfeits := record.get("forfeits"), dict):
+        record = record | forfeits | {"forfeits": sum(forfeits.values())}
+    return [record[column] for column in columns]
 
 
 def _standings_records(standings: Standings) -> list[Record]:
@@ -109,7 +113,7 @@ def _standings_records(standings: Standings) -> list[Record]:
             "wins": row.wins,
             "fouls": row.tally.fouls,
             "forfeits": row.forfeits,
-            "win_share": _rounded(row.win_share),
+            "win_share": rounded(row.win_share),
             "revision": row.bot.revision,
         }
         | {field: getattr(row, field) for field in _LATER_COLUMNS}
@@ -183,7 +187,7 @@ _STYLE_RATES = ["lie_rate", "chosen_lie_rate", "caught_rate", "call_rate", "righ
 def _style_records(standings: Standings) -> list[Record]:
     return [
         {"bot": row.bot.name}
-        | {field: _rounded(getattr(row.style, field)) for field in _STYLE_RATES}
+        | {field: rounded(getattr(row.style, field)) for field in _STYLE_RATES}
         | {field: getattr(row.tally, field) for field in _STYLE_COUNTS}
         for row in standings.rows
     ]
@@ -206,7 +210,12 @@ def _style_notes(standings: Standings) -> Iterator[str]:
 def first_forfeits(standings: Standings, row: Row) -> list[tuple[int, Explanation]]:
     """For each way in which the bot has forfeited: the first such game, and why."""
     reasons = [reason for reason, count in row.forfeits.items() if count]
-    return [first for reason in reasons if (first := standings.results.first_forfeit(row.bot, reason))]
+    return [first for reason in reasons if (first := next(forfeits_of(standings, row, reason), None))]
+
+
+def forfeits_of(standings: Standings, row: Row, reason: str) -> Iterator[tuple[int, Explanation]]:
+    """Each of the standings' games that the bot forfeited for `reason`, in order, and why."""
+    return (each for each in standings.results.forfeits(row.bot, reason) if standings.summary.holds(each[0]))
 
 
 def _faults_records(standings: Standings) -> list[Record]:
@@ -239,7 +248,7 @@ def _faults_notes(standings: Standings) -> Iterator[str]:
 
 _STANDINGS_COLUMNS = ["rank", "bot", "elo", "elo_low", "elo_high", "games", "wins", "win_share", "fouls"]
 _LATER_COLUMNS = ["too_close_to_next", "rated", "rank_low", "rank_high", "above_anchor", "stage", "final_elo"]
-_TABLES = {
+TABLES = {
     "standings": _Table(
         _standings_records,
         [*_STANDINGS_COLUMNS, "forfeits", *FORFEIT_REASONS, "revision", *_LATER_COLUMNS],
@@ -256,4 +265,6 @@ _TABLES = {
     "faults": _Table(
         _faults_records, ["bot", "games", "fouls", *FORFEIT_REASONS], _faults_grid, _faults_notes
     ),
+    "entries": _Table(entries.entry_records, entries.ENTRY_COLUMNS, entries.entry_grid, entries.entry_notes),
+    "grades": _Table(entries.grade_records, entries.grade_columns, entries.grade_grid, entries.grade_notes),
 }

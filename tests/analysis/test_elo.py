@@ -50,7 +50,7 @@ def test_ratings_agree_with_choix_on_winners():
 
 
 def test_play_on_ratings_agree_with_choix_on_full_rankings():
-    outcomes = really_played(Rules(play_on=True))
+    outcomes = really_played(Rules(play_on=True, max_turns=150))
     outcomes = only(outcomes, outcomes.places.sum(axis=1) == 10)
     assert len(outcomes.table) > 800
     assert fit(outcomes).elo == pytest.approx(as_elo(choix.ilsr_rankings(5, rankings(outcomes))), abs=1)

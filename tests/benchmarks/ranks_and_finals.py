@@ -93,13 +93,16 @@ class Field:
         return verdict, places.size // SEATS
 
     def games_with_no_final(self, deals):
-        """By the final's rule, doubling the schedule's tables at each of as many looks. Infinite if in vain."""
+        """By the final's rule, doubling the tables at each of as many looks. Infinite if in vain."""
         tables = self.schedule()
         places = self.play(tables, deals)
         for look in range(len(looks(SEATS, TERMS))):
             if look:
                 more = np.concatenate([self.schedule() for _ in range(2 ** (look - 1))])
-                tables, places = np.concatenate([tables, more]), np.concatenate([places, self.play(more, deals)])
+                tables, places = (
+                    np.concatenate([tables, more]),
+                    np.concatenate([places, self.play(more, deals)]),
+                )
             if judge_outcomes(self.outcomes(tables, places), list(range(self.size)), TERMS).clear:
                 return places.size // SEATS
         return math.inf
@@ -109,7 +112,9 @@ class Field:
         skills = self.skills[verdict.order]
         prized = verdict.order[: verdict.prizes]
         falling = (np.diff(skills[: verdict.prizes]) < 0).all()
-        return verdict.clear and not (falling and self.skills[prized].min() > np.delete(self.skills, prized).max())
+        return verdict.clear and not (
+            falling and self.skills[prized].min() > np.delete(self.skills, prized).max()
+        )
 
 
 def coverage(card, name, field, deals, contests):
@@ -137,13 +142,20 @@ def whole_contests(card, name, field, contests, deals=6):
         games.append(len(main.table) + in_final if verdict.clear else math.inf)
     gaps = ", ".join(f"{gap:.0f}" for gap in -np.diff(np.sort(field.long_run)[::-1][:4]))
     name = f"{name} (top gaps {gaps} Elo)"
-    card.add(f"Wrong order called clear: {name}", f"{np.mean(wrong):.1%}", "at most 5%", np.mean(wrong) <= 0.05)
+    card.add(
+        f"Wrong order called clear: {name}", f"{np.mean(wrong):.1%}", "at most 5%", np.mean(wrong) <= 0.05
+    )
     without = [field.games_with_no_final(deals) for _ in range(contests // 5)]
+    means = []
     for label, each in (("with a final", games), ("without", without)):
         settled = np.isfinite(each)
-        mean = np.array(each)[settled].mean()
-        card.add(f"  Games {label}", f"median {np.median(each):,.0f}, mean {mean:,.0f}; {settled.mean():.0%} settle")
-    card.add("  Ratio of the medians (the aim is 0.33)", f"{np.median(games) / np.median(without):.2f}")
+        means.append(mean := np.array(each)[settled].mean())
+        card.add(
+            f"  Games {label}",
+            f"median {np.median(each):,.0f}, mean {mean:,.0f}; {settled.mean():.0%} settle",
+        )
+    ratios = f"{np.median(games) / np.median(without):.2f} by medians, {means[0] / means[1]:.2f} by means"
+    card.add("  Ratio (the aim is 0.33)", ratios)
 
 
 def main():

@@ -14,10 +14,11 @@ from referee.analysis.standings import Standings
 from referee.reports.formats import escape_markdown
 from referee.reports.tables import render
 from referee.results.reader import open_results
-from tests.commands import REFEREE, export, referee, standings, write_bot, write_config
+from tests.commands import REFEREE, referee, write_bot, write_config
+from tests.reports.web_results import export, standings
 
 NAMES = ["007", "=1+1", "a|b", "Zoë 龍", "<b>*x*</b>", "'); DROP TABLE bots;--"]
-TABLES = ["standings", "head-to-head", "style", "faults"]
+TABLES = ["standings", "head-to-head", "style", "faults", "entries", "grades"]
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def test_the_json_standings_have_the_promised_shape(config):
         "forfeits",
     ]
     assert list(rows[0]["forfeits"]) == ["timeout", "crash", "protocol", "illegal", "memory"]
-    assert [row["rank"] for row in rows] == [1, 2, 3, 4, 5, 6]
+    assert [row["rank"] for row in rows] == [1 + sum(o["elo"] > row["elo"] for o in rows) for row in rows]
     assert [row["elo"] for row in rows] == sorted((row["elo"] for row in rows), reverse=True)
     assert sum(row["elo"] for row in rows) / 6 == pytest.approx(1500, abs=0.1)
     assert 0 < document["max_turns_games"] == sum(game["max_turns_reached"] for game in export(config))
@@ -111,7 +112,8 @@ def test_names_stay_text_in_every_format(config, table):
 
     grid = text["table"].split("\n\n")[1].splitlines()
     assert all(name in text["table"] for name in NAMES)
-    assert len({wcswidth(line) for line in grid}) == 1
+    # A last column of words is ragged, so there the status shows the alignment.
+    assert len({wcswidth(line.partition("playing")[0]) for line in grid[2 * ("Status" in grid[0]) :]}) == 1
 
     rows = text["markdown"].split("\n\n")[1].splitlines()
     assert len({row.replace("\\|", "").count("|") for row in rows}) == 1

@@ -7,9 +7,8 @@ import pytest
 
 from referee.reports.formats import percent
 from referee.rules.variants import Rules
-from tests.commands import export, standings
 from tests.reports.web_browser import DESKTOP, PHONE, cells, scrolls_sideways, visit
-from tests.reports.web_results import Rascal, rascals, report, store_games
+from tests.reports.web_results import Rascal, export, rascals, report, standings, store_games
 
 MARKUP = [
     "<img src=x onerror=alert(1)>",
@@ -53,6 +52,7 @@ def test_the_leaderboard_and_heat_map_equal_the_standings(page, site, results):
             f"{row['elo']:.0f}",
             "",
             f"{row['elo_low']:.0f} to {row['elo_high']:.0f}",
+            f"{row['rank_low']} to {row['rank_high']}",
             str(row["games"]),
             f"{row['wins']:.1f}",
             percent(row["wins"] / row["games"]),
@@ -124,10 +124,10 @@ def test_every_page_shows_markup_as_text_and_fits_a_phone(page, site):
 def test_columns_sort_by_mouse_and_keyboard(page, site):
     visit(page, site, "index.html")
     page.get_by_role("button", name="Fouls").click()
-    fouls = [int(line[8]) for line in cells(page, "leaderboard")]
+    fouls = [int(line[9]) for line in cells(page, "leaderboard")]
     assert fouls == sorted(fouls, reverse=True) != sorted(fouls)
     page.keyboard.press("Enter")
-    assert [int(line[8]) for line in cells(page, "leaderboard")] == sorted(fouls)
+    assert [int(line[9]) for line in cells(page, "leaderboard")] == sorted(fouls)
     assert page.inner_text("[aria-sort=ascending]") == "Fouls"
 
 
@@ -171,7 +171,7 @@ def test_a_large_field_gets_a_picture_of_every_pair(page, tmp_path):
 
 
 def test_results_with_no_games(page, tmp_path):
-    site = report(store_games(tmp_path, rascals(3), 3, deals=0))
+    site = report(store_games(tmp_path, rascals(3), 3, matches=0))
     for address in ("index.html", "games.html"):
         visit(page, site, address)
         assert "No games have been played yet." in page.inner_text("main")

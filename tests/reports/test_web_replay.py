@@ -7,9 +7,8 @@ import pytest
 
 from referee.rules.cards import sort_cards
 from referee.rules.variants import Rules
-from tests.commands import export
 from tests.reports.web_browser import PHONE, scrolls_sideways, visit
-from tests.reports.web_results import Rascal, rascals, report, store_games
+from tests.reports.web_results import Rascal, export, rascals, report, store_games
 
 VARIANTS = {
     "standard": (4, Rules(max_turns=70)),
@@ -24,8 +23,9 @@ READ_EVERY_STEP = """() => {
   const one = (selector, root = document) => root.querySelector(selector);
   const cards = (root) => [...root?.querySelectorAll("[data-card]") ?? []].map((card) => card.dataset.card);
   const seats = () => [...document.querySelectorAll(".seat")];
-  return Array.from({ length: Number(one("#scrubber").max) + 1 }, () => {
-    const step = {
+  const steps = [];
+  while (steps.at(-1)?.kind !== "end") {
+    steps.push({
       kind: one("#centre").dataset.kind,
       hands: seats().map(cards),
       sizes: seats().map((seat) => one(".size", seat).firstChild.data),
@@ -36,10 +36,12 @@ READ_EVERY_STEP = """() => {
       caption: one("#caption").textContent,
       graph: [...document.querySelectorAll("#graph b")].map((size) => size.textContent),
       everyCard: cards(document),
-    };
+      claim: one(".claim")?.ariaLabel,
+      logs: one("#logs").textContent,
+    });
     one("#forward").click();
-    return step;
-  });
+  }
+  return steps;
 }"""
 
 
@@ -91,7 +93,7 @@ def test_a_replay_stepped_to_its_end_agrees_with_the_export(page, variant, name)
     site, game = variant(name)
     visit(page, site, f"replay.html?game={game['game']}")
     steps = page.evaluate(READ_EVERY_STEP)
-    assert page.locator(".seat .name").all_inner_texts() == game["bots"]
+    assert page.locator(".seat .name").all_text_contents() == game["bots"]
     assert steps[0]["hands"] == game["hands"]
     assert steps[0]["speech"][game["first"]] == "Opens"
     for step, (kind, turn, hands, pile) in beside_the_export(steps, game):
@@ -116,7 +118,7 @@ def test_a_replay_stepped_to_its_end_agrees_with_the_export(page, variant, name)
 @pytest.mark.parametrize("name", VARIANTS)
 def test_one_seats_view_holds_no_hidden_card(page, variant, name):
     site, game = variant(name)
-    seat = 1
+    seat = next(seat for seat, name in enumerate(game["bots"]) if name != "fragile")
     visit(page, site, f"replay.html?game={game['game']}#seat={seat}")
     steps = page.evaluate(READ_EVERY_STEP)
     assert steps[0]["everyCard"] == game["hands"][seat]
@@ -131,9 +133,10 @@ def test_one_seats_view_holds_no_hidden_card(page, variant, name):
             assert ("noticed" in step["caption"]) == (seat in turn.get("noticed", []))
         if name == "hidden cards":
             assert step["graph"] == [str(len(hands[seat]))]
-            assert all(step["sizes"][other] == "?" for other in (0, 2) if hands[other])
+            assert all(step["sizes"][other] == "?" for other in {0, 1, 2} - {seat} if hands[other])
     assert not any(hand for other, hand in enumerate(steps[-1]["hands"]) if other != seat)
-    assert page.locator("#logs pre").last.text_content() == "<i>diary of seat 1</i>"
+    assert page.locator("#logs pre").last.text_content() == f"<i>diary of seat {seat}</i>"
+    assert not any(step["logs"] for step in steps[:-1])
     assert page.locator("#logs details").count() == 1
 
 

@@ -48,7 +48,9 @@ def test_every_highlight_is_the_bots_own_doing(standings):
             assert (step.player, step.lie, step.caller, step.stand_in) == (moment.seat, True, None, False)
         elif kind == "comeback":
             assert replay.places[moment.seat] == 1
-            assert len(step.hands[moment.seat]) - min(map(len, step.hands)) == moment.score[0]
+            gone = {f.seat for f in game.record().forfeits if f.turns - f.calling < moment.turn}
+            leader = min(len(hand) for seat, hand in enumerate(step.hands) if seat not in gone)
+            assert len(step.hands[moment.seat]) - leader == moment.score[0]
 
 
 def test_large_results_get_a_stated_selection_that_slights_no_bot(standings):
@@ -58,7 +60,8 @@ def test_large_results_get_a_stated_selection_that_slights_no_bot(standings):
     assert all(selection.highlights_of(row.bot) for row in standings.rows)
     examples = {game for forfeits in selection.forfeits.values() for game, _ in forfeits}
     assert examples
-    assert set(selection.replays) == examples | {each.game for each in selection.highlights.values()}
+    losses = set().union(*selection.losses.values())
+    assert set(selection.replays) == examples | losses | {each.game for each in selection.highlights.values()}
 
     other = next(game for game in standings.results.games() if game.number not in selection.replays)
     files = site_files(standings, select_replays(standings, [other], budget), with_logs=False)

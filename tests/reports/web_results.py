@@ -1,26 +1,32 @@
-"""Stores real games without starting any process, for the web report's tests."""
+"""Stores real games without starting any process, and reads them as the commands do."""
 
+import contextlib
+import io
 import itertools
+import json
 import random
 from pathlib import Path
 
 import msgspec
 
+from referee.cli.main import parse
 from referee.match.table import play_game
 from referee.protocol.dealer import Dealer
 from referee.protocol.faults import BotFault
 from referee.protocol.limits import Limits
 from referee.protocol.messages import TimeLimits
+from referee.reports.export import export_game
 from referee.results.job import Batch, SeatFault, SeatLog
 from referee.results.keys import deal_key
 from referee.results.location import lock_results
-from referee.results.rows import Setup
+from referee.results.reader import open_results
+from referee.results.rows import Final, Setup
 from referee.results.store import open_store
 from referee.rules.deal import deal_cards
 from referee.rules.game import Game
 from referee.rules.record import Tally
 from referee.rules.seating import seating
-from tests.commands import SEED, referee
+from tests.commands import SEED
 from tests.in_process import STANDARD, InProcess
 
 
@@ -59,18 +65,46 @@ def rascals(count):
     return {f"bot-{number:02}": Rascal() for number in range(count)}
 
 
-def store_games(folder, bots, size, deals=1, rules=STANDARD, tables=None, name="Test night"):
-    """`bots` go by name. Every bot logs one line in every game."""
-    settings = Setup(name, SEED, size, rules.for_seats(size), Limits(), show_names=False, deals=deals)
+def store_games(
+    folder,
+    bots,
+    size,
+    deals=1,
+    rules=STANDARD,
+    tables=None,
+    name="Test night",
+    register=None,
+    matches=None,
+    **more,
+):
+    """`bots` go by name, and `more` is for the `Setup`. `matches` stops the run after that many."""
+    setup = Setup(name, SEED, size, rules.for_seats(size), Limits(), show_names=False, deals=deals, **more)
     with lock_results(folder), open_store(folder) as store:
         digests = {name: type(bot).__name__ for name, bot in bots.items()}
-        store.plan(settings, digests, tables or list(itertools.combinations(sorted(bots), size)))
-        for job, table in store.missing():
-            batch = Batch(job.match, job.start, [Tally() for _ in range(size)])
-            for deal in range(job.start, job.stop):
-                _play(job, deal, bots, batch)
-            store.add(batch, table)
+        store.plan(
+            setup, digests, tables or list(itertools.combinations(sorted(bots), size)), register=register
+        )
+        _play_missing(store, bots, "main", matches)
     return folder
+
+
+def store_final(folder, bots, finalists, deals, terms, fillers=(), matches=None):
+    """Adds a final to stored games. It is over unless `matches` stops it."""
+    with lock_results(folder), open_store(folder) as store:
+        final = Final(terms, list(finalists), list(fillers), over=matches is None)
+        setup = msgspec.structs.replace(store.read().setup, final=final)
+        tables = list(itertools.combinations(sorted([*finalists, *fillers]), setup.table_size))
+        store.plan_final(setup, tables, "final", deals)
+        _play_missing(store, bots, "final", matches)
+    return folder
+
+
+def _play_missing(store, bots, stage, matches):
+    for job, table in itertools.islice(store.missing(stage), matches):
+        batch = Batch(job.match, job.start, [Tally() for _ in job.bots])
+        for deal in range(job.start, job.stop):
+            _play(job, deal, bots, batch)
+        store.add(batch, table)
 
 
 def _play(job, deal, bots, batch):
@@ -81,13 +115,37 @@ def _play(job, deal, bots, batch):
     players = {seat: _Player(bots[job.bots[position]]) for seat, position in enumerate(positions)}
     faults = play_game(Dealer(game), players, job.aliases(), job.seeds(deal), TimeLimits(1000, 2000))
     batch.faults += [SeatFault(deal, seat, positions[seat], why.explain()) for seat, why in faults.items()]
-    batch.logs += [SeatLog(deal, seat, positions[seat], f"<i>diary of seat {seat}</i>") for seat in players]
+    for seat, player in players.items():
+        diary = getattr(player.bot, "diary", f"<i>diary of seat {seat}</i>")
+        batch.logs.append(SeatLog(deal, seat, positions[seat], diary))
     batch.add(game.record(), positions)
 
 
+def run(*words):
+    """Runs a command that only reads, without starting a process. Returns stdout and stderr."""
+    arguments, out, err = parse(list(map(str, words))), io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        arguments.run(arguments)
+    return out.getvalue(), err.getvalue()
+
+
+def document(results, *options):
+    return json.loads(run("standings", results, "--format", "json", *options)[0])
+
+
+def standings(results, table="standings", *options):
+    rows = document(results, "--table", table, *options)[table.replace("-", "_")]
+    return rows if table == "head-to-head" else {row["bot"]: row for row in rows}
+
+
+def export(results):
+    with open_results(results) as stored:
+        return json.loads(msgspec.json.encode(list(map(export_game, stored.games()))))
+
+
 def report(results, *options):
-    """Runs the command, and returns the site's folder."""
-    return Path(referee("report", results, *options).stdout.strip()).parent
+    """Returns the site's folder."""
+    return Path(run("report", results, *options)[0].splitlines()[0]).parent
 
 
 def files_of(site):

@@ -4,60 +4,94 @@ A manifest lists the report's own files. It gains a name before that file is wri
 the file is gone, so the next run tidies up after one that was broken off.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from referee.errors import BadInput, Option
 
 MANIFEST = ".referee-report"
-_NEXT_MANIFEST = f"{MANIFEST}.new"
-_SUBFOLDERS = ("bots", "games", "static")
 # Whatever an edited manifest says, nothing else is ever deleted.
-_SITE_FILE = re.compile(rf"(({'|'.join(_SUBFOLDERS)})/)?[a-z0-9-]+\.(html|js|css|svg)")
-_FIX: dict[Option, str] = {"out": "Choose a new or empty folder with {}."}
+_SITE_FILE = r"((bots|games|static)/)?[a-z0-9-]+\.(html|js|css|svg)"
 
 
 class ReportFolder:
+    _manifest = MANIFEST
+    _own_file = re.compile(_SITE_FILE)
+    _kind = "a report"
+    _mode = 0o777
+
     def __init__(self, path: Path) -> None:
         """Raises `BadInput` at once if `path` is somebody else's."""
         self.path = path
+        self._draft = path / f"{self._manifest}.new"
         self._owned: set[str] = set()
         nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
         if not nearest.is_dir():
-            raise BadInput(f"{nearest} is not a folder.", _FIX)
-        if (path / MANIFEST).is_file():
-            names = (path / MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines()
-            self._owned = set(filter(_SITE_FILE.fullmatch, names))
-        elif nearest == path and set(os.listdir(path)) - {_NEXT_MANIFEST}:
-            raise BadInput(f"{path} holds files that are not from a report.", _FIX)
+            raise self._refusal(f"{nearest} is not a folder.")
+        if (path / self._manifest).is_file():
+            names = (path / self._manifest).read_text(encoding="utf-8", errors="replace").splitlines()
+            self._owned = set(filter(self._own_file.fullmatch, names))
+        elif nearest == path and set(os.listdir(path)) - {self._draft.name}:
+            raise self._refusal(f"{path} holds files that are not from {self._kind}.")
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """`files` go by their path within the site."""
-        self._refuse_foreign(files.keys() - self._owned)
-        self.path.mkdir(parents=True, exist_ok=True)
+        old_folders, folders = self._folders_of(self._owned), self._folders_of(files)
+        in_the_way = [path for path in old_folders | folders if path.is_symlink() or path.is_file()]
+        in_the_way += filter(os.path.lexists, (self.path / name for name in files.keys() - self._owned))
+        if in_the_way:
+            raise self._refusal(f"{min(in_the_way)} is in the way and is not from {self._kind}. Move it.")
+        self.path.mkdir(self._mode, parents=True, exist_ok=True)
         self._save_manifest(self._owned | files.keys())
         # All of them, first: no old log outlasts a failed write, and no write goes through a link.
         for name in self._owned:
             (self.path / name).unlink(missing_ok=True)
-        for name in _SUBFOLDERS:
-            (self.path / name).mkdir(exist_ok=True)
+        for folder in sorted(old_folders - folders, reverse=True):
+            # One that holds the user's own files stays.
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+        for folder in sorted(folders):
+            folder.mkdir(exist_ok=True)
         for name, content in files.items():
             (self.path / name).write_bytes(content)
         self._owned = set(files)
         self._save_manifest(self._owned)
 
-    def _refuse_foreign(self, new_names: Iterable[str]) -> None:
-        subfolders = [self.path / name for name in _SUBFOLDERS]
-        in_the_way = [path for path in subfolders if path.is_symlink() or path.is_file()]
-        in_the_way += [self.path / name for name in new_names if os.path.lexists(self.path / name)]
-        if in_the_way:
-            raise BadInput(f"{min(in_the_way)} is in the way and is not from a report. Move it.", _FIX)
+    def _folders_of(self, names: Iterable[str]) -> set[Path]:
+        folders = {parent for name in names for parent in PurePosixPath(name).parents[:-1]}
+        return {self.path / folder for folder in folders}
+
+    def _refusal(self, problem: str) -> BadInput:
+        fix: dict[Option, str] = {"out": "Choose a new or empty folder with {}."}
+        return BadInput(problem, fix)
 
     def _save_manifest(self, names: Iterable[str]) -> None:
-        draft = self.path / _NEXT_MANIFEST
-        draft.unlink(missing_ok=True)
+        self._draft.unlink(missing_ok=True)
         lines = ["# referee report wrote these files, and replaces them when it runs again.", *sorted(names)]
-        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        draft.replace(self.path / MANIFEST)
+        self._draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        self._draft.replace(self.path / self._manifest)
+
+
+class FeedbackFolder(ReportFolder):
+    """Holds a site for each entrant, and is closed to the machine's other users."""
+
+    _manifest = ".referee-feedback"
+    _own_file = re.compile(rf"[^./\0][^/\0]*/{_SITE_FILE}")
+    _kind = "earlier feedback"
+    _mode = 0o700
+
+    def __init__(self, path: Path, public: Path) -> None:
+        """`public` is where a public report may yet be written."""
+        whole = Path(os.path.realpath(path))
+        for place in (whole, *whole.parents):
+            if place == Path(os.path.realpath(public)) or os.path.isfile(place / MANIFEST):
+                raise self._refusal(
+                    f"private feedback in {path} would be published with the report in {place}."
+                )
+        super().__init__(path)
+
+    def _refusal(self, problem: str) -> BadInput:
+        return BadInput(f"{problem} Choose a new or empty folder for the feedback.")

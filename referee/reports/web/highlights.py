@@ -7,6 +7,7 @@ import msgspec
 from referee.protocol.replay import Replay, Step
 from referee.reports.story import claim
 from referee.rules.cards import Card
+from referee.rules.events import Forfeited
 from referee.text import counted
 
 TITLES = {
@@ -29,6 +30,8 @@ class Moment(msgspec.Struct):
     # Follows the bot's name.
     story: str
     cards: list[Card] = []
+    # The part of the turn to open at, as the viewer's address names it, if that is not the play.
+    step: str = ""
 
     @property
     def title(self) -> str:
@@ -45,7 +48,9 @@ def best_moments(replay: Replay) -> Iterator[Moment]:
                 best[kind, seat] = score, turn
     for (kind, seat), (score, turn) in best.items():
         step = replay.steps[turn - 1]
-        yield Moment(kind, seat, score, turn, _story(kind, step), step.cards)
+        yield Moment(
+            kind, seat, score, turn, _story(kind, step), step.cards, "call" if "call" in kind else ""
+        )
     yield from _comeback(replay)
 
 
@@ -81,8 +86,13 @@ def _comeback(replay: Replay) -> Iterator[Moment]:
     winner = replay.places.index(1)
     if replay.steps[-1].hands[winner]:
         return
-    gaps = [len(step.hands[winner]) - min(map(len, step.hands)) for step in replay.steps]
+    # A stand-in cannot win, so it is no leader.
+    can_win, gaps = set(range(len(replay.places))), []
+    for step in replay.steps:
+        can_win -= {event.player for event in step.events if isinstance(event, Forfeited)}
+        gaps.append(len(step.hands[winner]) - min(len(step.hands[seat]) for seat in can_win))
     if (gap := max(gaps)) > 0:
         turn = gaps.index(gap) + 1
-        held = counted(len(replay.steps[turn - 1].hands[winner]), "card")
-        yield Moment("comeback", winner, (gap,), turn, f"held {held}, {gap} more than the leader, and won.")
+        step = replay.steps[turn - 1]
+        story = f"held {counted(len(step.hands[winner]), 'card')}, {gap} more than the leader, and won."
+        yield Moment("comeback", winner, (gap,), turn, story, step="" if step.caller is None else "reveal")

@@ -3,7 +3,7 @@
 static/timeline.js reads this format. Every verdict is made here by the rules; the viewer only moves cards.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -35,18 +35,32 @@ class PackedReplay(msgspec.Struct):
         return len(self.moves)
 
     @property
-    def finishing_order(self) -> list[tuple[int, str]]:
-        return sorted(zip(self.places, (bot.name for bot in self.game.bots), strict=True))
+    def finishing_order(self) -> list[tuple[int, Bot]]:
+        return sorted(zip(self.places, self.game.bots, strict=True), key=lambda pair: pair[0])
+
+    @property
+    def forfeiters(self) -> list[Bot]:
+        return [self.game.bots[seat] for seat in self.forfeit_turns]
+
+
+class Disclosure(msgspec.Struct):
+    """What a replay tells of its bots."""
+
+    title: Callable[[Bot], str]
+    # The addresses of those that have a page.
+    pages: dict[Bot, str] = {}
+    # Whether everybody's logs and the details of their forfeits are shown.
+    logs: bool = False
+    # In a private replay: the one bot whose log and forfeit are shown in full.
+    owner: Bot | None = None
 
 
 def pack_replay(game: StoredGame, replay: Replay) -> PackedReplay:
-    moves = [move for step in replay.steps for move in _moves(step)]
-    moves += map(_departure, replay.closing_events)
     return PackedReplay(
         game=game,
         first=replay.first,
         hands=["".join(hand) for hand in replay.hands],
-        moves=msgspec.Raw(msgspec.json.encode(moves)),
+        moves=msgspec.Raw(msgspec.json.encode(list(_moves(replay)))),
         places=replay.places,
         stopped=replay.stopped,
         turns=len(replay.steps),
@@ -56,29 +70,30 @@ def pack_replay(game: StoredGame, replay: Replay) -> PackedReplay:
     )
 
 
-def bot_page(bot: Bot) -> str:
-    return f"bots/{bot.id:d}.html"
+def forfeit_address(replay: PackedReplay | None, bot: Bot) -> str | None:
+    """Of the moment at which `bot` forfeits, from the site's root."""
+    if replay is None or (seat := replay.game.bots.index(bot)) not in replay.forfeit_turns:
+        return None
+    return f"replay.html?game={replay.game.number}#turn={replay.forfeit_turns[seat]}&step=forfeit-{seat}"
 
 
-def replay_script(results: Results, replay: PackedReplay, with_logs: bool) -> bytes:
-    game = replay.game
+def replay_script(results: Results, replay: PackedReplay, disclosure: Disclosure) -> bytes:
+    game, owner = replay.game, disclosure.owner
     explanations = results.explanations(game.number)
-    logs = results.logs(game.number) if with_logs else {}
+    logs = results.logs(game.number) if disclosure.logs or owner else {}
     seats = []
     for seat, bot in enumerate(game.bots):
-        entry = {"name": bot.name if bot.revision == 1 else f"{bot.name} (rev {bot.revision})"}
-        if bot.counts:
-            entry["page"] = bot_page(bot)
-        if seat in explanations:
-            entry["problem"] = explanations[seat].problem
-            if with_logs:
-                entry["details"] = explanations[seat].details()
-        if seat in logs:
-            entry["log"] = logs[seat]
-        seats.append(entry)
+        entry = {"name": disclosure.title(bot), "page": disclosure.pages.get(bot)}
+        why = explanations.get(seat)
+        if why and owner in (None, bot):
+            entry["problem"] = why.problem
+        if bot == owner or disclosure.logs:
+            entry |= {"details": why.details() if why else None, "log": logs.get(seat)}
+        seats.append({key: value for key, value in entry.items() if value})
     data = {
         "number": game.number,
         "counts": game.table.counts,
+        "stage": game.table.stage,
         "honestCount": game.rules.honest_count,
         "seats": seats,
         "first": replay.first,
@@ -90,20 +105,50 @@ def replay_script(results: Results, replay: PackedReplay, with_logs: bool) -> by
     return b"showGame(%s);\n" % msgspec.json.encode(data)
 
 
-def _moves(step: Step) -> Iterator[Move]:
-    play = (step.player, step.rank, step.count, "".join(step.cards))
-    drawn = "".join(step.taken) if step.drew else ""
-    for event in step.events:
-        if isinstance(event, Played):
-            yield ("p", *play, int(step.lie), *step.noticed)
-        elif isinstance(event, Called):
-            yield ("c", event.caller, event.taker, event.taken, drawn)
-        elif isinstance(event, Foul):
-            yield ("f", *play, step.announced_rank, event.reason, event.taken, drawn)
-        else:
-            yield _departure(event)
+def _moves(replay: Replay) -> Iterator[Move]:
+    contenders = set(range(len(replay.hands)))
+    for step in replay.steps:
+        play = (step.player, step.rank, step.count, "".join(step.cards))
+        drawn = "".join(step.taken) if step.drew else ""
+        is_open = False
+        for event in step.events:
+            if isinstance(event, Played):
+                is_open = True
+                # Only those who are asked learn of a last play, or of a hidden card.
+                asked = _asked(step, contenders) if step.noticed or _is_last(step) else []
+                secrets = [asked, [seat for seat in step.noticed if seat in asked]] if asked else []
+                yield ("p", *play, int(step.lie), *secrets)
+            elif isinstance(event, Called):
+                yield ("c", event.caller, event.taker, event.taken, drawn)
+            elif isinstance(event, Foul):
+                yield ("f", *play, step.announced_rank, event.reason, event.taken, drawn)
+            else:
+                contenders.discard(event.player)
+                yield _departure(event, is_open)
+    yield from (_departure(event, False) for event in replay.closing_events)
 
 
-def _departure(event: Event) -> Move:
+def _is_last(step: Step) -> bool:
+    kept = len(step.hands[step.player]) - (len(step.taken) if step.taker == step.player else 0)
+    return not kept
+
+
+def _asked(step: Step, contenders: set[int]) -> list[int]:
+    """In turn from the player, until one calls or forfeits end the game."""
+    asked, left = [], len(contenders)
+    forfeiting = {event.player for event in step.events if isinstance(event, Forfeited)}
+    for seat in sorted(contenders - {step.player}, key=lambda seat: (seat < step.player, seat)):
+        asked.append(seat)
+        left -= seat in forfeiting
+        if seat == step.caller or left <= 1:
+            break
+    return asked
+
+
+def _departure(event: Event, during_play: bool) -> Move:
     assert isinstance(event, Forfeited | Out)
-    return ("x", event.player, event.reason) if isinstance(event, Forfeited) else ("o", event.player)
+    return (
+        ("x", event.player, event.reason, int(during_play))
+        if isinstance(event, Forfeited)
+        else ("o", event.player)
+    )

@@ -1,5 +1,6 @@
 """Chooses the games that get a replay, with a bound on the work whatever the size of the results."""
 
+import bisect
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +15,7 @@ from referee.reports.tables import first_forfeits
 from referee.reports.web.highlights import TITLES, Moment, best_moments
 from referee.reports.web.replay_data import PackedReplay, pack_replay
 from referee.results.codecs import Damaged
+from referee.results.reader import Results
 from referee.results.rows import Bot, StoredGame
 
 
@@ -26,6 +28,7 @@ class Budget(msgspec.Struct, frozen=True):
 
 
 DEFAULT_BUDGET = Budget()
+LOSSES = 5
 
 
 class Highlight(msgspec.Struct):
@@ -39,6 +42,10 @@ class Selection(msgspec.Struct):
     searched: int = 0
     complete: bool = True
     replays: dict[int, PackedReplay] = {}
+    # How many of those were asked for, and are not among the standings' games.
+    extra: int = 0
+    # By bot id: a few games that it lost without forfeiting.
+    losses: dict[int, list[int]] = {}
     # By bot id and kind.
     highlights: dict[tuple[int, str], Highlight] = {}
     # By bot id: the game and explanation of its first forfeit of each kind.
@@ -62,10 +69,12 @@ def select_replays(
     selection.searched = len(searched)
     selection.complete = len(searched) == standings.games
     shown = {highlight.game for highlight in selection.highlights.values()}
+    shown.update(*selection.losses.values())
     selection.replays = searched if selection.complete else {number: searched[number] for number in shown}
     _add_forfeits(standings, selection, budget.forfeit_bytes)
     selection.replays |= {game.number: pack_replay(game, game.replay()) for game in requested}
     selection.replays = dict(sorted(selection.replays.items()))
+    selection.extra = sum(not standings.summary.holds(number) for number in selection.replays)
     return selection
 
 
@@ -77,10 +86,18 @@ def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[
             continue
         if len(searched) >= budget.searched_games or size >= budget.searched_bytes:
             break
-        game = _stored_game(standings, number)
+        game = stored_game(standings.results, number)
         replay, bots = game.replay(), game.bots
         searched[number] = pack_replay(game, replay)
         size += searched[number].size
+        for seat, bot in enumerate(bots):
+            losses = selection.losses.setdefault(bot.id, [])
+            if (
+                replay.places[seat] > 1
+                and seat not in searched[number].forfeit_turns
+                and len(losses) < LOSSES
+            ):
+                bisect.insort(losses, number)
         for moment in best_moments(replay):
             key = bots[moment.seat].id, moment.kind
             if key not in selection.highlights or moment.score > selection.highlights[key].moment.score:
@@ -105,13 +122,14 @@ def _add_forfeits(standings: Standings, selection: Selection, bytes_left: int) -
         selection.forfeits[row.bot.id] = first_forfeits(standings, row)
         for number, _ in selection.forfeits[row.bot.id]:
             if number not in selection.replays and bytes_left > 0:
-                game = _stored_game(standings, number)
+                game = stored_game(standings.results, number)
                 selection.replays[number] = pack_replay(game, game.replay())
                 bytes_left -= selection.replays[number].size
 
 
-def _stored_game(standings: Standings, number: int) -> StoredGame:
+def stored_game(results: Results, number: int) -> StoredGame:
+    """One that the results say they have."""
     try:
-        return standings.results.game(number)
+        return results.game(number)
     except BadInput:
         raise Damaged(f"game {number} is missing") from None

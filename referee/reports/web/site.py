@@ -1,22 +1,14 @@
-"""Renders every file of the site. Templates are handed only what may be published."""
+"""Renders every file of the public report."""
 
-from importlib import resources
-
-import jinja2
 import msgspec
 
-from referee.analysis import elo
-from referee.analysis.standings import Row, Standings
-from referee.reports.caveats import caveats
-from referee.reports.formats import percent
+from referee.analysis.standings import Row, Standings, style_of
 from referee.reports.web import charts
-from referee.reports.web.replay_data import bot_page, replay_script
+from referee.reports.web.names import Names
+from referee.reports.web.rendering import bot_page, page_maker, static_files
+from referee.reports.web.replay_data import Disclosure, forfeit_address, replay_script
 from referee.reports.web.seats import results_by_seat
 from referee.reports.web.selection import Selection
-from referee.rules.record import Tally
-from referee.text import counted
-
-_PACKAGE = "referee.reports.web"
 
 
 class ForfeitExample(msgspec.Struct):
@@ -25,27 +17,30 @@ class ForfeitExample(msgspec.Struct):
     game: int
     problem: str
     details: str
-    # The seat and the turns played, if the game has a replay.
-    moment: tuple[int, int] | None
+    # None if the game has no replay.
+    address: str | None
 
 
 def site_files(standings: Standings, selection: Selection, with_logs: bool) -> dict[str, bytes]:
     """By path within the site. No path comes from a bot's name."""
-    templates = _templates(standings, selection)
-
-    def page(template: str, root: str = "", **values: object) -> bytes:
-        return templates.get_template(template).render(root=root, **values).encode(errors="replace")
-
-    rows, results = standings.rows, standings.results
-    files = {
-        f"static/{file.name}": file.read_bytes()
-        for file in (resources.files(_PACKAGE) / "static").iterdir()
-        if file.name.endswith((".css", ".js", ".svg"))
-    }
+    results = standings.results
+    names = Names(results)
+    standings = names.applied_to(standings)
+    rows = standings.rows
+    page = page_maker(
+        standings,
+        title_of=names.title,
+        searched=selection.searched,
+        complete=selection.complete,
+        replay_count=len(selection.replays) - selection.extra,
+        extra_count=selection.extra,
+    )
+    files = dict(static_files())
+    disclosure = Disclosure(names.title, {row.bot: bot_page(row.bot) for row in rows}, logs=with_logs)
     for number, replay in selection.replays.items():
-        files[f"games/{number}.js"] = replay_script(results, replay, with_logs)
+        files[f"games/{number}.js"] = replay_script(results, replay, disclosure)
     by_seat = results_by_seat(results, standings.summary)
-    field = msgspec.structs.replace(rows[0], tally=sum((row.tally for row in rows), Tally())).style
+    field = style_of(rows)
     for row in rows:
         opponents, unlisted = charts.opponents_met(standings, row)
         files[bot_page(row.bot)] = page(
@@ -58,6 +53,7 @@ def site_files(standings: Standings, selection: Selection, with_logs: bool) -> d
             unlisted=unlisted,
             highlights=selection.highlights_of(row.bot),
             forfeits=_forfeit_examples(row, selection, with_logs),
+            losses=[selection.replays[number] for number in selection.losses.get(row.bot.id, [])],
         )
     files["replay.html"] = page("replay.html")
     files["games.html"] = page("games.html", replays=selection.replays.values())
@@ -74,56 +70,15 @@ def site_files(standings: Standings, selection: Selection, with_logs: bool) -> d
     return files
 
 
-def _templates(standings: Standings, selection: Selection) -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(_PACKAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters.update(
-        percent=percent,
-        counted=counted,
-        shade=charts.shade,
-        page=bot_page,
-        thousands="{:,}".format,
-        whole="{:.0f}".format,
-        tenths="{:,.1f}".format,
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    settings = standings.results.setup
-    templates.globals.update(
-        name=settings.name,
-        table_size=settings.table_size,
-        schedule=settings.schedule,
-        rules=settings.rules,
-        limits=settings.limits,
-        rows=standings.rows,
-        games=standings.games,
-        stopped=standings.summary.stopped,
-        unrated=standings.unrated,
-        searched=selection.searched,
-        complete=selection.complete,
-        replay_count=len(selection.replays),
-        caveats=list(caveats(standings)),
-        mean_elo=elo.MEAN_ELO,
-        shades=charts.SHADES,
-    )
-    return templates
-
-
 def _forfeit_examples(row: Row, selection: Selection, with_logs: bool) -> list[ForfeitExample]:
-    examples = []
-    for game, why in selection.forfeits[row.bot.id]:
-        moment = None
-        if replay := selection.replays.get(game):
-            seat = replay.game.bots.index(row.bot)
-            if seat in replay.forfeit_turns:
-                moment = seat, replay.forfeit_turns[seat]
-        details = why.details() if with_logs else ""
-        examples.append(
-            ForfeitExample(why.reason, row.forfeits[why.reason], game, why.problem, details, moment)
+    return [
+        ForfeitExample(
+            why.reason,
+            row.forfeits[why.reason],
+            game,
+            why.problem,
+            why.details() if with_logs else "",
+            forfeit_address(selection.replays.get(game), row.bot),
         )
-    return examples
+        for game, why in selection.forfeits[row.bot.id]
+    ]

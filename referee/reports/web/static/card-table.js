@@ -16,6 +16,12 @@ function drawTable(scene) {
   byId("caption").textContent = describe(scene);
 }
 
+// A phone cannot show ten seats at once. A reader who has scrolled on to the story is left there.
+function revealActingSeat() {
+  const seat = ["losing", "calling", "acting"].map((role) => document.querySelector(`.seat.${role}`)).find(Boolean);
+  if (byId("table").getBoundingClientRect().bottom > innerHeight / 2) seat?.scrollIntoView({ block: "nearest" });
+}
+
 // Grid areas, clockwise from the viewer's at the bottom, on 12 columns with the pile in rows 2 and 3.
 function seatSpots(count) {
   const hasSides = count >= 4;
@@ -40,7 +46,7 @@ function seatElement(scene, seat) {
     element(
       "div",
       { class: "plate" },
-      element(page ? "a" : "span", { class: "name", dir: "auto", title: name, ...(page && { href: page }) }, name),
+      element(page ? "a" : "span", { class: "name", dir: "auto", title: name, ...(page && { href: page }) }, ...nameParts(name, scene.seats)),
       tag && element("span", { class: "tag" }, tag),
       element("span", { class: "size" }, `${size ?? "?"}`, element("span", { class: "unseen" }, " cards")),
     ),
@@ -62,12 +68,12 @@ function handElements(cards, justTaken) {
 function roleOf(scene, seat) {
   const { kind, play, taking } = scene;
   const { place } = scene.seats[seat];
-  if (place) return [place === 1 ? "acting" : "placed", ordinal(place)];
+  if (place) return [(kind === "end" ? place === 1 : scene.seat === seat) ? "acting" : "placed", ordinal(place)];
   if (taking?.seat === seat) return ["losing", `${taking.drew ? "Draws" : "Takes"} ${taking.count}`];
   if (scene.caller === seat) return ["calling", "Bullshit!"];
   if (scene.seat === seat) return kind === "out" ? ["acting", "Out!"] : ["losing", "Forfeits"];
   if (kind === "deal" && scene.first === seat) return ["acting", "Opens"];
-  if (["play", "call", "reveal"].includes(kind) && play.player === seat) return ["acting", `“${claimWords(play)}”`];
+  if (["play", "call", "reveal", "forfeit"].includes(kind) && play?.player === seat) return ["acting", `“${claimWords(play)}”`];
   return [];
 }
 
@@ -88,7 +94,7 @@ function centreElements(scene) {
   const cards = play.cards?.map((card) => cardElement(card, card[0] !== play.rank && "false")) ?? faceDown(play.count);
   const [verdict, words] = verdictOf(play);
   const played = group(classes("played", verdict, cards.length > 4 && "many", cards.length > 8 && "heap"), words, ...cards);
-  return [pileGroup, group("claimed", "Claim", claim), played];
+  return play.count === null ? [pileGroup, played] : [pileGroup, group("claimed", "Claim", claim), played];
 }
 
 function verdictOf(play) {

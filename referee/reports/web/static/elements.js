@@ -15,6 +15,19 @@ const svgElement = (tag, attributes, ...children) =>
 const classes = (...names) => names.filter(Boolean).join(" ");
 const rankFace = (rank) => (rank === "T" ? "10" : rank);
 
+// Where space is short, the start that a name shares with another at the table is what gets cut.
+function nameParts(name, seats) {
+  const letters = [...name];
+  const sharedWith = (other) => {
+    const differs = [...other, null].findIndex((letter, index) => letter !== letters[index]);
+    return other === name ? 0 : differs;
+  };
+  const shared = Math.max(...seats.map((seat) => sharedWith(seat.name)));
+  const cut = shared > 5 ? shared - 2 : 0;
+  const part = (kind, some) => some.length && element("span", { class: kind }, some.join(""));
+  return [part("shared", letters.slice(0, cut)), part("own", letters.slice(cut))];
+}
+
 // A card of null lies face down.
 function cardElement(card, mark) {
   if (!card) return element("span", { class: "card back", "aria-hidden": "true" });

@@ -3,11 +3,11 @@
 
 const GRAPH_POINTS = 600;
 
-function drawGraph(game, frames, position, viewer) {
-  const last = frames.length - 1;
+// The graph is as wide as the frames up to `last`.
+function drawGraph(game, frames, position, last, viewer) {
   // A seat does not know how the game will go on.
   const known = viewer === null ? last : position;
-  const stride = Math.ceil(frames.length / GRAPH_POINTS);
+  const stride = Math.ceil((last + 1) / GRAPH_POINTS);
   const indexes = [];
   for (let index = 0; index < known; index += stride) indexes.push(index);
   indexes.push(known);
@@ -16,16 +16,16 @@ function drawGraph(game, frames, position, viewer) {
   const strips = game.seats
     .map(({ name }, seat) => ({ name, now: sizeAt(position, seat), sizes: indexes.map((index) => sizeAt(index, seat)) }))
     .filter(({ sizes }) => !sizes.includes(null));
-  const top = Math.max(...strips.flatMap(({ sizes }) => sizes));
+  const top = Math.max(1, ...strips.flatMap(({ sizes }) => sizes));
 
   const rows = strips.flatMap(({ name, now, sizes }) => {
     const line = sizes.map((size, point) => `H${indexes[point]}V${top - size}`).join("");
     const label = `${name}: from ${Math.min(...sizes)} to ${Math.max(...sizes)} cards`;
     return [
-      element("bdi", {}, name),
+      element("bdi", { title: name }, ...nameParts(name, game.seats)),
       svgElement(
         "svg",
-        { viewBox: `0 0 ${last} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label },
+        { viewBox: `0 0 ${last || 1} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label },
         svgElement("path", { class: "area", d: `M0 ${top}${line}V${top}Z` }),
         svgElement("path", { class: "line", d: `M0 ${top - sizes[0]}${line}` }),
         svgElement("path", { class: "cursor", d: `M${position} 0V${top}` }),

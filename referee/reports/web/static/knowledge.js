@@ -2,16 +2,24 @@
 // frame, so this is the one place that keeps a seat's view honest. `viewer` is a seat, or null for all.
 "use strict";
 
+// A bot that has forfeited is sent nothing more, so from then on its stand-in's cards are not its to see.
+function knowsSecrets(frame, viewer, seat) {
+  return viewer === null || (viewer === seat && (!frame.forfeits[seat] || frame.step === `forfeit-${seat}`));
+}
+
 function knownHandSize(game, frame, viewer, seat) {
-  const isKnown = viewer === null || viewer === seat || game.honestCount || frame.out.includes(seat);
+  const isKnown = knowsSecrets(frame, viewer, seat) || game.honestCount || frame.out.includes(seat);
   return isKnown ? frame.hands[seat].length : null;
 }
 
 function sceneOf(game, frame, viewer) {
-  const knows = (seat) => viewer === null || viewer === seat;
+  const knows = (seat) => knowsSecrets(frame, viewer, seat);
   const { play, taking } = frame;
   const isFaceUp = play && (play.shown || knows(play.player));
   const isOver = frame.kind === "end";
+  // The table is told of a foul, but not what was announced.
+  const isClaimHeard = play && (!play.foul || knows(play.player));
+  const isPlaced = (seat) => isOver || (frame.out.includes(seat) && !frame.forfeits[seat]);
   return {
     kind: frame.kind,
     turn: frame.turn,
@@ -20,7 +28,7 @@ function sceneOf(game, frame, viewer) {
     seat: frame.seat,
     caller: frame.caller,
     stopped: isOver && game.stopped,
-    seats: game.seats.map(({ name, page, problem }, seat) => ({
+    seats: game.seats.map(({ name, page, problem, details, log }, seat) => ({
       name,
       page,
       cards: knows(seat) ? frame.hands[seat] : null,
@@ -29,14 +37,16 @@ function sceneOf(game, frame, viewer) {
       forfeit: frame.forfeits[seat],
       // It can name a card that the bot holds.
       problem: knows(seat) && frame.forfeits[seat] ? problem : null,
-      place: isOver ? game.places[seat] : null,
+      // A log does not say when each line was written, so a seat sees it only once its game is over.
+      notes: viewer === null || (viewer === seat && (isOver || frame.forfeits[seat])) ? [details, log].filter(Boolean) : [],
+      place: isPlaced(seat) ? game.places[seat] : null,
     })),
     play: play && {
       player: play.player,
       rank: play.rank,
-      announcedRank: play.announcedRank ?? play.rank,
-      count: play.count,
-      last: play.last,
+      announcedRank: isClaimHeard ? (play.announcedRank ?? play.rank) : null,
+      count: isClaimHeard ? play.count : null,
+      last: play.last && (game.honestCount || knows(play.player) || play.asked.some(knows)),
       foul: play.foul,
       shown: Boolean(play.shown),
       cards: isFaceUp ? play.cards : null,

@@ -1,4 +1,4 @@
-// Sorts and filters tables. A heading's data-sort is "text", or the direction in which its figures start.
+// Sorts tables. A heading's data-sort is "text", or the direction in which its figures start.
 "use strict";
 {
   const collator = new Intl.Collator(undefined, { numeric: true });
@@ -29,16 +29,5 @@
     button.append(...heading.childNodes);
     button.addEventListener("click", () => sortBy(heading.closest("table"), heading));
     heading.append(button);
-  }
-
-  for (const box of document.querySelectorAll("[data-filters]")) {
-    box.hidden = false;
-    box.addEventListener("input", () => {
-      const words = box.value.toLowerCase().split(/\s+/);
-      for (const row of document.getElementById(box.dataset.filters).tBodies[0].rows) {
-        const names = [...row.querySelectorAll("a, bdi")].map((name) => name.textContent.toLowerCase());
-        row.hidden = !words.every((word) => names.some((name) => name.includes(word)));
-      }
-    });
   }
 }

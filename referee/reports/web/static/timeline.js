@@ -27,7 +27,7 @@ function buildTimeline(game) {
     for (const card of cards) hand.splice(hand.indexOf(card), 1);
     state.turn += 1;
     state.hands = state.hands.with(player, hand);
-    state.play = { player, rank, count, cards, last: !hand.length, noticed: [], ...details };
+    state.play = { player, rank, count, cards, last: !hand.length, asked: [], noticed: [], ...details };
     state.pile = [...state.pile, state.play];
   }
 
@@ -39,8 +39,9 @@ function buildTimeline(game) {
   }
 
   const readers = {
-    p(player, rank, count, cards, lie, ...noticed) {
-      putDown(player, rank, count, cards, { lie: Boolean(lie), noticed });
+    // The seats that were asked are listed only where they learnt something that the others did not.
+    p(player, rank, count, cards, lie, asked = [], noticed = []) {
+      putDown(player, rank, count, cards, { lie: Boolean(lie), asked, noticed });
       addFrame("play");
     },
     c(caller, taker, announced, drawn) {
@@ -54,7 +55,8 @@ function buildTimeline(game) {
       const taking = pickUp(player, announced, drawn);
       addFrame("foul", { taking });
     },
-    x(seat, reason) {
+    x(seat, reason, isPlayOpen) {
+      if (!isPlayOpen) state.play = null;
       state.forfeits = state.forfeits.with(seat, reason);
       addFrame("forfeit", { seat, step: `forfeit-${seat}` });
     },

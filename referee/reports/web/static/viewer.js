@@ -2,6 +2,8 @@
 "use strict";
 
 const STORY_LINES = 40;
+// Browsers ration changes of address, which scrubbing would use up. This still keeps up with play at 8×.
+const ADDRESS_MS = 120;
 const PLAY_ICON = "M8 5v14l11-7z";
 const PAUSE_ICON = "M8 5v14M16 5v14";
 
@@ -9,22 +11,27 @@ class Viewer {
   position = 0;
   // The seat whose view is shown, or null for everything.
   seat = null;
+  // The last position that the slider and the graph admit to: in a seat's view, the furthest seen so far.
+  horizon = 0;
   playTimer = null;
   addressTimer = null;
+  addressTime = -Infinity;
+  // Space belongs to a control that the keyboard went to, but not to one that was clicked.
+  isFocusByPointer = false;
+  shownLogs = null;
 
   constructor(game) {
     this.game = game;
     this.frames = buildTimeline(game);
     this.last = this.frames.length - 1;
     document.title = document.title.replace("Replay", `Game ${game.number}`);
-    byId("game-title").textContent = `Game ${game.number}`;
+    byId("game-title").textContent = `Game ${game.number}${game.stage === "final" ? ", in the final" : ""}`;
     byId("uncounted").hidden = game.counts;
-    byId("scrubber").max = this.last;
     byId("view").append(...game.seats.map(({ name }, seat) => element("option", { value: seat }, `what ${name} knew`)));
     this.listenToControls();
     this.listenToKeys();
-    this.followAddress(location.href);
     byId("viewer").hidden = false;
+    this.followAddress(location.href);
   }
 
   listenToControls() {
@@ -43,10 +50,15 @@ class Viewer {
     });
     onClick("graph", ({ target, clientX }) => {
       const box = target.closest("svg")?.getBoundingClientRect();
-      if (box) this.jump(Math.round(((clientX - box.left) / box.width) * this.last));
+      if (box) this.jump(Math.round(((clientX - box.left) / box.width) * this.horizon));
     });
     byId("scrubber").addEventListener("input", ({ target }) => this.jump(target.valueAsNumber));
     byId("view").addEventListener("change", ({ target }) => this.sitAt(target.value ? Number(target.value) : null));
+    // Following the link would replace the address of the moment.
+    document.querySelector(".skip").addEventListener("click", (event) => {
+      event.preventDefault();
+      byId("play").focus();
+    });
     addEventListener("hashchange", ({ newURL }) => this.followAddress(newURL));
   }
 
@@ -61,10 +73,15 @@ class Viewer {
       p: () => this.jumpToCall(-1),
       v: () => this.sitAt(this.seat === this.game.seats.length - 1 ? null : (this.seat ?? -1) + 1),
     };
+    addEventListener("pointerdown", () => (this.isFocusByPointer = true));
     addEventListener("keydown", (event) => {
+      if (event.key === "Tab") this.isFocusByPointer = false;
       const act = actions[event.key.toLowerCase()];
-      const isControlsOwn = event.key === " " && event.target.matches("button, summary, select");
-      if (!act || isControlsOwn || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key === " " && event.target.matches("button, summary, select")) {
+        if (!this.isFocusByPointer) return;
+        event.target.blur();
+      }
       event.preventDefault();
       act();
     });
@@ -72,8 +89,6 @@ class Viewer {
 
   followAddress(url) {
     const wanted = new URLSearchParams(new URL(url).hash.slice(1));
-    // The skip link is no address.
-    if (wanted.has("main") && byId("caption").textContent) return;
     const turn = Math.min(Number(wanted.get("turn")), this.frames[this.last].turn);
     const exact = this.frames.findIndex((frame) => frame.turn === turn && frame.step === wanted.get("step"));
     const seat = /^\d$/.test(wanted.get("seat")) ? Number(wanted.get("seat")) : null;
@@ -91,7 +106,7 @@ class Viewer {
   sitAt(seat) {
     this.seat = seat;
     byId("view").value = seat ?? "";
-    this.drawLogs();
+    this.horizon = seat === null ? this.last : 0;
     this.show(this.position);
   }
 
@@ -126,21 +141,34 @@ class Viewer {
 
   show(position) {
     this.position = Math.max(0, Math.min(position, this.last));
+    this.horizon = Math.max(this.horizon, this.position);
     const scene = sceneOf(this.game, this.frames[this.position], this.seat);
     drawTable(scene);
-    drawGraph(this.game, this.frames, this.position, this.seat);
+    drawGraph(this.game, this.frames, this.position, this.horizon, this.seat);
     this.drawStory();
+    this.drawLogs(scene);
     const pile = scene.pile.map((card) => cardElement(card));
     byId("pile-cards").replaceChildren(...(pile.length ? pile : [element("small", {}, "Nothing")]));
 
-    const progress = `Turn ${scene.turn} of ${this.frames[this.last].turn}`;
+    const progress = `Turn ${scene.turn}${this.seat === null ? ` of ${this.frames[this.last].turn}` : ""}`;
+    byId("scrubber").max = this.horizon;
     byId("scrubber").value = this.position;
     byId("scrubber").setAttribute("aria-valuetext", progress);
     byId("link").textContent = progress;
     byId("link").href = this.address();
-    // Browsers ration changes of address, which scrubbing would use up.
+    this.writeAddress();
+    revealActingSeat();
+  }
+
+  writeAddress() {
     clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", this.address()), 250);
+    const wait = this.addressTime + ADDRESS_MS - performance.now();
+    if (wait > 0) {
+      this.addressTimer = setTimeout(() => this.writeAddress(), wait);
+    } else {
+      this.addressTime = performance.now();
+      history.replaceState(null, "", this.address());
+    }
   }
 
   drawPlayButton(isPlaying) {
@@ -160,10 +188,14 @@ class Viewer {
     byId("story").replaceChildren(...lines);
   }
 
-  drawLogs() {
-    const logs = this.game.seats.flatMap(({ name, details, log }, seat) => {
-      if (!(details || log) || ![null, seat].includes(this.seat)) return [];
-      const texts = [details, log].map((text) => text && element("pre", {}, text));
+  drawLogs(scene) {
+    // Drawing the same logs again would close one that is being read.
+    const shown = scene.seats.map(({ notes }) => notes.length).join();
+    if (shown === this.shownLogs) return;
+    this.shownLogs = shown;
+    const logs = scene.seats.flatMap(({ name, notes }) => {
+      if (!notes.length) return [];
+      const texts = notes.map((text) => element("pre", {}, text));
       return [element("details", { class: "panel" }, element("summary", {}, `Log of ${name}`), ...texts)];
     });
     byId("logs").replaceChildren(...logs);
@@ -179,9 +211,11 @@ function showGame(game) {
   const number = new URLSearchParams(location.search).get("game");
   const showMissing = () => (byId("missing").hidden = false);
   if (/^\d+$/.test(number)) {
-    const script = element("script", { src: `games/${number}.js` });
+    // A later report may have another game of this number, so no cached copy will do.
+    const script = element("script", { src: `games/${number}.js?${Date.now()}` });
     script.addEventListener("error", showMissing);
     document.head.append(script);
+    script.remove();
   } else {
     showMissing();
   }

@@ -29,13 +29,16 @@ function describe(scene) {
     case "reveal":
       return `${play.lie ? "A lie!" : "It was true."} ${cost()}`;
     case "foul": {
+      if (play.count === null) return `Foul! ${name(play.player)} announces the wrong ${play.foul}. ${cost()}`;
       const truth =
         play.foul === "rank" ? `when ${rankPlural(play.rank)} are due` : `for ${counted(play.cards.length, "card")}`;
       return `Foul! ${name(play.player)} announces ${claimWords(play)} ${truth}. ${cost()}`;
     }
     case "forfeit": {
       const { forfeit, problem } = scene.seats[scene.seat];
-      return `${name(scene.seat)} forfeits (${forfeit})${problem ? `: it ${problem}` : ""}.`;
+      const asked = play ? `, asked about the claim of ${name(play.player)},` : "";
+      const unseen = scene.viewer === scene.seat ? " It is sent nothing more." : "";
+      return `${name(scene.seat)}${asked} forfeits (${forfeit})${problem ? `: it ${problem}` : ""}.${unseen}`;
     }
     case "out":
       return `${name(scene.seat)} has no cards left.`;

@@ -1,0 +1,182 @@
+"""A row for everybody, whether they played or not: the tables of entries and of grades. For the host only."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+
+from referee.analysis.standings import Row, Standings
+from referee.reports.formats import Grid, Record, rounded
+from referee.results.rows import Bot, Entry, Provenance
+from referee.text import printable, shorten
+
+ENTRY_COLUMNS = [
+    *("bot", "status", "reason", "revision", "digest", "received", "late"),
+    *("ran", "packages", "first_seen", "doubt"),
+]
+_GRADE_COLUMNS = [
+    *("status", "rank", "elo", "bot", "rank_low", "rank_high", "elo_low", "elo_high", "above_anchor"),
+    *("stage", "final_elo", "main_rank", "games", "wins", "win_share", "fouls", "forfeits"),
+    *("late", "received", "revision", "reason", "doubt"),
+]
+
+
+class Entrant(msgspec.Struct):
+    entry: Entry
+    # The stored revision of its files, if they ever played, and its row, if they count.
+    bot: Bot | None
+    provenance: Provenance | None
+    row: Row | None
+
+
+def entrants(standings: Standings) -> list[Entrant]:
+    """In the register's order."""
+    results = standings.results
+    rows = {row.bot.name: row for row in standings.rows}
+    revisions = {(bot.name, bot.digest): bot for bot in results.bots.values()}
+    entries = results.register.entries
+    listed = {printable(entry.name) for entry in entries}
+    unlisted = [
+        Entry(bot.name, "playing", digest=bot.digest) for bot in results.entrants if bot.name not in listed
+    ]
+    everyone = []
+    for entry in (*entries, *unlisted):
+        name = printable(entry.name)
+        row = rows.get(name) if entry.status == "playing" else None
+        bot = row.bot if row else revisions.get((name, entry.digest or ""))
+        reason = printable(entry.reason, keep="\n")
+        shown = msgspec.structs.replace(entry, name=name, reason=reason, doubt=printable(entry.doubt))
+        everyone.append(Entrant(shown, bot, results.provenance(bot) if bot else None, row))
+    return everyone
+
+
+def entry_records(standings: Standings) -> list[Record]:
+    return list(map(_entry_record, entrants(standings)))
+
+
+def entry_grid(standings: Standings) -> Grid:
+    rows = [
+        [
+            record["bot"],
+            record["status"],
+            str(record["revision"] or "-"),
+            (record["digest"] or "-")[:12],
+            f"{moment(each.entry.received)}{' (late)' if record['late'] else ''}",
+            shorten(printable(record["ran"] or "-"), 60),
+        ]
+        for each in entrants(standings)
+        for record in [_entry_record(each)]
+    ]
+    return Grid(["Bot", "Status", "Revision", "Digest", "Received", "Ran"], rows, [0, 1, 3, 4, 5])
+
+
+def entry_notes(standings: Standings) -> Iterator[str]:
+    for each in entrants(standings):
+        entry = each.entry
+        if entry.reason and entry.status != "missing":
+            yield f"{entry.name} ({entry.status}): {entry.reason}"
+        if entry.doubt:
+            yield f"{entry.name}: {entry.doubt}"
+
+
+def grade_columns(standings: Standings) -> list[str]:
+    return [*_roster_headers(standings).values(), *_GRADE_COLUMNS]
+
+
+def grade_records(standings: Standings) -> list[Record]:
+    """All but `rank`, its range and `final_elo` are the main stage's, so that everyone is on one scale."""
+    results, headers = standings.results, _roster_headers(standings)
+    main = Standings(results, "main") if standings.final_games else standings
+    main_rows = {row.bot: row for row in main.rows}
+    records = []
+    for each in entrants(standings):
+        person = each.entry.person
+        if headers and person is None and each.provenance and each.provenance.sample:
+            continue
+        record = _entry_record(each)
+        if each.row:
+            record |= _result(each.row, main_rows[each.row.bot])
+        roster = {header: (person or {}).get(column, "") for column, header in headers.items()}
+        records.append(roster | {column: record.get(column) for column in _GRADE_COLUMNS})
+    return records
+
+
+def grade_grid(standings: Standings) -> Grid:
+    """The columns that fit on a screen."""
+    roster = list(_roster_headers(standings).values())
+    shown = {"status": "Status", "rank": "Rank", "elo": "Elo", "bot": "Bot"}
+    if standings.results.setup.anchor is not None:
+        shown["above_anchor"] = "Above anchor"
+    shown |= {"games": "Games", "forfeits": "Forfeits", "late": "Late"}
+    columns = [*roster, *shown]
+    rows = [[_cell(record[column]) for column in columns] for record in grade_records(standings)]
+    words = [n for n, column in enumerate(columns) if column not in ("rank", "elo", "games", "forfeits")]
+    return Grid([*map(printable, roster), *shown.values()], rows, words)
+
+
+def grade_notes(standings: Standings) -> Iterator[str]:
+    if standings.final_games:
+        yield "Rank counts the final. Elo, games and forfeits are the main stage's, which everyone played."
+    yield from entry_notes(standings)
+
+
+def moment(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}".strip() if time else "-"
+
+
+def _entry_record(each: Entrant) -> Record:
+    entry, provenance = each.entry, each.provenance or Provenance(None)
+    return {
+        "bot": entry.name,
+        "status": entry.status,
+        "reason": entry.reason,
+        "revision": each.bot and each.bot.revision,
+        "digest": entry.digest,
+        "received": _iso(entry.received),
+        "late": entry.late,
+        "ran": provenance.ran,
+        "packages": provenance.pins,
+        "first_seen": _iso(provenance.first_seen),
+        "doubt": entry.doubt,
+    }
+
+
+def _result(row: Row, main: Row) -> Record:
+    """A gradebook must not take the prior's 1500 for a result, so a bot with no games has no rating here."""
+    played = {"games": main.games, "wins": main.wins, "win_share": rounded(main.win_share)}
+    faults = {"fouls": main.tally.fouls, "forfeits": main.tally.forfeits()}
+    ranked = (
+        "rank",
+        "elo",
+        "rank_low",
+        "rank_high",
+        "elo_low",
+        "elo_high",
+        "above_anchor",
+        "stage",
+        "final_elo",
+    )
+    rating = {field: getattr(row, field) for field in ranked} | {"main_rank": main.rank}
+    return played | faults | (rating if row.rated else {})
+
+
+def _roster_headers(standings: Standings) -> dict[str, str]:
+    """By the roster's column: its header here, which differs only where ours has the same."""
+    columns = standings.results.register.roster_columns
+    headers: dict[str, str] = {}
+    for column in columns:
+        header = column
+        while header in _GRADE_COLUMNS or (header != column and header in columns):
+            header = f"roster_{header}"
+        headers[column] = header
+    return headers
+
+
+def _iso(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="seconds") if time else None
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "late" if value else ""
+    return "-" if value is None else f"{value:.0f}" if isinstance(value, float) else printable(str(value))

@@ -1,0 +1,172 @@
+"""Renders a folder for each entrant. It holds that entrant's secrets, and of the others what is public."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from referee.analysis.costs import Cost, cards_picked_up, compare_costs
+from referee.analysis.standings import Row, Standings, style_of
+from referee.cancelling import check_cancelled
+from referee.protocol.faults import Explanation
+from referee.reports.entries import Entrant, entrants, moment
+from referee.reports.tables import forfeits_of
+from referee.reports.web import charts
+from referee.reports.web.names import Names
+from referee.reports.web.rendering import PageMaker, page_maker, static_files
+from referee.reports.web.replay_data import (
+    Disclosure,
+    PackedReplay,
+    forfeit_address,
+    pack_replay,
+    replay_script,
+)
+from referee.reports.web.selection import stored_game
+from referee.results.rows import StoredGame
+from referee.text import name_key
+
+LOSSES = 10
+FORFEITS_OF_A_KIND = 3
+WORST_RIVALS = 10
+# For each bot. A game may have 100,000 turns, so they bound the time too.
+STUDIED_GAMES = 120
+STUDIED_TURNS = 30_000
+# What some file system refuses in a name, or reads as something else.
+_UNFIT = re.compile(r'[<>:"/\\|?*]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
+
+
+class Forfeit(msgspec.Struct):
+    game: int
+    why: Explanation
+    log: str
+    address: str | None
+
+
+class Study(msgspec.Struct):
+    """A bot beside its rivals: the bots above it or, where there is none, all the others."""
+
+    rivals: list[Row]
+    are_above: bool
+    # The games behind `costs`.
+    games: int = 0
+    costs: list[Cost] = []
+    losses: list[PackedReplay] = []
+
+
+def feedback_files(standings: Standings, requested: Sequence[StoredGame] = ()) -> dict[str, bytes]:
+    """By path, which starts with the entry's folder. `requested` games go to those who played them."""
+    names = Names(standings.results)
+    standings = names.applied_to(standings)
+    page = page_maker(standings, private=True, title_of=names.title)
+    everyone = entrants(standings)
+    files: dict[str, bytes] = {}
+    for folder, entrant in zip(folder_names([each.entry.name for each in everyone]), everyone, strict=True):
+        own = {**static_files(), **_entrant_files(standings, entrant, names, page, requested)}
+        files |= {f"{folder}/{path}": content for path, content in own.items()}
+    return files
+
+
+def folder_names(names: list[str]) -> list[str]:
+    """As near to the names as every file system allows, and all different. A fit name keeps its folder."""
+    fitted = [_UNFIT.sub("_", name.encode()[:200].decode(errors="ignore")) or "_" for name in names]
+    taken: set[str] = set()
+    for index in sorted(range(len(names)), key=lambda index: fitted[index] != names[index]):
+        plain, count = fitted[index], 1
+        while name_key(fitted[index]) in taken:
+            count += 1
+            fitted[index] = f"{plain} ({count})"
+        taken.add(name_key(fitted[index]))
+    return fitted
+
+
+def _entrant_files(
+    standings: Standings, entrant: Entrant, names: Names, page: PageMaker, requested: Sequence[StoredGame]
+) -> dict[str, bytes]:
+    entry, provenance, results = entrant.entry, entrant.provenance, standings.results
+    facts = {
+        "Public name": entry.public_name,
+        "Revision": entrant.bot and entrant.bot.revision,
+        "Digest": entry.digest,
+        "Received": entry.received and moment(entry.received),
+        "Late": entry.late and "yes",
+        "Ran": provenance and provenance.ran,
+        "Packages": provenance and " ".join(provenance.pins),
+    }
+    if entrant.row is None:
+        return {
+            "index.html": page(
+                "no_result.html", own_name=entry.name, status=entry.status, reason=entry.reason, facts=facts
+            )
+        }
+
+    row = msgspec.structs.replace(entrant.row, name=entry.name)
+    study = _study(standings, row)
+    asked_for = [pack_replay(game, game.replay()) for game in requested if row.bot in game.bots]
+    replays = {replay.game.number: replay for replay in (*study.losses, *asked_for)}
+    forfeits = list(_forfeits(standings, row, replays))
+    rivals = {rival.number for rival in study.rivals}
+    met = [each for each in charts.meetings(standings, row) if each.games and each.opponent.number in rivals]
+    disclosure = Disclosure(lambda bot: row.title if bot == row.bot else names.title(bot), owner=row.bot)
+    return {
+        "index.html": page(
+            "feedback.html",
+            facts=facts,
+            row=row,
+            study=study,
+            field=style_of(study.rivals),
+            meetings=sorted(met, key=lambda meeting: meeting.share or 0)[:WORST_RIVALS],
+            forfeits=forfeits,
+            asked_for=asked_for,
+        ),
+        "replay.html": page("replay.html"),
+        **{
+            f"games/{number}.js": replay_script(results, replay, disclosure)
+            for number, replay in replays.items()
+        },
+    }
+
+
+def _forfeits(standings: Standings, row: Row, replays: dict[int, PackedReplay]) -> Iterator[Forfeit]:
+    """The first few of each kind. Their games are added to `replays`."""
+    for reason in (reason for reason, count in row.forfeits.items() if count):
+        for number, why in itertools.islice(forfeits_of(standings, row, reason), FORFEITS_OF_A_KIND):
+            game = stored_game(standings.results, number)
+            replays[number] = pack_replay(game, game.replay())
+            log = standings.results.logs(number).get(game.bots.index(row.bot), "")
+            yield Forfeit(number, why, log, forfeit_address(replays[number], row.bot))
+
+
+def _study(standings: Standings, row: Row) -> Study:
+    above = [other for other in standings.rows if other.rank < row.rank]
+    study = Study(above or [other for other in standings.rows if other.index != row.index], bool(above))
+    rivals = {rival.bot for rival in study.rivals}
+    costs, turns = [], 0
+    for number in _sample(standings, row, study.rivals):
+        check_cancelled()
+        game = stored_game(standings.results, number)
+        replay, seat = game.replay(), game.bots.index(row.bot)
+        # A stand-in's cards are nobody's doing.
+        forfeited = {forfeit.seat for forfeit in game.record().forfeits}
+        beside = [s for s, bot in enumerate(game.bots) if bot in rivals and s not in forfeited]
+        if seat not in forfeited and beside:
+            cards = cards_picked_up(replay)
+            costs.append((cards[seat], cards[beside].mean(axis=0)))
+        if seat not in forfeited and replay.places[seat] > 1 and len(study.losses) < LOSSES:
+            study.losses.append(pack_replay(game, replay))
+        if (turns := turns + len(replay.steps)) > STUDIED_TURNS:
+            break
+    study.games, study.costs = len(costs), compare_costs(costs)
+    study.losses.sort(key=lambda replay: replay.game.number)
+    return study
+
+
+def _sample(standings: Standings, row: Row, rivals: list[Row]) -> list[int]:
+    """A fixed random choice of its games with a rival, or of any of its games if it has met none."""
+    outcomes = standings.summary.outcomes
+    own = (outcomes.tables == row.number).any(axis=1)
+    shared = own & np.isin(outcomes.tables, [rival.number for rival in rivals]).any(axis=1)
+    numbers = standings.summary.numbers[(shared if shared.any() else own)[outcomes.table]]
+    sample: list[int] = np.random.default_rng(0).permutation(numbers)[:STUDIED_GAMES].tolist()
+    return sample

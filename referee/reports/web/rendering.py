@@ -1,0 +1,95 @@
+"""Turns templates and values into pages. Templates are handed only what their reader may see."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from importlib import resources
+from typing import Protocol
+
+import jinja2
+
+from referee.analysis import elo
+from referee.analysis.standings import Standings
+from referee.reports.caveats import caveats, scale_notes
+from referee.reports.formats import percent
+from referee.reports.web import charts
+from referee.results.rows import Bot
+from referee.text import counted
+
+_PACKAGE = "referee.reports.web"
+
+
+class PageMaker(Protocol):
+    def __call__(self, template: str, root: str = "", **values: object) -> bytes:
+        """`root` leads from the page's folder to the site's."""
+
+
+def bot_page(bot: Bot) -> str:
+    return f"bots/{bot.id:d}.html"
+
+
+@functools.cache
+def static_files() -> Mapping[str, bytes]:
+    """By path within the site."""
+    return {
+        f"static/{file.name}": file.read_bytes()
+        for file in (resources.files(_PACKAGE) / "static").iterdir()
+        if file.name.endswith((".css", ".js", ".svg"))
+    }
+
+
+def page_maker(standings: Standings, private: bool = False, **shared: object) -> PageMaker:
+    """`standings` has the names to show. `private` pages stand alone, with no link to a public report."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(
+        percent=percent,
+        counted=counted,
+        shade=charts.shade,
+        page=bot_page,
+        static=_static_address,
+        thousands="{:,}".format,
+        whole="{:.0f}".format,
+        tenths="{:,.1f}".format,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    setup = standings.results.setup
+    templates.globals.update(
+        shared,
+        private=private,
+        name=setup.name,
+        table_size=setup.table_size,
+        schedule=setup.schedule,
+        rules=setup.rules,
+        limits=setup.limits,
+        rows=standings.rows,
+        games=standings.games,
+        stopped=standings.summary.stopped,
+        unrated=standings.unrated,
+        stage=standings.stage,
+        both_stages=bool(standings.final_games and not standings.stage),
+        final_terms=setup.final and setup.final.terms,
+        anchor=next((row for row in standings.rows if row.number == standings.anchor), None),
+        caveats=list(caveats(standings)),
+        scale_notes=list(scale_notes(standings)),
+        mean_elo=elo.MEAN_ELO,
+        shades=charts.SHADES,
+    )
+
+    def page(template: str, root: str = "", **values: object) -> bytes:
+        return templates.get_template(template).render(root=root, **values).encode(errors="replace")
+
+    return page
+
+
+@functools.cache
+def _static_address(name: str) -> str:
+    """It changes with the file, so that no browser runs an old script on new games."""
+    path = f"static/{name}"
+    return f"{path}?{hashlib.sha256(static_files()[path]).hexdigest()[:8]}"
