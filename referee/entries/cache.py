@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# How long whatever is not used is kept.
+CACHE_DAYS = 30
+
 
 def cache_folder() -> Path:
     import platformdirs

@@ -10,10 +10,13 @@ import msgspec
 from referee.entries.build import build
 from referee.entries.cache import cache_folder
 from referee.entries.launch import make_launch, resolve_command, runtime_settings
-from referee.entries.packages.terms import Installed
+from referee.entries.packages.supply import install_packages, with_node_modules
+from referee.entries.probing import toolchain_problem, tools_named
 from referee.entries.snapshot import Snapshot, take_snapshot
 from referee.entries.source import Source
 from referee.errors import RefereeError, writing_to
+from referee.protocol.faults import BrokenBot
+from referee.runtime.crash_hints import missing_packages_hint
 from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox import Sandbox, SandboxUnavailable, open_sandbox
@@ -60,14 +63,32 @@ class Workshop(msgspec.Struct, frozen=True):
             # A build can learn where these are, and can write in the first.
             off_limits = [*snapshot.off_limits, str(self.folder), str(cache_folder())]
             snapshot = msgspec.structs.replace(snapshot, off_limits=off_limits)
-        packages = Installed()
         with writing_to(self.folder):
-            folder = build(snapshot, packages, self.sandbox, supervisor, note)
-            argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
-            launch = make_launch(argv, tools, folder, packages, self.sandbox, runtime_settings(memory_mb))
-        ran = snapshot.recipe.describe()
-        hint = snapshot.missing_file_hint
-        return Program(snapshot.name, launch, bool(self.sandbox), str(self.folder), hint, ran, packages.pins)
+            packages = install_packages(snapshot, supervisor, note)
+            snapshot = with_node_modules(snapshot, packages, self.new_path())
+            ran = snapshot.recipe.describe()
+            try:
+                folder = build(snapshot, packages, self.sandbox, supervisor, note)
+                argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
+            except BrokenBot as error:
+                if problem := toolchain_problem(tools_named(ran), self.folder, self.sandbox, supervisor):
+                    raise BrokenBot(f"it cannot be built here. {problem}") from None
+                raise BrokenBot(f"{error}\n{missing_packages_hint(packages.missing)}".rstrip()) from None
+            # A compiled program may need the libraries that came with its compiler.
+            mounted = tools or tools_named(ran)
+            launch = make_launch(argv, mounted, folder, packages, self.sandbox, runtime_settings(memory_mb))
+            problem = toolchain_problem(tools[:1], self.folder, self.sandbox, supervisor)
+        return Program(
+            snapshot.name,
+            launch,
+            bool(self.sandbox),
+            str(self.folder),
+            snapshot.missing_file_hint,
+            ran,
+            packages.pins_to_keep(snapshot.packages.pins or []),
+            packages.missing,
+            problem,
+        )
 
 
 def new_workshop(reaper: Reaper) -> Workshop:

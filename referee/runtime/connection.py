@@ -4,6 +4,7 @@
 bytes seen so far, to `_finish`, which is the whole protocol. Both give the same answer for the same bytes.
 """
 
+import collections
 import contextlib
 import io
 import select
@@ -19,6 +20,7 @@ from referee.protocol.framing import DECODE_ERRORS, DECODERS, Framer, ProtocolEr
 from referee.protocol.limits import Limits
 from referee.protocol.messages import GameStart, Hello, Notice, Reply, Request
 from referee.runtime.clock import FREE_MS, SAMPLE_SECONDS, Clock, timeout_fault
+from referee.runtime.crash_hints import missing_packages_hint
 from referee.runtime.process import BotProcess
 
 _encode = msgspec.json.encode
@@ -44,6 +46,8 @@ class Connection:
         self.fault: BotFault | None = None
         # The charge for the latest reply that was slow enough to measure, in seconds.
         self.charged: float | None = None
+        # Seconds charged in all, and the most for one decision other than hello.
+        self.spent = self.slowest = 0.0
         # Whether the table is alone on its core; its patrol keeps this current.
         self.has_core_to_itself = False
         self._limits = limits
@@ -51,6 +55,7 @@ class Connection:
         self._patrol = patrol
         self._trace = trace
         self._framer = Framer(self._on_chatter)
+        self._last_chatter: collections.deque[bytes] = collections.deque(maxlen=8)
         # Notices wait for the next request, so that a bot is not woken only to listen.
         self._unsent = b""
         self._paused_off_turn = False
@@ -263,8 +268,14 @@ class Connection:
             if clock.charged > clock.allowed:
                 raise self._timed_out(clock, False, line)
             self.charged = clock.charged
+            self._tally(clock)
             self.time_ms -= max(0, int(clock.charged * 1000) - self._limits.move_ms)
         return line
+
+    def _tally(self, clock: Clock) -> None:
+        self.spent += clock.charged
+        if self.next_id > 1:
+            self.slowest = max(self.slowest, clock.charged)
 
     def _sample(self, clock: Clock | None, awaited: bool, replied: bool = False) -> Clock:
         usage = self.process.measured_usage()
@@ -308,13 +319,35 @@ class Connection:
     def _on_chatter(self, line: bytes) -> None:
         if self._trace:
             self._trace("<", line)
+        self._last_chatter.append(line)
         self.process.log.write(line)
 
     def _crashed(self) -> BotFault:
-        fault = self.process.crash_fault()
+        fault = self.process.crash_fault(starting=self.next_id == 1)
         fault.received = bytes(self._framer.buffer)
         return fault
 
     def _timed_out(self, clock: Clock, deaf: bool, late_line: bytes | None) -> BotFault:
         deaf = deaf or (clock.sleeping > clock.thinking and self.process.unread_input() > 0)
-        return timeout_fault(clock, self.next_id == 1, deaf, late_line, bytes(self._framer.buffer))
+        self._tally(clock)
+        fault = timeout_fault(clock, self.next_id == 1, deaf, late_line, bytes(self._framer.buffer))
+        glued = next((line for line in self._last_chatter if _holds_reply(line, self.next_id - 1)), None)
+        if glued and not late_line:
+            fault.received = glued
+            fault.hint = (
+                "Its reply followed other text on its line, and only a line that starts with { counts. "
+                "Print debugging text and prompts to stderr."
+            )
+        if self.next_id == 1 and (missing := self.process.program.missing_packages):
+            fault.hint += f" {missing_packages_hint(missing)}"
+        return fault
+
+
+def _holds_reply(line: bytes, request_id: int) -> bool:
+    """Whether a line of chatter ends in the answer to this request, rather than in a copy of the request."""
+    end = line[-2000:]
+    for start in (index for index, byte in enumerate(end) if byte == ord("{")):
+        with contextlib.suppress(*DECODE_ERRORS):
+            message = msgspec.json.decode(end[start:])
+            return bool(message.get("id") == request_id and "type" not in message)
+    return False

@@ -29,12 +29,18 @@ class Linux(Platform):
     def usage(self, root: int) -> Usage:
         usage = Usage()
         waiting = [root]
+        seen: set[int] = set()
         while waiting and len(usage.threads) < _MOST_TASKS:
             pid = waiting.pop()
+            if pid in seen:
+                continue
+            known = len(usage.threads)
             try:
-                waiting += _add_process(usage, pid)
+                # gVisor lists a child's threads as children too. The process itself has the lowest number.
+                waiting += sorted(_add_process(usage, pid), reverse=True)
             except _GONE:
                 continue
+            seen.update(usage.threads[known:])
         return usage
 
     def proportional_memory(self, usage: Usage) -> int:

@@ -16,6 +16,7 @@ import msgspec
 from referee.errors import RefereeError
 from referee.protocol.faults import BotFault
 from referee.protocol.limits import MAX_TASKS, MIB
+from referee.runtime.crash_hints import crash_hint
 from referee.runtime.log import Log
 from referee.runtime.platform import Usage
 from referee.runtime.program import Program
@@ -23,10 +24,6 @@ from referee.runtime.sandbox import READY_MARK
 from referee.runtime.supervisor import Supervisor, signal_all
 
 _CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELOOP, errno.ENOTDIR)
-_MISSING_FILE_SIGNS = (
-    b"no such file", b"not found", b"cannot find", b"could not find", b"no module named", b"can't open",
-    b"can't locate", b"cannot load such file",
-)  # fmt: skip
 # Runtimes that are told the limit stop themselves just short of it.
 _OUT_OF_MEMORY_SIGNS = (b"java.lang.OutOfMemoryError: Java heap", b"JavaScript heap out of memory")
 
@@ -101,8 +98,8 @@ class BotProcess:
         signal_all(self._paused, signal.SIGCONT)
         self._paused = []
 
-    def crash_fault(self) -> BotFault:
-        """The verdict on a bot whose output has ended."""
+    def crash_fault(self, starting: bool) -> BotFault:
+        """The verdict on a bot whose output has ended. `starting` says that it has yet to answer hello."""
         # The exit status comes a moment after the end of output.
         deadline = time.monotonic() + 0.25
         while self.child.poll() is None and time.monotonic() < deadline:
@@ -118,12 +115,7 @@ class BotProcess:
         if any(sign in self.log.tail for sign in _OUT_OF_MEMORY_SIGNS):
             return self._memory_fault("filled its heap")
         code = self.child.returncode
-        if any(sign in self.log.tail.lower() for sign in _MISSING_FILE_SIGNS):
-            hint = f"It seems to miss a file or a module. {self.program.missing_file_hint}"
-        elif code in (0, None):
-            hint = "Keep reading and answering until the end of input: one process plays many games."
-        else:
-            hint = "Its log usually names the error. Try it alone with: referee check BOT"
+        hint = crash_hint(self.program, self.log.tail, code, starting)
         return BotFault("crash", "closed its stdout" if code is None else self._describe_exit(code), hint)
 
     def close_input(self) -> None:

@@ -20,3 +20,6 @@ class Program(msgspec.Struct, frozen=True):
     ran: str = ""
     # The exact versions of its packages.
     pins: list[str] = []
+    # These two are told only if it fails: why each package is missing, and how its interpreter is broken.
+    missing_packages: dict[str, str] = {}
+    toolchain_problem: str = ""

@@ -1,5 +1,6 @@
 """Wraps a command in bubblewrap. docs/sandbox.md says what that does and does not promise."""
 
+import bisect
 import glob
 import hashlib
 import os
@@ -8,13 +9,14 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from referee.protocol.limits import MAX_OPEN_FILES, MAX_TASKS, SCRATCH_BYTES, SHARED_MEMORY_BYTES
 from referee.runtime.program import Launch
+from referee.runtime.sandbox_advice import advice
 from referee.runtime.seccomp import compile_filter
 from referee.runtime.toolchains import Tool, which
 from referee.text import printable_lines
@@ -34,6 +36,12 @@ _SYSTEM = (
 # So the pipes cross as 3 and 4. Its options come from a file, since the bot can read its command line.
 _OUTSIDE = 'options=$1 filter=$2; shift 2; exec "$@" 3<&0 4>&1 5<"$options" 6<"$filter" 0</dev/null 1>&2'
 _INSIDE = 'printf "\\6" >&2; exec "$@" 0<&3 1>&4 3<&- 4>&- 5<&- 6<&-'
+# Before 0.7, bubblewrap cannot limit the size of a tmpfs. These are mounted for it, in a namespace around it.
+_WITH_TMPFS = (
+    'while [ "$1" != -- ]; do mount -n -t tmpfs -o "size=$2,mode=755,nosuid,nodev" tmpfs "$1" || exit; '
+    'shift 2; done; shift; exec "$@"'
+)
+_USER = "bot"
 
 
 class SandboxUnavailable(Exception):
@@ -46,8 +54,10 @@ class Sandbox(msgspec.Struct, frozen=True):
     # Where option files are written, and the system-call filter among them.
     folder: str
     filter_file: str
-    # Host paths to cover if a toolchain's folder happens to hold them.
+    # Host paths to cover if a toolchain's folder happens to hold them, in sorted order.
     hidden: list[str]
+    # util-linux's program, if this bubblewrap needs its help.
+    unshare: str | None = None
 
     def wrap(
         self,
@@ -60,13 +70,12 @@ class Sandbox(msgspec.Struct, frozen=True):
         extra: Mapping[str, str] | None = None,
     ) -> Launch:
         """`extra` holds host folders to mount read-only, by their place inside."""
+        scratch, around = self._scratch({"/dev/shm": SHARED_MEMORY_BYTES, SCRATCH: scratch_bytes})
         options = [
             *self.options,
             *("--proc", "/proc", "--dev", "/dev"),
-            *("--size", str(SHARED_MEMORY_BYTES), "--tmpfs", "/dev/shm"),
-            *("--size", str(scratch_bytes), "--tmpfs", SCRATCH),
-            *self._mounts(tools),
-            *(word for place, host in (extra or {}).items() for word in ("--ro-bind", host, place)),
+            *scratch,
+            *self._mounts(tools, extra or {}),
             *("--bind" if writable else "--ro-bind", folder, BOT_FOLDER),
             *("--chdir", BOT_FOLDER, "--remount-ro", "/dev", "--remount-ro", "/"),
         ]
@@ -80,19 +89,39 @@ class Sandbox(msgspec.Struct, frozen=True):
             own = [path for path in env["PATH"].split(os.pathsep) if path not in SYSTEM_PATH]
             env = env | {"PATH": os.pathsep.join(dict.fromkeys([*own, *called, *SYSTEM_PATH]))}
         outside = ["/bin/sh", "-c", _OUTSIDE, "sh", str(file), self.filter_file, self.bwrap, "--args", "5"]
-        return Launch([*outside, "/bin/sh", "-c", _INSIDE, "sh", *_prlimit(scratch_bytes), *argv], env, "/")
+        inside = ["/bin/sh", "-c", _INSIDE, "sh", *_prlimit(scratch_bytes), *argv]
+        return Launch([*around, *outside, *inside], {"USER": _USER} | env, "/")
 
-    def _mounts(self, tools: Sequence[Tool]) -> list[str]:
+    def _scratch(self, sizes: dict[str, int]) -> tuple[list[str], list[str]]:
+        """The options that give each of these places its size, and any command to put before bubblewrap."""
+        if self.unshare is None:
+            return [
+                word for place, size in sizes.items() for word in ("--size", str(size), "--tmpfs", place)
+            ], []
+        options = ["--uid", str(os.getuid()), "--gid", str(os.getgid())]
+        around = [self.unshare, "--map-root-user", "--mount", "/bin/sh", "-c", _WITH_TMPFS, "sh"]
+        for place, size in sizes.items():
+            point = Path(self.folder, os.path.basename(place))
+            point.mkdir(exist_ok=True)
+            options += ["--bind", str(point), place]
+            around += [str(point), str(size)]
+        return options, [*around, "--"]
+
+    def _hidden_within(self, folder: Path) -> Iterator[Path]:
+        """Relative to it. Found by halving, because every bot's files are among them."""
+        real = str(folder.resolve())
+        # "0" is the character after "/".
+        start, end = bisect.bisect_left(self.hidden, f"{real}/"), bisect.bisect_left(self.hidden, f"{real}0")
+        return (Path(path).relative_to(real) for path in self.hidden[start:end] if os.path.exists(path))
+
+    def _mounts(self, tools: Sequence[Tool], extra: Mapping[str, str]) -> list[str]:
         system = [path for pattern in _SYSTEM for path in glob.glob(pattern)]
         links = {path: os.readlink(path) for path in system if os.path.islink(path) and path.count("/") == 1}
         mounts = [Path(path) for path in system if path not in links and os.path.exists(path)]
         mounts += [Path(path) for tool in tools for path in tool.mounts if path not in links]
-        covers = {
-            mount / hidden.relative_to(mount.resolve())
-            for hidden in map(Path, self.hidden)
-            for mount in mounts
-            if hidden.is_relative_to(mount.resolve()) and hidden.exists()
-        }.difference(mounts)
+        covers = {mount / hidden for mount in mounts for hidden in self._hidden_within(mount)}.difference(
+            mounts
+        )
         options = [word for path, target in links.items() for word in ("--symlink", target, path)]
         sealed: list[str] = []
         # Outermost first: a cover matters only inside a mount, and a mount only outside one.
@@ -111,7 +140,11 @@ class Sandbox(msgspec.Struct, frozen=True):
         for link, target in {k: v for tool in tools for k, v in tool.links.items()}.items():
             if not _is_visible(Path(link), visible):
                 options += ["--symlink", target, link]
-        return options + sealed
+        return [
+            *options,
+            *(word for place, host in extra.items() for word in ("--ro-bind", host, place)),
+            *sealed,
+        ]
 
 
 def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
@@ -137,20 +170,32 @@ def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
     filter_file.write_bytes(compile_filter() or b"")
     if filter_file.stat().st_size:
         options += ["--seccomp", "6"]
-    # The option that stops a bot from making namespaces of its own is new in bubblewrap 0.8.
-    for extra in (["--disable-userns"], []):
-        sandbox = Sandbox(bwrap, options + extra, str(folder), str(filter_file), [str(p) for p in hidden])
+    # Many programs look up their user's name.
+    user, group = os.getuid(), os.getgid()
+    for name, line in (("passwd", f"{user}:{group}::{SCRATCH}:/bin/sh"), ("group", f"{group}:")):
+        (folder / name).write_text(f"{_USER}:x:{line}\n")
+        options += ["--ro-bind", str(folder / name), f"/etc/{name}"]
+    # As for bubblewrap 0.8, which can stop a bot from making namespaces of its own; for 0.7; and for 0.6.
+    for extra, unshare in (
+        (["--disable-userns"], None),
+        ([], None),
+        ([], which("unshare") or "/usr/bin/unshare"),
+    ):
+        covered = sorted(map(str, hidden))
+        sandbox = Sandbox(bwrap, options + extra, str(folder), str(filter_file), covered, unshare)
         launch = sandbox.wrap(["true"], {"PATH": os.pathsep.join(SYSTEM_PATH)}, str(folder))
         try:
             trial = subprocess.run(launch.argv, env=launch.env, input=b"", capture_output=True, timeout=30)
         except subprocess.TimeoutExpired:
             raise SandboxUnavailable("bubblewrap did not answer within 30 s. Try: bwrap --version") from None
+        except FileNotFoundError:
+            raise SandboxUnavailable("bubblewrap 0.6 needs unshare. Install util-linux.") from None
         if trial.returncode == 0:
             return sandbox
-    raise SandboxUnavailable(
-        f"bubblewrap fails here ({printable_lines(trial.stderr.replace(READY_MARK, b'')).strip()[:300]}). "
-        "It must be version 0.7 or newer, and be allowed to make user namespaces; see docs/sandbox.md."
-    )
+        complaint = printable_lines(trial.stderr.replace(READY_MARK, b"")).strip()[:300]
+        if "Unknown option" not in complaint and "--disable-userns" not in sandbox.options:
+            break
+    raise SandboxUnavailable(f"bubblewrap fails here ({complaint}). {advice(bwrap, complaint)}")
 
 
 def _is_visible(path: Path, visible: dict[Path, bool]) -> bool:

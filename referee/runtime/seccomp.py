@@ -9,6 +9,8 @@ import struct
 _REFUSED = {
     "memfd_create": (319, 279),
     "memfd_secret": (447, 447),
+    "mount": (165, 40),
+    "fsopen": (430, 430),
     "shmget": (29, 194),
     "semget": (64, 190),
     "msgget": (68, 186),

@@ -4,9 +4,12 @@ import contextlib
 import os
 import signal
 import subprocess
+import tempfile
 import time
+from collections.abc import Callable
 from typing import Self, TypeAlias
 
+from referee.cancelling import check_cancelled
 from referee.runtime.linux import Linux
 from referee.runtime.platform import Platform, Usage
 from referee.runtime.program import Launch
@@ -49,6 +52,26 @@ class Supervisor:
         self._children.add(child)
         self._reaper.watch(child.pid)
         return child
+
+    def run(
+        self, launch: Launch, seconds: float, watch: Callable[[Child], None] = lambda child: None
+    ) -> "subprocess.CompletedProcess[bytes] | None":
+        """Run one of the host's tools to its end, or give None after `seconds`. `watch` raises to stop it."""
+        deadline = time.monotonic() + seconds
+        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            child = self.spawn(launch, subprocess.DEVNULL, stdout.fileno(), stderr.fileno())
+            try:
+                while child.poll() is None:
+                    check_cancelled()
+                    watch(child)
+                    if time.monotonic() > deadline:
+                        return None
+                    time.sleep(0.005)
+            finally:
+                self.end(child)
+            stdout.seek(0)
+            stderr.seek(0)
+            return subprocess.CompletedProcess(launch.argv, child.returncode, stdout.read(), stderr.read())
 
     def usage(self, child: Child) -> Usage | None:
         # Once reaped, its number may be another process's.

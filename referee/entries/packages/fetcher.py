@@ -1,0 +1,83 @@
+"""What the installers share: their limits, and how they fail."""
+
+import abc
+import os
+import time
+from pathlib import Path
+
+from referee.entries.packages.shelf import Plan, Shelf, size_of
+from referee.entries.packages.terms import Need
+from referee.protocol.limits import MIB
+from referee.runtime.program import Launch
+from referee.runtime.supervisor import Child, Supervisor
+
+SET_BYTES = 1024 * MIB
+SET_SECONDS = 600
+# Short enough that one slow package leaves time for the rest.
+STEP_SECONDS = 240
+_INSTALLER_MEMORY = 4096 * MIB
+
+
+class Unavailable(Exception):
+    """Why some packages cannot be had, with no address or credentials of any registry."""
+
+
+class TooLarge(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(f"with it, the bot's packages would pass the limit of {SET_BYTES // MIB:,} MiB")
+
+
+class Hopeless(Unavailable):
+    """Asking for other packages would fail in the same way."""
+
+
+UNREACHABLE = "the package registry cannot be reached from the host's machine"
+NO_ACCESS = "the package registry refuses the host's machine access to it"
+
+
+class Fetcher(abc.ABC):
+    """Fetches for one bot. The installer is the host's own, and is shown nothing but names and versions."""
+
+    def __init__(self, shelf: Shelf, scratch: Path, supervisor: Supervisor, preferred: list[str]) -> None:
+        """`preferred` has the pins to use wherever they fit, the best first."""
+        self.shelf = shelf
+        self.scratch = scratch
+        self.preferred = preferred
+        self._supervisor = supervisor
+        self._deadline = time.monotonic() + SET_SECONDS
+        self._sizes: dict[str, int] = {}
+
+    @abc.abstractmethod
+    def plan(self, needs: list[Need]) -> Plan:
+        """Put these and all that they need on the shelf, or raise `Unavailable`."""
+
+    @abc.abstractmethod
+    def fits(self, pin: str, need: Need) -> bool:
+        """Whether the pin's version is among those that the need asks for."""
+
+    def check_size(self, plan: Plan) -> None:
+        for _, package in plan.places:
+            if package not in self._sizes:
+                self._sizes[package] = size_of(self.shelf.folder / package)
+        if sum(self._sizes[package] for _, package in plan.places) > SET_BYTES:
+            raise TooLarge
+
+    def run(self, argv: list[str], env: dict[str, str], writes_in: Path) -> tuple[int, str, str]:
+        """The exit code, stdout and stderr."""
+        if time.monotonic() > self._deadline:
+            raise Hopeless(f"fetching the bot's packages took over {SET_SECONDS} s")
+        next_look = time.monotonic() + 0.5
+
+        def watch(child: Child) -> None:
+            nonlocal next_look
+            if time.monotonic() > next_look:
+                usage = self._supervisor.usage(child)
+                if size_of(writes_in) > SET_BYTES or (usage and usage.resident > _INSTALLER_MEMORY):
+                    raise TooLarge
+                next_look = time.monotonic() + 0.5
+
+        # From the root folder, where no project's settings lie.
+        done = self._supervisor.run(Launch(argv, dict(os.environ) | env, "/"), STEP_SECONDS, watch)
+        if done is None:
+            raise Unavailable(f"fetching it took over {STEP_SECONDS} s")
+        return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")

@@ -1,0 +1,41 @@
+"""The Python that a bot's wheels must fit."""
+
+import functools
+import os
+import platform
+import subprocess
+import sys
+
+import msgspec
+
+from referee.protocol.faults import BrokenBot
+
+_QUESTION = (
+    "import platform, sys; print(platform.python_version(), sys.implementation.name, sys.abiflags + '.')"
+)
+
+
+class Interpreter(msgspec.Struct, frozen=True):
+    path: str
+    # Equal for those that can share wheels and bytecode.
+    kind: str
+    # Where it may differ from referee's own, in the terms of a requirement's markers.
+    markers: dict[str, str]
+
+
+@functools.cache
+def describe_python(path: str) -> Interpreter:
+    if path == sys.executable:
+        version, name, flags = platform.python_version(), sys.implementation.name, sys.abiflags + "."
+    else:
+        try:
+            said = subprocess.run([path, "-I", "-c", _QUESTION], cwd="/", capture_output=True, timeout=30)
+            version, name, flags = said.stdout.decode().split()
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            raise BrokenBot(f"packages need a working Python 3, and {path} is none. Name another.") from None
+    short = ".".join(version.split(".")[:2])
+    markers = {"python_version": short, "python_full_version": version, "implementation_name": name}
+    markers["platform_python_implementation"] = "PyPy" if name == "pypy" else "CPython"
+    return Interpreter(
+        path, " ".join([name, short, flags, os.uname().machine, *platform.libc_ver()]), markers
+    )

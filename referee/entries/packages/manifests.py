@@ -1,0 +1,241 @@
+"""Takes names and versions out of an entry's manifests, and leaves all else in them unread."""
+
+import json
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from referee.cancelling import check_cancelled
+from referee.entries.packages.terms import NOT_BY_NAME, Declared, Need
+from referee.protocol.limits import MIB
+from referee.text import printable, shorten
+
+MAX_MANIFEST_BYTES = 8 * MIB
+MAX_NEEDS = 500
+_MAX_LINE = 1000
+# Whatever shape a stranger's manifest has, it ends in one of these at worst.
+_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+_SCRIPT_BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?! ///).*+\n)*+)# ///", re.MULTILINE)
+_PLAIN = re.compile(r"[\w.,<>=!~*+\[\]-]*", re.ASCII)
+# `pip freeze` lists these beside PyTorch. Whatever does need them still brings them.
+_GPU_LIBRARY = re.compile(r"nvidia-.+|triton")
+# With no build to run, these of the devDependencies are of no use.
+_WORKBENCH = re.compile(r"lint|prettier|biome|jest|mocha|chai$|vitest|nodemon|husky|^@types/")
+_NPM_NAME = re.compile(r"(?:@[A-Za-z0-9][\w.~-]*/[\w~-]|[A-Za-z0-9])[\w.~-]*", re.ASCII)
+# npm takes a name or a version with such an ending for a file.
+_NPM_FILE = re.compile(r"[.](?:tgz|tar.gz|tar)\b", re.IGNORECASE)
+
+
+def python_needs(top: Path, folders: list[Path], script: Path | None, markers: dict[str, str]) -> Declared:
+    """From the script, and the first of `folders` that has any. `markers` describes the interpreter."""
+    declared = Declared()
+    lines = _read(script, top, _script_block, declared) if script else []
+    for folder in folders:
+        found = [
+            line
+            for file in sorted(folder.iterdir())
+            if (reader := _PYTHON_READERS.get(file.name.lower()))
+            for line in _read(file, top, reader, declared)
+        ]
+        if found:
+            lines += _with_included(found, folder, top, declared)
+            locks = (_read(folder / name, top, _python_lock, declared) for name in ("uv.lock", "poetry.lock"))
+            declared.locked = [pin for pins in locks for pin in pins]
+            break
+    for line in dict.fromkeys(lines):
+        check_cancelled()
+        _add_requirement(line, markers, declared)
+        if len(declared.needs) + len(declared.refused) > MAX_NEEDS:
+            return _too_many()
+    return declared
+
+
+def node_needs(top: Path, project: Path, builds: bool) -> Declared:
+    """Less what is vendored."""
+    declared = Declared()
+
+    def read(text: str) -> list[Need]:
+        manifest = json.loads(text)
+        tools = manifest.get("devDependencies") or {}
+        tools = {name: spec for name, spec in tools.items() if builds or not _WORKBENCH.search(name)}
+        needs = npm_dependencies(manifest | {"dependencies": tools | (manifest.get("dependencies") or {})})
+        vendored = project / "node_modules"
+        declared.refused |= {
+            name: why for name, why in needs.refused.items() if not os.path.isdir(vendored / name)
+        }
+        return [need for need in needs.needs if not os.path.isdir(vendored / (need.alias or need.name))]
+
+    declared.needs = _read(project / "package.json", top, read, declared)
+    declared.locked = _read(project / "package-lock.json", top, _npm_lock, declared)
+    return _too_many() if len(declared.needs) + len(declared.refused) > MAX_NEEDS else declared
+
+
+def npm_dependencies(manifest: dict[str, Any]) -> Declared:
+    """Of any package.json: the entry's own, or one from the registry."""
+    import nodesemver
+
+    about_peers = manifest.get("peerDependenciesMeta") or {}
+    peers = manifest.get("peerDependencies") or {}
+    peers = {name: spec for name, spec in peers.items() if not about_peers.get(name, {}).get("optional")}
+    optional = manifest.get("optionalDependencies") or {}
+    declared = Declared()
+    for alias, spec in list((peers | (manifest.get("dependencies") or {}) | optional).items())[
+        : MAX_NEEDS + 1
+    ]:
+        check_cancelled()
+        aliased = re.fullmatch(r"npm:(@?[^@]+)@?(.*)", spec)
+        name, versions = aliased.groups() if aliased else (alias, spec)
+        versions = versions.strip()
+        is_plain = len(alias + spec) < 300 and re.fullmatch(r"[\w .^~<>=|*+-]*", versions, re.ASCII)
+        is_known = is_plain and (
+            re.fullmatch(r"[A-Za-z][\w-]*", versions) or nodesemver.valid_range(versions, True)
+        )
+        if (
+            is_known
+            and all(map(_NPM_NAME.fullmatch, (alias, name)))
+            and not _NPM_FILE.search(f"{name} {versions}")
+        ):
+            declared.needs.append(Need(name, versions or "*", alias * (alias != name), alias in optional))
+        elif alias not in optional:
+            declared.refused[alias[:214] if _NPM_NAME.fullmatch(alias) else "a dependency"] = NOT_BY_NAME
+    return declared
+
+
+def _too_many() -> Declared:
+    return Declared(refused={"its list of packages": f"it has over {MAX_NEEDS}. List only what the bot uses"})
+
+
+def _read(file: Path, top: Path, reader: Callable[[str], list[Any]], declared: Declared) -> list[Any]:
+    if not (os.path.isfile(file) and file.resolve().is_relative_to(top.resolve())):
+        return []
+    try:
+        if file.stat().st_size > MAX_MANIFEST_BYTES:
+            raise ValueError(f"it is over {MAX_MANIFEST_BYTES // MIB} MiB")
+        data = file.read_bytes()
+        # `pip freeze >` in Windows PowerShell writes UTF-16.
+        return reader("\n".join(data.decode(json.detect_encoding(data), "replace").splitlines()) + "\n")
+    except _MALFORMED as error:
+        why = shorten(printable(str(error)), 100) if isinstance(error, ValueError) else "its shape is wrong"
+        declared.refused[f"what {printable(file.name)} lists"] = f"that file cannot be read ({why})"
+        return []
+
+
+def _requirement_lines(text: str) -> list[str]:
+    lines = (
+        re.split(r"(?:^|\s)(?:#|--hash)", line)[0].strip() for line in text.replace("\\\n", " ").split("\n")
+    )
+    return [line for line in lines if line]
+
+
+def _with_included(lines: list[str], folder: Path, top: Path, declared: Declared) -> Iterator[str]:
+    waiting = [(line, folder) for line in reversed(lines)]
+    seen: set[str] = set()
+    while waiting:
+        line, base = waiting.pop()
+        if not (included := re.fullmatch(r"(?:-r|--requirement)[\s=]*([\w. /\\-]{1,200})", line)):
+            yield line
+        elif (name := os.path.realpath(base / included[1].replace("\\", "/"))) not in seen:
+            seen.add(name)
+            more = _read(Path(name), top, _requirement_lines, declared)
+            waiting += [(each, Path(name).parent) for each in reversed(more)]
+            if not more and not (Path(name).is_relative_to(top.resolve()) and os.path.isfile(name)):
+                declared.refused[f"what {included[1]} lists"] = "that is not among the bot's files"
+
+
+def _script_block(text: str) -> list[str]:
+    block = _SCRIPT_BLOCK.search(text)
+    settings = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])) if block else {}
+    return [line.strip() for line in settings.get("dependencies", [])]
+
+
+def _pyproject(text: str) -> list[str]:
+    settings = tomllib.loads(text)
+    poetry = settings.get("tool", {}).get("poetry", {}).get("dependencies", {})
+    return [line.strip() for line in settings.get("project", {}).get("dependencies", [])] or _tabled(poetry)
+
+
+def _tabled(table: dict[str, Any]) -> list[str]:
+    """Poetry's and Pipenv's way of listing them."""
+    lines = []
+    for name, value in table.items():
+        details = value if isinstance(value, dict) else {"version": value if isinstance(value, str) else "*"}
+        if name == "python" or details.get("optional"):
+            continue
+        versions = ",".join(filter(None, map(_as_specifier, details.get("version", "*").split(","))))
+        is_elsewhere = details.keys() & {"git", "path", "url", "file"}
+        line = f"{name}[{','.join(details.get('extras', []))}]{versions}"
+        line += f"; {details['markers']}" if "markers" in details else ""
+        lines.append(f"{name} @ file:///" if is_elsewhere else line)
+    return lines
+
+
+def _as_specifier(text: str) -> str:
+    text = text.strip()
+    if not (match := re.fullmatch(r"([\^~])\s*((\d+(?:\.\d+)*+).*)", text)):
+        return "" if text == "*" else f"=={text}" if text[:1].isdigit() else text
+    numbers = match[3].split(".")
+    nonzero = next((count for count, number in enumerate(numbers, 1) if int(number)), len(numbers))
+    return f">={match[2]},=={'.'.join(numbers[: nonzero if match[1] == '^' else 2])}.*"
+
+
+_PYTHON_READERS: dict[str, Callable[[str], list[str]]] = {
+    "requirements.txt": _requirement_lines,
+    "pyproject.toml": _pyproject,
+    "pipfile": lambda text: _tabled(tomllib.loads(text).get("packages", {})),
+}
+
+
+def _python_lock(text: str) -> list[str]:
+    pins = (f"{each['name']}=={each.get('version')}" for each in tomllib.loads(text).get("package", []))
+    return [pin for pin in pins if re.fullmatch(r"\w[\w.-]*==\d[\w.!+]*", pin, re.ASCII)]
+
+
+def _npm_lock(text: str) -> list[str]:
+    """Outermost first. Only a pin that fits a checked name and range is ever used."""
+    packages = json.loads(text).get("packages", {})
+    pins = []
+    for place in sorted(filter(None, packages), key=lambda place: place.count("node_modules/")):
+        name, version = packages[place].get("name"), packages[place].get("version", "")
+        if re.fullmatch(r"\d+\.\d+\.\d+[\w.-]{0,99}", version, re.ASCII) and not _NPM_FILE.search(version):
+            pins.append(f"{name or place.rpartition('node_modules/')[2]}@{version}")
+    return pins
+
+
+def _add_requirement(line: str, markers: dict[str, str], declared: Declared) -> None:
+    if line.startswith("-") or line == ".":
+        if re.fullmatch(r"(?:-e|--editable)[\s=]*[^.\s].*", line):
+            declared.refused["an editable requirement"] = NOT_BY_NAME
+        return
+    try:
+        if len(line) > _MAX_LINE:
+            raise ValueError
+        requirement = Requirement(line)
+        if requirement.marker and not requirement.marker.evaluate(markers):
+            return
+    except _MALFORMED:
+        # A URL may hold its author's password.
+        if "/" in line or "\\" in line:
+            declared.refused["a requirement"] = NOT_BY_NAME
+        else:
+            shown = shorten(printable(line), 60)
+            declared.refused[f"'{shown}'"] = "that is not a name with versions, such as numpy or numpy==2.1.0"
+        return
+    name = canonicalize_name(requirement.name)
+    versions = f"[{','.join(sorted(requirement.extras))}]" * bool(requirement.extras) + str(
+        requirement.specifier
+    )
+    is_file = (name + versions).endswith((".whl", ".zip", ".gz")) or requirement.name.endswith(
+        (".whl", ".zip", ".gz")
+    )
+    if requirement.url or is_file or not _PLAIN.fullmatch(versions):
+        declared.refused[name] = NOT_BY_NAME
+    # People list `random` or `json`, and strangers own those names on PyPI.
+    elif name not in sys.stdlib_module_names and not _GPU_LIBRARY.fullmatch(name):
+        declared.needs.append(Need(name, versions))

@@ -1,0 +1,162 @@
+"""Fetches Python wheels with uv, from wherever the host's uv or pip would."""
+
+import configparser
+import contextlib
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import platformdirs
+import uv
+from packaging.requirements import Requirement
+
+from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, Fetcher, Hopeless, Unavailable
+from referee.entries.packages.interpreter import Interpreter
+from referee.entries.packages.shelf import Plan, Shelf
+from referee.entries.packages.terms import Need, pinned_name
+from referee.runtime.supervisor import Supervisor
+from referee.text import printable, shorten
+
+# uv does not read pip's settings. Each of these has uv's variable, and what separates its values there.
+_PIP_SETTINGS = {
+    "index-url": ("UV_DEFAULT_INDEX", " "),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL", " "),
+    "find-links": ("UV_FIND_LINKS", ","),
+    "trusted-host": ("UV_INSECURE_HOST", " "),
+    "cert": ("SSL_CERT_FILE", " "),
+    "client-cert": ("SSL_CLIENT_CERT", " "),
+    "proxy": ("ALL_PROXY", " "),
+}
+_UV_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_CONFIG_FILE")
+# uv's words, which may hold the registry's address, and ours. {} is the package that uv names.
+_REASONS = {
+    r"Package `(\S+?)` (?:was included as a URL|attempted to resolve via URL)": (
+        "it needs {} from a URL, and packages are fetched only by name and version"
+    ),
+    r"\b40[13] (?:Unauthorized|Forbidden)": NO_ACCESS,
+    r"Wheels are required for `(\S+?)`": (
+        "{} has no wheel of a fitting version for this Python, and source distributions are never built"
+    ),
+    r"Because (\S+) was not found in the (?:package registry|provided package locations)": (
+        "the registry has no package called {}"
+    ),
+}
+_OFFLINE = re.compile(r"error sending request|Request failed after|server error|Network connectivity is dis")
+
+
+class PyPI(Fetcher):
+    def __init__(
+        self, python: Interpreter, shelf: Shelf, scratch: Path, supervisor: Supervisor, preferred: list[str]
+    ) -> None:
+        super().__init__(shelf, scratch, supervisor, preferred)
+        self._python = python
+        self._failures: dict[str, Unavailable] = {}
+        self._env, self._flags = _settings_from_pip()
+
+    def plan(self, needs: list[Need]) -> Plan:
+        wanted, resolved = self.scratch / "wanted.in", self.scratch / "resolved.txt"
+        wanted.write_text("".join(f"{need.name}{need.versions}\n" for need in needs))
+        # uv keeps the versions that it finds in its output file, where it can.
+        resolved.write_text("".join({pinned_name(p): f"{p}\n" for p in reversed(self.preferred)}.values()))
+        self._uv(self.scratch, "compile", "--no-header", "--no-annotate", "-o", str(resolved), str(wanted))
+        plan = Plan(re.findall(r"^\w[\w.-]*==[\w.!+]+", resolved.read_text(), re.MULTILINE))
+        for pin in plan.pins:
+            plan.places.append((".", self._fetch(pin).name))
+            self.check_size(plan)
+        return plan
+
+    def fits(self, pin: str, need: Need) -> bool:
+        return Requirement(need.name + need.versions).specifier.contains(
+            pin.partition("==")[2], prereleases=True
+        )
+
+    def _fetch(self, pin: str) -> Path:
+        place = self.shelf.place("wheel", self._python.kind, pin)
+        with self.shelf.locked(place.name):
+            if not place.is_dir() and pin not in self._failures:
+                try:
+                    self._install(pin, place)
+                except Unavailable as failure:
+                    self._failures[pin] = failure
+        if pin in self._failures:
+            raise self._failures[pin]
+        return place
+
+    def _install(self, pin: str, place: Path) -> None:
+        with self.shelf.scratch() as scratch:
+            target = scratch / "package"
+            # Bots cannot write bytecode, and without it each start would compile the packages again.
+            flags = ("--no-deps", "--compile-bytecode", "--link-mode", "hardlink")
+            self._uv(scratch, "install", *flags, "--target", str(target), pin)
+            # PYTHONPATH comes before the standard library, which an old backport such as enum34 would break.
+            for path in target.iterdir():
+                if path.name.removesuffix(".py") in sys.stdlib_module_names:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+            self.shelf.keep(target, place)
+
+    def _uv(self, scratch: Path, command: str, *words: str) -> None:
+        flags = [
+            "--python",
+            self._python.path,
+            "--no-python-downloads",
+            "--only-binary",
+            ":all:",
+            *self._flags,
+        ]
+        flags += ["--cache-dir", str(scratch / "cache"), "--color", "never"]
+        env = self._env | {"UV_NO_WRAP": "1"}
+        code, _, said = self.run([uv.find_uv_bin(), "pip", command, *flags, *words], env, scratch)
+        if code:
+            raise _failure(said)
+
+
+def _failure(said: str) -> Unavailable:
+    text = " ".join(re.sub(r"[×╰├│─▶]", " ", said).split())
+    if "No space left" in text:
+        return Hopeless("the disk that holds referee's cache is full")
+    if _OFFLINE.search(text):
+        return Hopeless(UNREACHABLE)
+    for pattern, reason in _REASONS.items():
+        if match := re.search(pattern, text):
+            return Unavailable(reason.format(*(shorten(printable(name), 100) for name in match.groups())))
+    if conflict := re.search(r"No solution found.*?(Because .*?)(?:,? we can conclude|hint:|$)", text):
+        words = re.sub(r"\S*(?:://|/\S+/)\S*", "…", conflict[1]).removeprefix("Because ").rstrip(" .")
+        return Unavailable(shorten(printable(words), 300))
+    return Unavailable("uv could not install it. The host can see why with: uv pip install --no-build NAME")
+
+
+def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
+    """Variables and flags for uv, unless it has been given an index of its own."""
+    shared = [Path(folder) for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(os.pathsep)]
+    folders = [*shared, Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))]
+    for file in (folder / "uv/uv.toml" for folder in (Path("/etc"), *folders)):
+        with contextlib.suppress(OSError):
+            if re.search(rb"(?m)^[^#\n]*index", file.read_bytes()):
+                return {}, []
+    if any(map(os.environ.get, _UV_INDEX_VARIABLES)):
+        return {}, []
+    chosen = os.environ.get("PIP_CONFIG_FILE", "")
+    site = [*(folder / "pip" for folder in shared), Path("/etc")]
+    user = [Path(os.path.expanduser("~/.pip")), folders[-1] / "pip", platformdirs.user_config_path("pip")]
+    files = [
+        str(folder / "pip.conf") for folder in (*site, *user * (not os.path.exists(chosen)), Path(sys.prefix))
+    ]
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        parser.read([] if chosen == os.devnull else [*files, chosen])
+    except (configparser.Error, UnicodeError):
+        raise Hopeless("the host's pip.conf cannot be read. Try: pip config list") from None
+    given = [item for part in ("global", "install") if part in parser for item in parser.items(part)]
+    given += [(key[4:].lower(), value) for key, value in os.environ.items() if key.startswith("PIP_")]
+    settings = {key.replace("_", "-"): value for key, value in given if value}
+    env = {
+        name: glue.join(settings[key].split())
+        for key, (name, glue) in _PIP_SETTINGS.items()
+        if key in settings
+    }
+    # As pip does, look in every index for the best version.
+    env["UV_INDEX_STRATEGY"] = "unsafe-best-match"
+    no_index = settings.get("no-index", "").lower() in ("1", "true", "yes", "on")
+    return {name: value for name, value in env.items() if name not in os.environ}, ["--no-index"] * no_index

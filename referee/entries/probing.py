@@ -1,0 +1,77 @@
+"""Tries a toolchain on a trivial program, so that no bot is blamed for the host's installation."""
+
+import contextlib
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from referee.entries.launch import make_launch, runtime_settings
+from referee.entries.packages.terms import Installed
+from referee.protocol.faults import BrokenBot
+from referee.protocol.limits import MIB
+from referee.runtime.sandbox import READY_MARK, Sandbox
+from referee.runtime.supervisor import Supervisor
+from referee.runtime.toolchains import Tool, find_tool
+from referee.text import printable_lines, shorten
+
+_C = 'echo \'#include <stdio.h>\nint main(void) { return puts("") < 0; }\' > a.c && "$0" -o a a.c && ./a'
+_CPP = "echo '#include <iostream>\nint main() { std::cout << 1; }' > a.cpp && \"$0\" -o a a.cpp && ./a"
+# Shell commands, in which $0 is the tool.
+_TRIALS = {
+    **dict.fromkeys(("cc", "gcc", "clang"), _C),
+    **dict.fromkeys(("c++", "g++"), _CPP),
+    **dict.fromkeys(("python", "pypy"), '"$0" -c ""'),
+    **dict.fromkeys(("node", "ruby", "perl", "lua", "luajit"), '"$0" -e " "'),
+    **dict.fromkeys(("cargo", "cmake", "esbuild", "make", "mvn", "npm", "tsc"), '"$0" --version'),
+    "rustc": "echo 'fn main() {}' > a.rs && \"$0\" a.rs && ./a",
+    "go": "echo 'package main; func main() {}' > a.go && \"$0\" build -o a a.go && ./a",
+    "javac": "echo 'class A {}' > A.java && \"$0\" A.java",
+    "java": '"$0" -version',
+    "dotnet": '"$0" --list-runtimes',
+}
+_SECONDS = 60
+_verdicts: dict[tuple[str, str, bool], str] = {}
+
+
+def tools_named(commands: str) -> list[Tool]:
+    """The toolchains that these commands start, or that those start in turn."""
+    names = [word for word in re.findall(r"(?:^|&& )(\S+)", commands) if word in _TRIALS]
+    names += ["cc", "c++"] * bool({"make", "cmake"} & set(names)) + ["rustc"] * ("cargo" in names)
+    tools = []
+    for name in dict.fromkeys(names):
+        with contextlib.suppress(BrokenBot):
+            tools.append(find_tool(name))
+    return tools
+
+
+def toolchain_problem(
+    tools: list[Tool], folder: Path, sandbox: Sandbox | None, supervisor: Supervisor
+) -> str:
+    """Empty if each of them works. `folder` is the run's own."""
+    for tool in tools:
+        key = (tool.path, str(folder), sandbox is not None)
+        if key not in _verdicts:
+            _verdicts[key] = _try(tool, folder, sandbox, supervisor)
+        if _verdicts[key]:
+            return _verdicts[key]
+    return ""
+
+
+def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervisor) -> str:
+    if not (trial := _TRIALS.get(os.path.basename(tool.path).rstrip("0123456789."))):
+        return ""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        argv, settings = ["/bin/sh", "-c", trial, tool.path], runtime_settings(1024)
+        launch = make_launch(argv, [tool], Path(scratch), Installed(), sandbox, settings, 1024 * MIB, True)
+        done = supervisor.run(launch, _SECONDS)
+    # A sandbox that never stood, or a machine too busy to finish, says nothing about the toolchain.
+    if done is None or not done.returncode or (sandbox and READY_MARK not in done.stderr):
+        return ""
+    lines = printable_lines(done.stdout + done.stderr.replace(READY_MARK, b"")).split("\n")
+    said = " ".join(line.strip() for line in lines if not line.startswith("Picked up JAVA")).strip()
+    return (
+        f"This is not the bot's doing: the host's {tool.path} fails even on a trivial program"
+        f"{' in the sandbox' * bool(sandbox)} ({shorten(said, 300) or f'exit code {done.returncode}'}). "
+        "The host must mend it, or put another first on PATH, such as the system's own."
+    )

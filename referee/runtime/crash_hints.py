@@ -1,0 +1,66 @@
+"""Advice for a bot that has ended, from what it logged last. With no sign of a cause, none is offered."""
+
+import re
+
+from referee.protocol.limits import MIB, SCRATCH_BYTES
+from referee.runtime.program import Program
+
+_MISSING_MODULE = re.compile(
+    rb"No module named|Cannot find (?:module|package)|cannot load such file|Can't locate \S+ in @INC"
+    rb"|module '\S+' not found|cannot open shared object"
+)
+_MISSING_FILE = re.compile(
+    rb"[Nn]o such file|NoSuchFileException|NoClassDefFoundError|ClassNotFoundException"
+    rb"|FileNotFoundError|Could not find (?:file|a part)"
+)
+_MISSING_PROGRAM = re.compile(rb": command not found$|^\S+: \d+: .+: not found$", re.MULTILINE)
+_READ_ONLY = "Its own folder is read-only, and /tmp is not: write files there."
+_SANDBOX_SIGNS = {
+    re.compile(rb"[Rr]ead-only file system"): _READ_ONLY,
+    re.compile(
+        rb"No space left on device|File too large"
+    ): f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
+    re.compile(rb"Network is unreachable|failure in name resolution|EAI_AGAIN|UnknownHostException"): (
+        "Bots have no network. Put what it would download among its files."
+    ),
+}
+
+
+def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, starting: bool) -> str:
+    # An earlier line may be about an error that it survived.
+    log = b"\n".join(log_tail.rstrip().split(b"\n")[-30:])
+    if starting and program.toolchain_problem:
+        return program.toolchain_problem
+    lacks_module = _MISSING_MODULE.search(log)
+    if lacks_module and program.missing_packages:
+        return missing_packages_hint(program.missing_packages, log)
+    if lacks_module:
+        hint = (
+            "It imports something that is neither among its files nor installed. A package must be listed "
+            f"in requirements.txt or package.json, and be allowed by the host. {program.missing_file_hint}"
+        )
+    elif known := [hint for sign, hint in _SANDBOX_SIGNS.items() if program.sandboxed and sign.search(log)]:
+        hint = known[0]
+    elif _MISSING_FILE.search(log):
+        writing = f" Or did it mean to write one? {_READ_ONLY}" * program.sandboxed
+        hint = f"It seems to miss a file. {program.missing_file_hint}{writing}"
+    elif _MISSING_PROGRAM.search(log):
+        hint = "It calls a program that is not installed here."
+    elif exit_code in (0, None):
+        hint = "Keep reading and answering until the end of input: one process plays many games."
+    else:
+        hint = "Its log may name the error." if log else "It logged nothing: print errors to stderr."
+    return f"{hint} {missing_packages_hint(program.missing_packages, log) * starting}".rstrip()
+
+
+def missing_packages_hint(missing: dict[str, str], log: bytes = b"") -> str:
+    """Those that `log` names come first, since a list may be long."""
+    words = log.decode(errors="replace").lower().replace("_", "-")
+    by_reason: dict[str, list[str]] = {}
+    for name in sorted(missing, key=lambda name: f"'{name}" not in words):
+        by_reason.setdefault(missing[name], []).append(name)
+    sentences = []
+    for reason, names in list(by_reason.items())[:5]:
+        listed = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+        sentences.append(f"Not installed: {listed}, because {reason}.")
+    return " ".join(sentences) + " Some others are missing too." * (len(by_reason) > 5)
