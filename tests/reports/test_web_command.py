@@ -12,7 +12,7 @@ from referee.results.keys import table_key
 from referee.results.location import RESULTS_FILE
 from referee.results.reader import open_results
 from tests.commands import SEED, referee, write_bot, write_config
-from tests.reports.web_results import Rascal, files_of, rascals, report, store_games
+from tests.reports.web_results import Rascal, files_of, rascals, report, run, store_games
 
 LEAKY = """
 # SECRET-SOURCE
@@ -92,6 +92,7 @@ def test_a_new_revision_leaves_no_stale_pages_and_an_old_game_can_be_asked_for(r
     assert b"bot-00 (rev 2)" in after["index.html"]
     with_old = files_of(report(results, "--game", 1, "--game", 2))
     assert with_old.keys() - after.keys() == {"games/1.js", "games/2.js"}
+    assert "3 replays of 3 games, and 1 more from outside" in run("report", results, "--game", 1)[1]
     assert b"no longer counts" in with_old["games.html"]
     assert b"bots/1.html" not in with_old["games/1.js"]
 

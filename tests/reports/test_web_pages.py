@@ -110,6 +110,18 @@ def test_highlights_lead_to_their_moment(page, site):
         assert ("calls Bullshit" in page.inner_text("#caption")) == (kind != "bluff")
 
 
+def test_a_comeback_opens_at_the_moment_that_it_quotes(page, tmp_path):
+    site = report(store_games(tmp_path, rascals(3) | {"fragile": Rascal(0.05)}, 4, 4))
+    for number in (1, 2, 3):
+        visit(page, site, f"bots/{number}.html")
+        held, gap = map(int, re.findall(r"held (\d+) cards, (\d+) more", page.inner_text("main"))[0])
+        page.click("[data-kind=comeback] a")
+        page.wait_for_selector(".seat")
+        script = "all => all.map(size => [size.previousSibling.title, parseInt(size.textContent)])"
+        sizes = dict(page.eval_on_selector_all(".seat:not(:has(.tag)) .size", script))
+        assert (sizes[f"bot-0{number - 1}"], min(sizes.values())) == (held, held - gap)
+
+
 def test_every_page_shows_markup_as_text_and_fits_a_phone(page, site):
     page.set_viewport_size(PHONE)
     bot_pages = [f"bots/{path.name}" for path in (site / "bots").iterdir()]
@@ -177,3 +189,69 @@ def test_results_with_no_games(page, tmp_path):
         assert "No games have been played yet." in page.inner_text("main")
     open_bot(page, site, "bot-01")
     assert "No fouls and no forfeits." in page.inner_text("main")
+
+
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    bots = rascals(18) | {"José Núñez": Rascal(), "fragile": Rascal(0.05), "fragile 2": Rascal()}
+    tables = [sorted(list(bots)[start : start + 3]) for start in range(19)]
+    results = store_games(tmp_path_factory.mktemp("crowd"), bots, 3, rules=Rules(max_turns=12), tables=tables)
+    return report(results), export(results)
+
+
+@pytest.mark.parametrize(
+    ("words", "is_meant"),
+    [
+        ("bot 7", lambda game: "bot-07" in game["bots"]),
+        ("BOT_1", lambda game: "bot-01" in game["bots"]),
+        ("bot 7 bot-9", lambda game: {"bot-07", "bot-09"} < set(game["bots"])),
+        ("game 7", lambda game: game["game"] == 7),
+        ("forfeit", lambda game: game["forfeits"]),
+        ("nunez forfeit", lambda game: game["forfeits"] and "José Núñez" in game["bots"]),
+        ('"fragile 2"', lambda game: "fragile 2" in game["bots"]),
+    ],
+)
+def test_a_search_of_the_replays_finds_what_was_meant(page, crowd, words, is_meant):
+    site, games = crowd
+    visit(page, site, "games.html")
+    page.fill(".filter", words)
+    found = [int(line[0].split()[1]) for line in cells(page, "games")]
+    assert found == [game["game"] for game in games if is_meant(game)] != []
+
+
+def test_a_search_says_when_nothing_matches_and_outlasts_going_back(page, crowd):
+    visit(page, crowd[0], "index.html")
+    page.fill(".filter", "bot 70")
+    assert (cells(page, "leaderboard"), page.inner_text(".found")) == ([], "Nothing matches “bot 70”.")
+    page.fill(".filter", "jose")
+    page.click("#leaderboard tr:not([hidden]) th a")
+    page.wait_for_selector("h1:has-text('José Núñez')")
+    page.go_back()
+    assert (page.input_value(".filter"), len(cells(page, "leaderboard"))) == ("jose", 1)
+
+
+def test_on_a_phone_a_bots_forfeits_and_losses_are_two_taps_away(page, site, games):
+    page.set_viewport_size(PHONE)
+    for section in ("faults", "losses"):
+        visit(page, site, "index.html")
+        page.eval_on_selector("#leaderboard", "table => table.parentElement.scrollTo(9999, 0)")
+        name = page.locator("#leaderboard").get_by_text("fragile", exact=True)
+        assert name.bounding_box()["x"] > 0
+        name.click()
+        page.click(f"#{section} li a")
+        game = games[int(page.wait_for_selector("#game-title:visible").inner_text().split()[1]) - 1]
+        assert game["places"][game["bots"].index("fragile")] > 1
+        assert bool(game["forfeits"]) == (section == "faults")
+    open_bot(page, site, "fragile")
+    page.click("text=All its replays")
+    page.wait_for_selector(".found:has-text('32 of 40')")
+    notes = page.locator("#games .fault").all_inner_texts()
+    assert notes == ["fragile forfeited"] * sum(bool(game["forfeits"]) for game in games)
+
+
+def test_a_long_name_on_the_podium_ends_in_an_ellipsis(page, tmp_path):
+    visit(page, report(store_games(tmp_path, {"W" * 64: Rascal(), "z": Rascal(1)}, 2)), "index.html")
+    script = (
+        "name => [getComputedStyle(name).webkitLineClamp, name.scrollHeight > name.clientHeight, name.title]"
+    )
+    assert page.eval_on_selector(".podium b", script) == ["3", True, "W" * 64]

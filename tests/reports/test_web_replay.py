@@ -1,10 +1,15 @@
 """The replay viewer in a real browser, checked step by step against `referee export`."""
 
+import collections
 import functools
+import http.server
+import itertools
 import re
+import threading
 
 import pytest
 
+from referee.protocol.faults import BotFault
 from referee.rules.cards import sort_cards
 from referee.rules.variants import Rules
 from tests.reports.web_browser import PHONE, scrolls_sideways, visit
@@ -225,3 +230,180 @@ def test_a_game_with_no_turns(page, tmp_path):
     results = store_games(tmp_path, {"a": Rascal(1), "b": Rascal(1)}, 2)
     visit(page, report(results), "replay.html?game=1")
     assert [step["kind"] for step in page.evaluate(READ_EVERY_STEP)] == ["deal", "forfeit", "end"]
+
+
+class Witness(Rascal):
+    """Notes what it is sent in each game: the last plays that it is told of, and the hands that it holds."""
+
+    def __init__(self):
+        super().__init__(0.004)
+        self.games = []
+
+    def handle(self, message):
+        if message["type"] == "game_start":
+            self.games.append(
+                {"seat": message["seat"], "turn": 0, "last": set(), "noticed": set(), "hands": {}}
+            )
+        game = self.games[-1]
+        game["turn"] += sum(event["type"] in ("played", "foul") for event in message.get("events", []))
+        if message["type"] == "challenge":
+            game["hands"][game["turn"]] = list(message["hand"])
+            for field in ("last", "noticed"):
+                game[field] |= {game["turn"]} if message[field] else set()
+        reply = super().handle(message)
+        if message["type"] == "challenge" and message["last"]:
+            reply["call"] = self.chance() < 0.7
+        return reply
+
+
+def test_a_seats_view_tells_what_a_bot_in_that_seat_was_really_sent(page, tmp_path):
+    bots = {name: Witness() for name in "abcd"}
+    results = store_games(tmp_path, bots, 4, 2, Rules(honest_count=False, notice=0.6, max_turns=90))
+    site, games, seen = report(results), export(results), collections.Counter()
+    for game, sent in zip(games, bots["a"].games, strict=True):
+        seat = sent["seat"]
+        visit(page, site, f"replay.html?game={game['game']}#seat={seat}")
+        steps = page.evaluate(READ_EVERY_STEP)
+        number = 0
+        for step, (kind, turn, hands, _) in beside_the_export(steps, game):
+            number += kind in ("play", "foul")
+            if turn["player"] == seat:
+                continue
+            if kind == "play":
+                assert ("last cards" in step["caption"]) == (number in sent["last"])
+                assert ("noticed" in step["caption"]) == (number in sent["noticed"])
+                assert step["hands"][seat] == sent["hands"].get(number, step["hands"][seat])
+                seen["told" if number in sent["last"] else "not told"] += not hands[turn["player"]]
+            elif kind == "foul":
+                assert (step["claim"], "announces the wrong" in step["caption"]) == (None, True)
+                seen["foul"] += 1
+        if any(forfeit["seat"] == seat for forfeit in game["forfeits"]):
+            assert steps[-1]["hands"][seat] == []
+            seen["forfeit"] += 1
+    assert all(seen[case] for case in ("told", "not told", "foul", "forfeit")), seen
+
+
+def test_a_seats_view_does_not_tell_how_long_the_game_will_last(page, tmp_path):
+    def viewer(turns):
+        bots = {name: OneCardClaimer(lambda hand: hand[:1]) for name in "abc"}
+        site = report(store_games(tmp_path / str(turns), bots, 3, rules=Rules(max_turns=turns)), "--logs")
+        visit(page, site, "replay.html?game=1#turn=5&seat=0")
+        return page.inner_html("#viewer")
+
+    assert viewer(6) == viewer(30)
+    assert (page.inner_text("#link"), page.inner_text("#logs")) == ("Turn 5", "")
+    page.fill("#scrubber", "2")
+    assert (page.inner_text("#link"), page.get_attribute("#scrubber", "max")) == ("Turn 2", "5")
+
+
+def test_a_forfeit_stands_alone_or_beside_the_named_play_that_it_was_asked_about(page, tmp_path):
+    class Fouler:
+        def handle(self, message):
+            return {"id": message.get("id"), "cards": message.get("hand", [])[:1], "rank": "?", "call": False}
+
+    class Quitter(OneCardClaimer):
+        def __init__(self, at):
+            self.at, self.choose = at, lambda hand: hand[:1]
+
+        def handle(self, message):
+            if message["type"] == self.at and message["events"]:
+                raise BotFault("crash", "left")
+            return super().handle(message)
+
+    bots = {
+        "fouler": Fouler(),
+        "to-play": Quitter("play"),
+        "to-call": Quitter("challenge"),
+        "z": Quitter(None),
+    }
+    results = store_games(tmp_path, bots, 4, 2, Rules(max_turns=9))
+    site, seen = report(results), set()
+    for game in export(results):
+        visit(page, site, f"replay.html?game={game['game']}")
+        for before, step in itertools.pairwise(page.evaluate(READ_EVERY_STEP)):
+            if step["kind"] == "forfeit":
+                quitter = game["bots"][step["speech"].index("Forfeits")]
+                assert bool(step["played"]) == ("the claim of" in step["caption"]) == (quitter == "to-call")
+                seen.add((quitter, before["kind"]))
+    assert seen >= {("to-play", "foul"), ("to-call", "play")}
+
+
+def test_space_plays_after_a_click_and_play_is_a_few_tabs_away(page, variant):
+    site, game = variant("standard")
+    visit(page, site, f"replay.html?game={game['game']}#turn=30")
+    presses = 0
+    while page.evaluate("document.activeElement.id") != "play":
+        page.keyboard.press("Tab")
+        presses += 1
+    assert presses < 10
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Space")
+    assert (page.get_attribute("#play", "aria-label"), page.inner_text("#link")[:8]) == ("Play", "Turn 29 ")
+    page.click("#start")
+    page.keyboard.press("Space")
+    assert page.get_attribute("#play", "aria-label") == "Pause"
+
+
+def test_the_address_follows_fast_play_and_outlasts_the_skip_link(page, variant):
+    site, game = variant("standard")
+    visit(page, site, f"replay.html?game={game['game']}#turn=3")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert (page.url.endswith("#turn=3"), page.evaluate("document.activeElement.id")) == (True, "play")
+    page.select_option("#speed", "150")
+    script = """() => new Promise((done) => {
+      const link = document.getElementById("link"), pairs = [];
+      new MutationObserver(() => pairs.push([link.hash, location.hash]) === 5 && done(pairs.slice(1)))
+        .observe(link, { attributes: true });
+      document.getElementById("play").click();
+    })"""
+    assert all(shown == address for shown, address in page.evaluate(script))
+
+
+def test_ten_like_names_on_a_phone_are_told_apart_in_view_and_placed(page, tmp_path):
+    bots = {f"the-team-alpha-bot-v{number}": Rascal() for number in range(10)}
+    results = store_games(tmp_path, bots, 10, rules=Rules(decks=2, play_on=True, max_turns=150), matches=1)
+    [game] = export(results)
+    page.set_viewport_size(PHONE)
+    visit(page, report(results), "replay.html?game=1")
+    ends = "nodes => nodes.filter(node => node.scrollWidth <= node.clientWidth).map(node => node.textContent)"
+    assert len(set(page.eval_on_selector_all(".seat .own", ends))) == 10
+    script = """() => Array.from({ length: Number(document.getElementById("scrubber").max) - 1 }, () => {
+      document.getElementById("forward").click();
+      const seat = [".losing", ".calling", ".acting"].map((role) => document.querySelector(role)).find(Boolean);
+      const { top, bottom } = seat.querySelector(".plate").getBoundingClientRect();
+      return top >= 0 && bottom <= document.getElementById("controls").getBoundingClientRect().top;
+    })"""
+    assert all(page.evaluate(script))
+    out = page.locator(".seat.out").all()
+    assert out
+    for seat in out:
+        assert seat.locator(".speech").inner_text()[:-2] == str(
+            game["places"][int(seat.get_attribute("data-seat"))]
+        )
+
+
+def test_a_reload_shows_the_game_of_a_new_report_from_a_server_that_lets_it_be_cached(
+    unwatched_page, tmp_path
+):
+    class Caching(http.server.SimpleHTTPRequestHandler):
+        def end_headers(self):
+            self.send_header("Cache-Control", "max-age=3600")
+            super().end_headers()
+
+    page, site = unwatched_page, tmp_path / "site"
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Caching, directory=site)
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            for name in ("old", "new"):
+                report(store_games(tmp_path / name, {name: Rascal(), "z": Rascal()}, 2), "--out", site)
+                if name == "old":
+                    page.goto(f"http://127.0.0.1:{server.server_port}/replay.html?game=1")
+                else:
+                    page.reload()
+                assert page.wait_for_selector(".seat .name").text_content() == name
+        finally:
+            page.goto("about:blank")
+            server.shutdown()
