@@ -15,7 +15,7 @@ Floats: TypeAlias = npt.NDArray[np.float64]
 
 
 class Outcomes(msgspec.Struct, kw_only=True):
-    """Bots are numbered in the order of `Results.entrants`."""
+    """Bots are numbered in the order of `Results.entrants`, and then of `Results.retired`."""
 
     bots: int
     # By table and position: the bot.
@@ -69,7 +69,7 @@ def summarise_matches(results: Results, matches: list[Match], stage: Stage | Non
     columns = np.array([match[:7] for match in matches], dtype=np.int64).reshape(-1, 7)
     first_game, table_ids, shift, first_deal, _, played, stopped = columns.T
     ids, table = np.unique(table_ids, return_inverse=True)
-    number_of = {bot.id: number for number, bot in enumerate(results.entrants)}
+    number_of = {bot.id: number for number, bot in enumerate([*results.entrants, *results.retired])}
     tables = np.array(
         [[number_of[bot.id] for bot in results.tables[table_id].bots] for table_id in ids.tolist()],
         dtype=np.int64,

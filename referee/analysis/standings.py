@@ -109,7 +109,7 @@ class Standings:
         self.final = judge_final(results, final) if final else None
         rated_on = of_stage("main") if self.final_games and not stage else outcomes
         games = rated_on.games()
-        played = np.flatnonzero(games).tolist()
+        played = np.flatnonzero(games[: len(results.entrants)]).tolist()
         # A bot with no games has only the prior, whose vast error would widen every other's interval.
         ratings = self.final.ratings if self.final and stage else fit(rated_on).about(played)
         anchor = results.setup.anchor if stage != "final" else None
@@ -117,12 +117,14 @@ class Standings:
         self.anchor = next((n for n in played if results.entrants[n].name == anchor), None)
         rows = self._unranked_rows(ratings, games, has_anchor=anchor is not None)
 
+        # On a ladder: replaced revisions, which have ratings but no rank.
+        self.retired = rows[len(results.entrants) :]
         self.rows: list[Row] = []
         # Until its first game the final has nothing to say, and the main stage's order stands.
         if self.final and final and (self.final_games or stage):
             self._rank_finalists([rows[n] for n in self.final.order], self.final, final)
         if stage != "final":
-            rest = [row for row in rows if row.stage == "main"]
+            rest = [row for row in rows if row.stage == "main" and row.bot.counts]
             self._rank([(row, row.elo if row.rated else None) for row in rest], ratings, rated_on)
 
     @property
@@ -169,7 +171,7 @@ class Standings:
                 wins=round(wins[n], 6),
                 tally=Tally(*(int(counts[n]) for counts in self.summary.tallies.values())),
             )
-            for n, bot in enumerate(self.results.entrants)
+            for n, bot in enumerate([*self.results.entrants, *self.results.retired])
         ]
         for row in rows if has_anchor else ():
             is_known = row.rated and self.anchor is not None
@@ -184,12 +186,9 @@ class Standings:
         self._rank([(row, row.final_elo) for row in rows], verdict.ratings, outcomes)
         # A prize place is held to the final's own rule, which is the stricter.
         by_number = {row.number: row for row in rows if row.final_elo is not None}
-        for pair in filter(lambda pair: by_number.keys() >= set(pair), verdict.doubts):
-            upper, lower = (by_number[number] for number in pair)
-            upper.rank_high, lower.rank_low = (
-                max(upper.rank_high, lower.rank),
-                min(lower.rank_low, upper.rank),
-            )
+        for upper, lower in ((by_number[a], by_number[b]) for a, b in verdict.doubts if b in by_number):
+            upper.rank_high = max(upper.rank_high, lower.rank)
+            lower.rank_low = min(lower.rank_low, upper.rank)
             upper.too_close_to_next |= lower.index == upper.index + 1
 
     def _rank(self, group: list[tuple[Row, float | None]], ratings: Ratings, outcomes: Outcomes) -> None:

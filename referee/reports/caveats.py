@@ -8,7 +8,9 @@ from referee.text import counted, shorten
 
 def caveats(standings: Standings) -> Iterator[str]:
     results = standings.results
-    if not results.finished:
+    if results.is_ladder:
+        yield "This is a practice ladder, and decides nothing."
+    elif not results.finished:
         yield _unfinished(standings)
     if unrated := [row.title for row in standings.rows if not row.rated]:
         yield f"Not yet rated, for want of games: {shorten(', '.join(unrated), 200)}."

@@ -41,7 +41,7 @@ def render(standings: Standings, name: str, style: str) -> str:
         columns = table.csv_columns(standings) if callable(table.csv_columns) else table.csv_columns
         return as_csv(columns, [_flat(row, columns) for row in table.records(standings)])
     heading = f"{title}: {counted(standings.games, 'game')}"
-    if not standings.results.finished:
+    if not (standings.results.finished or standings.results.is_ladder):
         heading += " so far (unfinished)"
     footnotes = [*caveats(standings), *table.footnotes(standings)]
     if style == "table":
@@ -60,8 +60,9 @@ def standings_notes(standings: Standings) -> Iterator[str]:
 
 def _state(standings: Standings) -> Record:
     setup, verdict = standings.results.setup, standings.final
+    shown = {row.bot.name: row.name for row in standings.rows}
     final = setup.final and {
-        "finalists": setup.final.finalists,
+        "finalists": [shown[name] for name in setup.final.finalists if name in shown],
         "prizes": verdict.prizes if verdict else setup.final.terms.prizes,
         "games": standings.final_games,
         "over": setup.final.over,
@@ -71,7 +72,7 @@ def _state(standings: Standings) -> Record:
         "finished": standings.results.finished,
         "planned_games": standings.planned_games,
         "not_playing": standings.not_playing,
-        "anchor": None if standings.anchor is None else setup.anchor,
+        "anchor": None if standings.anchor is None else shown.get(setup.anchor or ""),
         "final": None if standings.stage == "main" else final,
     }
 
@@ -105,7 +106,7 @@ def _standings_records(standings: Standings) -> list[Record]:
     return [
         {
             "rank": row.rank,
-            "bot": row.bot.name,
+            "bot": row.name,
             "elo": row.elo,
             "elo_low": row.elo_low,
             "elo_high": row.elo_high,
@@ -152,8 +153,8 @@ def _head_to_head_records(standings: Standings) -> list[Record]:
     ahead, together = (matrix.tolist() for matrix in standings.head_to_head)
     return [
         {
-            "bot": row.bot.name,
-            "opponent": other.bot.name,
+            "bot": row.name,
+            "opponent": other.name,
             "games": int(together[a][b]),
             "ahead": ahead[a][b],
             "share": round(ahead[a][b] / together[a][b], 4),
@@ -186,7 +187,7 @@ _STYLE_RATES = ["lie_rate", "chosen_lie_rate", "caught_rate", "call_rate", "righ
 
 def _style_records(standings: Standings) -> list[Record]:
     return [
-        {"bot": row.bot.name}
+        {"bot": row.name}
         | {field: rounded(getattr(row.style, field)) for field in _STYLE_RATES}
         | {field: getattr(row.tally, field) for field in _STYLE_COUNTS}
         for row in standings.rows
@@ -221,7 +222,7 @@ def forfeits_of(standings: Standings, row: Row, reason: str) -> Iterator[tuple[i
 def _faults_records(standings: Standings) -> list[Record]:
     return [
         {
-            "bot": row.bot.name,
+            "bot": row.name,
             "games": row.games,
             "fouls": row.tally.fouls,
             "forfeits": row.forfeits,

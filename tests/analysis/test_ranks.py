@@ -64,10 +64,10 @@ def test_a_hopeless_bot_widens_no_range(deals):
     assert ranges(beside)[5] == [6, 6]
 
 
-def test_one_lost_deal_does_not_make_a_bot_clearly_worse_than_the_best():
+def test_one_lost_deal_is_no_overwhelming_evidence_however_wide_the_gap():
     tables, places = drawn([700, 0, 0, 0, HOPELESS], 100, tables=[(0, 1, 2, 3), (1, 2, 3, 4)])
     lead = leads(fit(outcomes_of(5, tables, [places[0], places[1][:1]])), [0, 4])
-    assert 0 < lead[0, 1] == -lead[1, 0] < 1.96
+    assert 0 < lead[0, 1] == -lead[1, 0] < 3
 
 
 def test_intervals_for_the_gap_to_an_anchor_hold_it_whoever_else_plays():

@@ -248,7 +248,7 @@ def test_grades_carry_the_roster_and_are_on_the_main_stages_scale(contest, main_
 @pytest.mark.parametrize(
     "damage",
     [
-        'UPDATE settings SET json = json_set(json, \'$.final.finalists\', json(\'["ann", "ann", "nobody"]\'))',
+        'UPDATE settings SET json = json_set(json, \'$.final.finalists\', json(\'["ann", "ann", "x"]\'))',
         "UPDATE settings SET json = json_set(json, '$.final.finalists', json('[\"cy\", \"dee\"]'))",
         "UPDATE settings SET json = json_set(json, '$.final', NULL)",
         "INSERT OR IGNORE INTO finals SELECT id FROM tables",

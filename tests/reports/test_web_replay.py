@@ -316,7 +316,7 @@ def test_a_forfeit_stands_alone_or_beside_the_named_play_that_it_was_asked_about
         "to-call": Quitter("challenge"),
         "z": Quitter(None),
     }
-    results = store_games(tmp_path, bots, 4, 2, Rules(max_turns=9))
+    results = store_games(tmp_path, bots, 4, 2, Rules(max_turns=5))
     site, seen = report(results), set()
     for game in export(results):
         visit(page, site, f"replay.html?game={game['game']}")
@@ -368,13 +368,22 @@ def test_ten_like_names_on_a_phone_are_told_apart_in_view_and_placed(page, tmp_p
     visit(page, report(results), "replay.html?game=1")
     ends = "nodes => nodes.filter(node => node.scrollWidth <= node.clientWidth).map(node => node.textContent)"
     assert len(set(page.eval_on_selector_all(".seat .own", ends))) == 10
-    script = """() => Array.from({ length: Number(document.getElementById("scrubber").max) - 1 }, () => {
-      document.getElementById("forward").click();
-      const seat = [".losing", ".calling", ".acting"].map((role) => document.querySelector(role)).find(Boolean);
-      const { top, bottom } = seat.querySelector(".plate").getBoundingClientRect();
-      return top >= 0 && bottom <= document.getElementById("controls").getBoundingClientRect().top;
-    })"""
+    script = """async () => {
+      const top = (selector) => document.querySelector(selector)?.getBoundingClientRect().top;
+      const seen = [];
+      while (seen.length < 16) {
+        document.getElementById("forward").click();
+        await new Promise(requestAnimationFrame);
+        const seat = top(".losing") ?? top(".calling") ?? top(".acting");
+        seen.push(seat >= 0 && seat + 40 <= top("#controls"));
+      }
+      return seen;
+    }"""
+    page.set_viewport_size(PHONE | {"height": 560})
     assert all(page.evaluate(script))
+    assert page.evaluate("scrollY") > 0
+    for key in ("End", "ArrowLeft"):
+        page.keyboard.press(key)
     out = page.locator(".seat.out").all()
     assert out
     for seat in out:
@@ -383,9 +392,7 @@ def test_ten_like_names_on_a_phone_are_told_apart_in_view_and_placed(page, tmp_p
         )
 
 
-def test_a_reload_shows_the_game_of_a_new_report_from_a_server_that_lets_it_be_cached(
-    unwatched_page, tmp_path
-):
+def test_a_reload_shows_a_new_reports_game_even_if_the_old_may_be_cached(unwatched_page, tmp_path):
     class Caching(http.server.SimpleHTTPRequestHandler):
         def end_headers(self):
             self.send_header("Cache-Control", "max-age=3600")

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
+import jinja2
 import msgspec
 import numpy as np
 
@@ -15,7 +16,7 @@ from referee.reports.entries import Entrant, entrants, moment
 from referee.reports.tables import forfeits_of
 from referee.reports.web import charts
 from referee.reports.web.names import Names
-from referee.reports.web.rendering import PageMaker, page_maker, static_files
+from referee.reports.web.rendering import environment, render_page, static_files
 from referee.reports.web.replay_data import (
     Disclosure,
     PackedReplay,
@@ -59,11 +60,11 @@ def feedback_files(standings: Standings, requested: Sequence[StoredGame] = ()) -
     """By path, which starts with the entry's folder. `requested` games go to those who played them."""
     names = Names(standings.results)
     standings = names.applied_to(standings)
-    page = page_maker(standings, private=True, title_of=names.title)
+    templates = environment(standings, private=True, title_of=names.title)
     everyone = entrants(standings)
     files: dict[str, bytes] = {}
     for folder, entrant in zip(folder_names([each.entry.name for each in everyone]), everyone, strict=True):
-        own = {**static_files(), **_entrant_files(standings, entrant, names, page, requested)}
+        own = {**static_files(), **_entrant_files(standings, entrant, names, templates, requested)}
         files |= {f"{folder}/{path}": content for path, content in own.items()}
     return files
 
@@ -82,7 +83,11 @@ def folder_names(names: list[str]) -> list[str]:
 
 
 def _entrant_files(
-    standings: Standings, entrant: Entrant, names: Names, page: PageMaker, requested: Sequence[StoredGame]
+    standings: Standings,
+    entrant: Entrant,
+    names: Names,
+    templates: jinja2.Environment,
+    requested: Sequence[StoredGame],
 ) -> dict[str, bytes]:
     entry, provenance, results = entrant.entry, entrant.provenance, standings.results
     facts = {
@@ -96,8 +101,13 @@ def _entrant_files(
     }
     if entrant.row is None:
         return {
-            "index.html": page(
-                "no_result.html", own_name=entry.name, status=entry.status, reason=entry.reason, facts=facts
+            "index.html": render_page(
+                templates,
+                "no_result.html",
+                own_name=entry.name,
+                status=entry.status,
+                reason=entry.reason,
+                facts=facts,
             )
         }
 
@@ -108,9 +118,10 @@ def _entrant_files(
     forfeits = list(_forfeits(standings, row, replays))
     rivals = {rival.number for rival in study.rivals}
     met = [each for each in charts.meetings(standings, row) if each.games and each.opponent.number in rivals]
-    disclosure = Disclosure(lambda bot: row.title if bot == row.bot else names.title(bot), owner=row.bot)
+    disclosure = Disclosure(lambda bot: row.title if bot == row.bot else names.title(bot), owner=row.bot.name)
     return {
-        "index.html": page(
+        "index.html": render_page(
+            templates,
             "feedback.html",
             facts=facts,
             row=row,
@@ -120,7 +131,7 @@ def _entrant_files(
             forfeits=forfeits,
             asked_for=asked_for,
         ),
-        "replay.html": page("replay.html"),
+        "replay.html": render_page(templates, "replay.html"),
         **{
             f"games/{number}.js": replay_script(results, replay, disclosure)
             for number, replay in replays.items()

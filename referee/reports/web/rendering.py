@@ -4,7 +4,6 @@ import functools
 import hashlib
 from collections.abc import Mapping
 from importlib import resources
-from typing import Protocol
 
 import jinja2
 
@@ -17,11 +16,6 @@ from referee.results.rows import Bot
 from referee.text import counted
 
 _PACKAGE = "referee.reports.web"
-
-
-class PageMaker(Protocol):
-    def __call__(self, template: str, root: str = "", **values: object) -> bytes:
-        """`root` leads from the page's folder to the site's."""
 
 
 def bot_page(bot: Bot) -> str:
@@ -38,10 +32,13 @@ def static_files() -> Mapping[str, bytes]:
     }
 
 
-def page_maker(standings: Standings, private: bool = False, **shared: object) -> PageMaker:
+def environment(
+    standings: Standings, loader: jinja2.BaseLoader | None = None, private: bool = False, **shared: object
+) -> jinja2.Environment:
     """`standings` has the names to show. `private` pages stand alone, with no link to a public report."""
+    own = jinja2.PackageLoader(_PACKAGE)
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(_PACKAGE),
+        loader=jinja2.ChoiceLoader([loader, own]) if loader else own,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -81,11 +78,12 @@ def page_maker(standings: Standings, private: bool = False, **shared: object) ->
         mean_elo=elo.MEAN_ELO,
         shades=charts.SHADES,
     )
+    return templates
 
-    def page(template: str, root: str = "", **values: object) -> bytes:
-        return templates.get_template(template).render(root=root, **values).encode(errors="replace")
 
-    return page
+def render_page(templates: jinja2.Environment, template: str, root: str = "", **values: object) -> bytes:
+    """`root` leads from the page's folder to the site's."""
+    return templates.get_template(template).render(root=root, **values).encode(errors="replace")
 
 
 @functools.cache

@@ -51,8 +51,8 @@ class Disclosure(msgspec.Struct):
     pages: dict[Bot, str] = {}
     # Whether everybody's logs and the details of their forfeits are shown.
     logs: bool = False
-    # In a private replay: the one bot whose log and forfeit are shown in full.
-    owner: Bot | None = None
+    # Or else the name of the one bot whose are.
+    owner: str | None = None
 
 
 def pack_replay(game: StoredGame, replay: Replay) -> PackedReplay:
@@ -85,14 +85,15 @@ def replay_script(results: Results, replay: PackedReplay, disclosure: Disclosure
     for seat, bot in enumerate(game.bots):
         entry = {"name": disclosure.title(bot), "page": disclosure.pages.get(bot)}
         why = explanations.get(seat)
-        if why and owner in (None, bot):
+        if why:
             entry["problem"] = why.problem
-        if bot == owner or disclosure.logs:
+        if bot.name == owner or disclosure.logs:
             entry |= {"details": why.details() if why else None, "log": logs.get(seat)}
         seats.append({key: value for key, value in entry.items() if value})
     data = {
         "number": game.number,
         "counts": game.table.counts,
+        "isChallenge": game.table.is_challenge,
         "stage": game.table.stage,
         "honestCount": game.rules.honest_count,
         "seats": seats,

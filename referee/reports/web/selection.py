@@ -80,7 +80,7 @@ def select_replays(
 
 def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[int, PackedReplay]:
     searched: dict[int, PackedReplay] = {}
-    size = 0
+    size, listed = 0, {row.bot for row in standings.rows}
     for number in _fair_order(standings.summary):
         if number in searched:
             continue
@@ -90,15 +90,16 @@ def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[
         replay, bots = game.replay(), game.bots
         searched[number] = pack_replay(game, replay)
         size += searched[number].size
-        for seat, bot in enumerate(bots):
-            losses = selection.losses.setdefault(bot.id, [])
+        seats = [seat for seat, bot in enumerate(bots) if bot in listed]
+        for seat in seats:
+            losses = selection.losses.setdefault(bots[seat].id, [])
             if (
                 replay.places[seat] > 1
                 and seat not in searched[number].forfeit_turns
                 and len(losses) < LOSSES
             ):
                 bisect.insort(losses, number)
-        for moment in best_moments(replay):
+        for moment in (moment for moment in best_moments(replay) if moment.seat in seats):
             key = bots[moment.seat].id, moment.kind
             if key not in selection.highlights or moment.score > selection.highlights[key].moment.score:
                 selection.highlights[key] = Highlight(bots[moment.seat], number, moment)

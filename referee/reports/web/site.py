@@ -1,14 +1,26 @@
-"""Renders every file of the public report."""
+"""Renders the public report, whole or a file at a time."""
 
+import functools
+from collections.abc import Callable
+
+import jinja2
 import msgspec
 
 from referee.analysis.standings import Row, Standings, style_of
+from referee.reports.tables import render
 from referee.reports.web import charts
 from referee.reports.web.names import Names
-from referee.reports.web.rendering import bot_page, page_maker, static_files
-from referee.reports.web.replay_data import Disclosure, forfeit_address, replay_script
-from referee.reports.web.seats import results_by_seat
+from referee.reports.web.rendering import bot_page, environment, render_page, static_files
+from referee.reports.web.replay_data import (
+    Disclosure,
+    PackedReplay,
+    forfeit_address,
+    pack_replay,
+    replay_script,
+)
+from referee.reports.web.seats import SeatResult, results_by_seat
 from referee.reports.web.selection import Selection
+from referee.results.rows import StoredGame
 
 
 class ForfeitExample(msgspec.Struct):
@@ -21,64 +33,110 @@ class ForfeitExample(msgspec.Struct):
     address: str | None
 
 
-def site_files(standings: Standings, selection: Selection, with_logs: bool) -> dict[str, bytes]:
-    """By path within the site. No path comes from a bot's name."""
-    results = standings.results
-    names = Names(results)
-    standings = names.applied_to(standings)
-    rows = standings.rows
-    page = page_maker(
-        standings,
-        title_of=names.title,
-        searched=selection.searched,
-        complete=selection.complete,
-        replay_count=len(selection.replays) - selection.extra,
-        extra_count=selection.extra,
-    )
-    files = dict(static_files())
-    disclosure = Disclosure(names.title, {row.bot: bot_page(row.bot) for row in rows}, logs=with_logs)
-    for number, replay in selection.replays.items():
-        files[f"games/{number}.js"] = replay_script(results, replay, disclosure)
-    by_seat = results_by_seat(results, standings.summary)
-    field = style_of(rows)
-    for row in rows:
-        opponents, unlisted = charts.opponents_met(standings, row)
-        files[bot_page(row.bot)] = page(
+class Site:
+    """Bots have their public names throughout. The results must be open while it is used."""
+
+    def __init__(
+        self,
+        standings: Standings,
+        selection: Selection,
+        with_logs: bool,
+        loader: jinja2.BaseLoader | None = None,
+    ) -> None:
+        """`loader` is asked for each template before the report's own."""
+        names = Names(standings.results)
+        self.standings = names.applied_to(standings)
+        self._selection = selection
+        self._field = style_of(standings.rows)
+        pages = {row.bot: bot_page(row.bot) for row in standings.rows}
+        self._disclosure = Disclosure(names.title, pages, logs=with_logs)
+        self.environment = environment(
+            self.standings,
+            loader,
+            title_of=names.title,
+            searched=selection.searched,
+            complete=selection.complete,
+            replay_count=len(selection.replays) - selection.extra,
+            extra_count=selection.extra,
+        )
+        # By path within the site. No path comes from a bot's name.
+        self._makers: dict[str, Callable[[], bytes]] = {
+            "index.html": self._index,
+            "games.html": lambda: render_page(
+                self.environment, "games.html", replays=selection.replays.values()
+            ),
+            "replay.html": lambda: render_page(self.environment, "replay.html"),
+        }
+        for row in self.standings.rows:
+            self._makers[pages[row.bot]] = functools.partial(self._bot, row)
+        for number, replay in selection.replays.items():
+            self._makers[f"games/{number}.js"] = functools.partial(self._script, replay)
+
+    def page(self, path: str) -> bytes | None:
+        """Any file of the site, or None if it has no such path."""
+        return self._makers[path]() if path in self._makers else static_files().get(path)
+
+    def files(self) -> dict[str, bytes]:
+        return {**static_files(), **{path: make() for path, make in self._makers.items()}}
+
+    def replay(self, game: StoredGame, owner: str | None = None) -> bytes:
+        """What `games/N.js` holds, for any game. It has the logs of the bot whose own name is `owner`."""
+        return self._script(pack_replay(game, game.replay()), owner)
+
+    def standings_json(self) -> str:
+        return render(self.standings, "standings", "json")
+
+    def _script(self, replay: PackedReplay, owner: str | None = None) -> bytes:
+        return replay_script(
+            self.standings.results, replay, msgspec.structs.replace(self._disclosure, owner=owner)
+        )
+
+    def _index(self) -> bytes:
+        standings, rows = self.standings, self.standings.rows
+        top = rows[: charts.HEAT_TABLE_BOTS]
+        return render_page(
+            self.environment,
+            "index.html",
+            elo_axis=charts.elo_axis(rows),
+            lie_axis=charts.share_axis(row.style.lie_rate for row in rows),
+            call_axis=charts.share_axis(row.style.right_call_rate for row in rows),
+            heat_table=[(row, charts.meetings(standings, row, len(top))) for row in top],
+            heat_picture=charts.heat_picture(standings) if len(rows) > len(top) else None,
+            highlights=self._selection.best_highlights(),
+        )
+
+    def _bot(self, row: Row) -> bytes:
+        selection = self._selection
+        opponents, unlisted = charts.opponents_met(self.standings, row)
+        forfeits = [
+            ForfeitExample(
+                why.reason,
+                row.forfeits[why.reason],
+                game,
+                why.problem,
+                why.details() if self._disclosure.logs else "",
+                forfeit_address(selection.replays.get(game), row.bot),
+            )
+            for game, why in selection.forfeits.get(row.bot.id, [])
+        ]
+        return render_page(
+            self.environment,
             "bot.html",
             root="../",
             row=row,
-            field=field,
-            seats=by_seat[row.number],
+            field=self._field,
+            seats=self._by_seat[row.number],
             opponents=opponents,
             unlisted=unlisted,
             highlights=selection.highlights_of(row.bot),
-            forfeits=_forfeit_examples(row, selection, with_logs),
+            forfeits=forfeits,
             losses=[selection.replays[number] for number in selection.losses.get(row.bot.id, [])],
         )
-    files["replay.html"] = page("replay.html")
-    files["games.html"] = page("games.html", replays=selection.replays.values())
-    top = rows[: charts.HEAT_TABLE_BOTS]
-    files["index.html"] = page(
-        "index.html",
-        elo_axis=charts.elo_axis(rows),
-        lie_axis=charts.share_axis(row.style.lie_rate for row in rows),
-        call_axis=charts.share_axis(row.style.right_call_rate for row in rows),
-        heat_table=[(row, charts.meetings(standings, row, len(top))) for row in top],
-        heat_picture=charts.heat_picture(standings) if len(rows) > len(top) else None,
-        highlights=selection.best_highlights(),
-    )
-    return files
+
+    @functools.cached_property
+    def _by_seat(self) -> list[list[SeatResult]]:
+        return results_by_seat(self.standings.results, self.standings.summary)
 
 
-def _forfeit_examples(row: Row, selection: Selection, with_logs: bool) -> list[ForfeitExample]:
-    return [
-        ForfeitExample(
-            why.reason,
-            row.forfeits[why.reason],
-            game,
-            why.problem,
-            why.details() if with_logs else "",
-            forfeit_address(selection.replays.get(game), row.bot),
-        )
-        for game, why in selection.forfeits[row.bot.id]
-    ]
+def site_files(standings: Standings, selection: Selection, with_logs: bool) -> dict[str, bytes]:
+    return Site(standings, selection, with_logs).files()

@@ -1,13 +1,15 @@
 // What the leaderboard's charts need a browser for: fitting names around dots, and reading out a cell.
 "use strict";
-{
+
+function setUpCharts() {
   const plot = document.getElementById("style-plot");
   // In order of rank, so the best get their names placed first.
   const bots = [...document.querySelectorAll("#style-plot a")];
   const mostNames = plot?.closest(".crowded") ? 10 : bots.length;
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
-  const placeNames = () => {
+  const placeNames = (_, observer) => {
+    if (!plot.isConnected) return observer.disconnect();
     const frame = plot.parentElement.getBoundingClientRect();
     const axis = plot.querySelector(".y-tick")?.getBoundingClientRect().right ?? frame.left;
     const dots = bots.map((bot) => bot.querySelector("circle").getBoundingClientRect());
@@ -46,9 +48,10 @@
   const overview = document.getElementById("overview");
   if (overview) {
     const percents = JSON.parse(overview.dataset.percents);
-    const names = [...document.querySelectorAll("#leaderboard tbody tr")].map(
-      (row) => `#${row.cells[0].textContent} ${row.querySelector("a").textContent}`,
-    );
+    const names = [];
+    for (const { cells } of document.querySelectorAll("#leaderboard tbody tr")) {
+      names[cells[0].dataset.value] = `#${cells[0].textContent} ${cells[1].querySelector("a").textContent}`;
+    }
     const readOut = (event) => {
       const box = overview.getBoundingClientRect();
       const cell = (part) => Math.max(0, Math.min(percents.length - 1, Math.floor(part * percents.length)));
@@ -64,3 +67,7 @@
     overview.addEventListener("pointerdown", readOut);
   }
 }
+
+setUpCharts();
+// A live page says so when it has replaced its content.
+document.addEventListener("refreshed", setUpCharts);

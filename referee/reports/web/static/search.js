@@ -1,5 +1,5 @@
 // Filters a table by the names and notes in its rows, whatever their case, accents and punctuation.
-// "bot 7" finds bot-07 but not bot-17, "ann bob" finds rows with both, and a name in quotes finds only itself.
+// "bot 7" finds Bot_07 but not Bot_17, "ann bob" finds rows with both, and a name in quotes finds only itself.
 "use strict";
 {
   const plain = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
@@ -19,25 +19,30 @@
     return words.length ? [] : rows;
   };
 
-  for (const box of document.querySelectorAll("[data-filters]")) {
-    const rows = [...document.getElementById(box.dataset.filters).tBodies[0].rows].map((row) => {
-      const texts = [...row.querySelectorAll("th a, bdi, small")].map((node) => node.textContent);
-      return { row, texts, terms: texts.map(wordsOf) };
-    });
-    const filter = () => {
-      const quoted = /^"(.+)"$/.exec(box.value)?.[1];
-      const found = new Set(quoted ? rows.filter(({ texts }) => texts.includes(quoted)) : narrowed(rows, wordsOf(box.value)));
-      for (const each of rows) each.row.hidden = !found.has(each);
-      const count = found.size ? `${found.size} of ${rows.length}` : `Nothing matches “${box.value}”.`;
-      box.nextElementSibling.textContent = box.value ? count : "";
-    };
-    box.addEventListener("input", () => {
+  const setUp = () => {
+    for (const box of document.querySelectorAll("[data-filters]")) {
+      const rows = [...document.getElementById(box.dataset.filters).tBodies[0].rows].map((row) => {
+        const texts = [...row.querySelectorAll("th a, bdi, small")].map((node) => node.textContent);
+        return { row, texts, terms: texts.map(wordsOf) };
+      });
+      const filter = () => {
+        const quoted = /^"(.+)"$/.exec(box.value)?.[1];
+        const found = new Set(quoted ? rows.filter(({ texts }) => texts.includes(quoted)) : narrowed(rows, wordsOf(box.value)));
+        for (const each of rows) each.row.hidden = !found.has(each);
+        const count = found.size ? `${found.size} of ${rows.length}` : `Nothing matches “${box.value}”.`;
+        box.nextElementSibling.textContent = box.value ? count : "";
+      };
+      box.addEventListener("input", () => {
+        filter();
+        // For coming back to this page.
+        history.replaceState({ find: box.value }, "");
+      });
+      box.value = history.state?.find ?? new URLSearchParams(location.search).get("find") ?? "";
+      box.hidden = false;
       filter();
-      // For coming back to this page.
-      history.replaceState({ find: box.value }, "");
-    });
-    box.value = history.state?.find ?? new URLSearchParams(location.search).get("find") ?? "";
-    box.hidden = false;
-    filter();
-  }
+    }
+  };
+  setUp();
+  // A live page says so when it has replaced its content.
+  document.addEventListener("refreshed", setUp);
 }

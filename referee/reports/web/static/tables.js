@@ -8,10 +8,18 @@
     return Number.isNaN(value) ? -Number.MAX_VALUE : value;
   };
 
-  const sortBy = (table, heading) => {
-    const isText = heading.dataset.sort === "text";
+  // By the id of a table: the column and direction that the reader chose.
+  const chosen = new Map();
+
+  const nextDirection = (heading) => {
     const reversed = { ascending: "descending", descending: "ascending" }[heading.getAttribute("aria-sort")];
-    const direction = reversed ?? (isText ? "ascending" : heading.dataset.sort);
+    return reversed ?? (heading.dataset.sort === "text" ? "ascending" : heading.dataset.sort);
+  };
+
+  const sortBy = (heading, direction) => {
+    const table = heading.closest("table");
+    const isText = heading.dataset.sort === "text";
+    chosen.set(table.id, [heading.cellIndex, direction]);
     const sign = direction === "ascending" ? 1 : -1;
     const keyed = [...table.tBodies[0].rows].map((row) => {
       const cell = row.cells[heading.cellIndex];
@@ -23,11 +31,18 @@
     heading.setAttribute("aria-sort", direction);
   };
 
-  for (const heading of document.querySelectorAll(".sortable th[data-sort]")) {
-    const button = document.createElement("button");
-    button.type = "button";
-    button.append(...heading.childNodes);
-    button.addEventListener("click", () => sortBy(heading.closest("table"), heading));
-    heading.append(button);
-  }
+  const setUp = () => {
+    for (const heading of document.querySelectorAll(".sortable th[data-sort]")) {
+      const button = document.createElement("button");
+      button.type = "button";
+      button.append(...heading.childNodes);
+      button.addEventListener("click", () => sortBy(heading, nextDirection(heading)));
+      heading.append(button);
+      const [column, direction] = chosen.get(heading.closest("table").id) ?? [];
+      if (column === heading.cellIndex) sortBy(heading, direction);
+    }
+  };
+  setUp();
+  // A live page says so when it has replaced its content.
+  document.addEventListener("refreshed", setUp);
 }

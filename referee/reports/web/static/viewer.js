@@ -26,7 +26,8 @@ class Viewer {
     this.last = this.frames.length - 1;
     document.title = document.title.replace("Replay", `Game ${game.number}`);
     byId("game-title").textContent = `Game ${game.number}${game.stage === "final" ? ", in the final" : ""}`;
-    byId("uncounted").hidden = game.counts;
+    byId("uncounted").hidden = game.counts || game.isChallenge;
+    byId("challenge").hidden = !game.isChallenge;
     byId("view").append(...game.seats.map(({ name }, seat) => element("option", { value: seat }, `what ${name} knew`)));
     this.listenToControls();
     this.listenToKeys();
@@ -157,7 +158,7 @@ class Viewer {
     byId("link").textContent = progress;
     byId("link").href = this.address();
     this.writeAddress();
-    revealActingSeat();
+    requestAnimationFrame(revealActingSeat);
   }
 
   writeAddress() {
