@@ -37,8 +37,9 @@ _SYSTEM = (
 _OUTSIDE = 'options=$1 filter=$2; shift 2; exec "$@" 3<&0 4>&1 5<"$options" 6<"$filter" 0</dev/null 1>&2'
 _INSIDE = 'printf "\\6" >&2; exec "$@" 0<&3 1>&4 3<&- 4>&- 5<&- 6<&-'
 # Before 0.7, bubblewrap cannot limit the size of a tmpfs. These are mounted for it, in a namespace around it.
+# This runs outside the sandbox with the bot's PATH, so it must look nothing up there.
 _WITH_TMPFS = (
-    'while [ "$1" != -- ]; do mount -n -t tmpfs -o "size=$2,mode=755,nosuid,nodev" tmpfs "$1" || exit; '
+    'while [ "$1" != -- ]; do /bin/mount -n -t tmpfs -o "size=$2,mode=755,nosuid,nodev" tmpfs "$1" || exit; '
     'shift 2; done; shift; exec "$@"'
 )
 _USER = "bot"

@@ -1,6 +1,7 @@
 """What to type where bubblewrap is installed but fails."""
 
 import os
+import re
 from pathlib import Path
 
 _DOCKER = (
@@ -23,6 +24,8 @@ _SETTINGS = (
 
 def advice(bwrap: str, complaint: str, root: Path = Path("/")) -> str:
     """`complaint` is what bubblewrap said."""
+    if not re.search(r"not permitted|permission|namespace|no space left", complaint, re.IGNORECASE):
+        return "It must be version 0.6 or newer; see docs/sandbox.md."
     in_container = any(os.path.exists(root / sign) for sign in (".dockerenv", "run/.containerenv"))
     # A container covers parts of /proc, and the kernel then refuses a fresh one.
     cures = [_DOCKER] if in_container or "mount proc" in complaint else []

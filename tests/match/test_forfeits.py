@@ -13,6 +13,8 @@ CASES = {
     "spins": ("think(20)", "timeout", "too slow"),
     "does not flush": ("sys.stdout.write(json.dumps(reply) + '\\n'); continue", "timeout", "flush"),
     "leaves out the newline": ("write(json.dumps(reply).encode()); continue", "timeout", "newline"),
+    "glues its reply to other text": ("write(b'hand {2C}: ')", "timeout", "followed other text on its line"),
+    "echoes the request": ("print('got', json.dumps(m), flush=True); continue", "timeout", "It was idle"),
     "sleeps while chattering": (
         "[(log('.'), time.sleep(0.001)) for _ in range(9999)]",
         "timeout",

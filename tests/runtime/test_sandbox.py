@@ -15,6 +15,7 @@ import pytest
 from referee.entries.source import Source, from_command
 from referee.errors import RefereeError
 from referee.protocol.faults import BrokenBot
+from referee.runtime.sandbox import open_sandbox
 from tests.commands import (
     PROGRAMS,
     ROOT,
@@ -104,6 +105,44 @@ log(works(lambda: fill('/dev/shm/a', 20)))
 """
     for _ in range(2):
         assert await inside(tmp_path, code) == ["False", "True", "False", "False"]
+
+
+async def test_bubblewrap_0_6_gives_the_same_limits(tmp_path, monkeypatch):
+    wrapper = tmp_path / "old/bwrap"
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        "#!/bin/sh\nif grep -qz -e ^--size -e ^--disable-userns /dev/fd/5\n"
+        f'then echo "bwrap: Unknown option" >&2; exit 1; fi\nexec {shutil.which("bwrap")} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+    code = """
+log(*(os.statvfs(path).f_blocks * os.statvfs(path).f_frsize >> 20 for path in ('/tmp', '/dev/shm')))
+log(os.system('unshare -rm --propagation unchanged mount -t tmpfs x /tmp 2>&-') > 0)
+"""
+    assert await inside(tmp_path, code, sandbox="required") == ["64", "16", "True"]
+    # A bot's packages may put a program of any name on its PATH.
+    (tmp_path / "mount").write_text(f"#!/bin/sh\n: > {tmp_path}/ran")
+    (tmp_path / "mount").chmod(0o755)
+    launch = open_sandbox(tmp_path / "s", []).wrap(["true"], {"PATH": f"{tmp_path}:/bin"}, str(tmp_path))
+    subprocess.run(launch.argv, env=launch.env, input=b"", capture_output=True, check=True)
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_a_bot_has_a_user_name_and_sees_no_other(tmp_path):
+    code = "import getpass, pwd; log(getpass.getuser(), pwd.getpwuid(os.getuid())[0], len(pwd.getpwall()))"
+    assert await inside(tmp_path, code) == ["bot", "bot", "1"]
+
+
+def test_other_bots_hidden_files_cost_a_bot_no_look_at_the_disk(tmp_path, monkeypatch):
+    sandbox = open_sandbox(tmp_path / "s", [Path("/usr/share"), *(tmp_path / f"b{n}" for n in range(500))])
+    looked_at, stat = [], os.stat
+    monkeypatch.setattr(os, "stat", lambda path, **flags: looked_at.append(str(path)) or stat(path, **flags))
+    compared, is_relative_to = [], Path.is_relative_to
+    monkeypatch.setattr(Path, "is_relative_to", lambda *paths: compared.append(1) or is_relative_to(*paths))
+    sandbox.wrap(["true"], {}, str(tmp_path))
+    assert "/usr/share" in looked_at
+    assert len(looked_at) + len(compared) < 500
 
 
 async def test_memory_cannot_be_parked_where_it_is_not_counted(tmp_path):
@@ -237,7 +276,7 @@ def test_without_bubblewrap_auto_says_what_is_exposed_and_required_refuses(tmp_p
 async def test_a_sandbox_that_fails_midway_blames_no_bot(tmp_path, monkeypatch):
     wrapper = tmp_path / "bwrap"
     wrapper.write_text(
-        f'#!/bin/sh\n/bin/mkdir {tmp_path}/used || exit 1\nexec {shutil.which("bwrap")} "$@"\n'
+        f'#!/bin/sh\n[ ! -e {tmp_path}/used ] && {shutil.which("bwrap")} "$@" && : > {tmp_path}/used\n'
     )
     wrapper.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
