@@ -21,7 +21,7 @@ COMMANDS = {
     "replay": "tell the story of one game",
     "export": "print every game as a line of JSON",
     "verify": "check every stored game against the seed and the rules",
-    "new": "start a bot in one of seven languages",
+    "new": "start a bot in one of nine languages",
     "check": "test a bot against the protocol, step by step",
     "match": "play a quick tournament with no config",
     "compare": "find out whether a new version of a bot is better",

@@ -4,10 +4,11 @@ import shutil
 from pathlib import Path
 
 from referee.cli.console import quoted
+from referee.entries.archive import is_clutter
 from referee.entries.source import samples_folder
 from referee.errors import BadInput
 
-LANGUAGES = ("python", "javascript", "c", "cpp", "rust", "go", "java")
+LANGUAGES = ("python", "javascript", "typescript", "c", "cpp", "csharp", "rust", "go", "java")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,10 @@ def write_starter(folder: Path, language: str) -> Path:
     ):
         raise BadInput(f"{folder} already exists and is not empty; nothing was written. Choose a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    files = sorted(file for file in (samples_folder() / "starters" / language).iterdir() if file.is_file())
+    starter = samples_folder() / "starters" / language
+    files = sorted(file.relative_to(starter) for file in starter.rglob("*") if file.is_file())
     for file in files:
-        shutil.copyfile(file, folder / file.name)
-    return next(folder / file.name for file in files if file.stem.lower() == "strategy")
+        if not any(map(is_clutter, file.parts)):
+            (folder / file).parent.mkdir(exist_ok=True)
+            shutil.copyfile(starter / file, folder / file)
+    return next(folder / file for file in files if file.stem.lower() == "strategy")

@@ -7,8 +7,9 @@ from referee.cli.check import print_finding, print_verdict
 from referee.cli.console import Console, note, quoted
 from referee.cli.quick_config import BOT_HELP
 from referee.contest.config import load_config
-from referee.contest.hand_in import submit_bot
+from referee.contest.hand_in import FailedChecks, submit_bot
 from referee.entries.source import from_argument
+from referee.match.checks import Finding
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +24,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.config, submissions_may_be_missing=True)
     source = from_argument(arguments.bot)
-    receipt = trio.run(
-        submit_bot, source, config, arguments.name, arguments.replace, Console(), print_finding
-    )
+    failed: set[str] = set()
+
+    def report(finding: Finding) -> None:
+        print_finding(finding)
+        if finding.result == "FAIL":
+            failed.add(finding.step)
+
+    try:
+        receipt = trio.run(submit_bot, source, config, arguments.name, arguments.replace, Console(), report)
+    except FailedChecks as error:
+        print_verdict(error.name, len(failed))
+        raise
     print_verdict(receipt.name, 0)
     print(f"Submitted {receipt.name} as {quoted(receipt.place)}.")
     if receipt.replaced:

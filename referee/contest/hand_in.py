@@ -1,7 +1,5 @@
 """Checks a bot, and copies it into the submissions folder, in a form that runs there."""
 
-import fcntl
-import itertools
 import os
 import shutil
 import tempfile
@@ -14,12 +12,14 @@ from referee.cancelling import in_thread
 from referee.contest.audience import Audience
 from referee.contest.check import check_at
 from referee.contest.config import Config
-from referee.contest.submissions import REPLACED, find_submissions, is_stray_name
-from referee.contest.venue import open_venue
+from referee.contest.submissions import INCOMING, find_submissions, is_stray_name, locked, set_aside
+from referee.contest.venue import Venue, open_venue
+from referee.entries.archive import is_archive
 from referee.entries.snapshot import Snapshot
 from referee.entries.source import Source, checked_name, file_name
 from referee.errors import BadInput, Option, RefereeError
 from referee.match.checks import Finding
+from referee.protocol.faults import BrokenBot
 from referee.text import name_key
 
 _OTHER_NAME: dict[Option, str] = {"name": "Choose another with {}."}
@@ -32,6 +32,12 @@ class Receipt(msgspec.Struct):
     replaced: Path | None
 
 
+class FailedChecks(RefereeError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} was not submitted. Mend what failed above, and submit it again.")
+        self.name = name
+
+
 async def submit_bot(
     source: Source,
     config: Config,
@@ -41,20 +47,35 @@ async def submit_bot(
     report: Callable[[Finding], None],
 ) -> Receipt:
     """Check the bot under the config's rules, and enter it if it passes."""
+    config.refuse_if_closed()
     if config.submissions is None:
         raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
     config.submissions.mkdir(parents=True, exist_ok=True)
     wanted = checked_name(name or (file_name(source.path) if source.path else source.name))
     name, _ = await in_thread(free_name, config, wanted, replace)
-    source = msgspec.structs.replace(source, name=name)
     async with open_venue(config, audience.note) as venue:
-        # What is checked is the very copy that is handed in.
-        copy = await in_thread(
-            lambda: as_submission(source, venue.workshop.snapshot(source, config.private_paths()))
-        )
-        if await check_at(venue, Source(name, copy, submitted=True), config, audience, report):
-            raise RefereeError(f"{name} was not submitted. Mend what failed above, and submit it again.")
-        return Receipt(name, *await in_thread(hand_in, config, name, copy, replace))
+        if not (checked := await check_submission(venue, source, name, config, audience, report)):
+            raise FailedChecks(name)
+        return Receipt(name, *await in_thread(hand_in, config, name, checked, replace))
+
+
+async def check_submission(
+    venue: Venue,
+    source: Source,
+    name: str,
+    config: Config,
+    audience: Audience,
+    report: Callable[[Finding], None],
+) -> Path | None:
+    """The very copy that was checked, for `hand_in`, or None if it failed. It lasts as long as `venue`."""
+    try:
+        snapshot = await in_thread(venue.workshop.snapshot, source, config.private_paths())
+    except BrokenBot as error:
+        report(Finding("build", "FAIL", str(error)))
+        return None
+    copy = await in_thread(as_submission, source, snapshot, name)
+    failures = await check_at(venue, Source(name, copy, submitted=True), config, audience, report)
+    return None if failures else copy
 
 
 def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | None]:
@@ -75,40 +96,41 @@ def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | Non
     return name, None
 
 
-def as_submission(source: Source, snapshot: Snapshot) -> Path:
-    """The file or folder to copy in. A renamed file gets a folder, since Java minds its file's name."""
-    folder = Path(snapshot.folder)
+def as_submission(source: Source, snapshot: Snapshot, name: str) -> Path:
+    """The file or folder to copy in as `name`. A renamed file gets a folder, since Java minds its name."""
+    folder, namesake = Path(snapshot.folder), snapshot.choice.namesake
     if source.path is None:
-        command = msgspec.json.encode(snapshot.recipe.command).decode()
-        (folder / "bot.toml").unlink(missing_ok=True)
-        (folder / "bot.toml").write_text(f"command = {command}\n", encoding="utf-8")
-    elif source.path.is_file() and source.path.stem == source.name and source.path.suffix.lower() != ".zip":
-        return folder / source.path.name
+        _write_setting(folder, "command", snapshot.recipe.command)
+    elif source.path.is_file() and not is_archive(source.path):
+        return folder / source.path.name if source.path.stem == name else folder
+    elif (
+        namesake
+        and name != source.name
+        and not any(file.stem.lower() == name.lower() for file in folder.iterdir())
+    ):
+        # Its old name picked this file, and its new one would not.
+        _write_setting(folder, "main", namesake)
     return folder
+
+
+def _write_setting(folder: Path, key: str, value: str | list[str]) -> None:
+    (folder / "bot.toml").unlink(missing_ok=True)
+    (folder / "bot.toml").write_text(f"{key} = {msgspec.json.encode(value).decode()}\n", encoding="utf-8")
 
 
 def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Path, Path | None]:
     """Returns where the bot now is, and where the one that it replaced has gone."""
     folder = config.submissions
     assert folder
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder):
         name, old = free_name(config, name, replace)
         target = folder / (name if checked.is_dir() else name + checked.suffix)
         if os.path.lexists(target) and target.resolve() != old:
             raise BadInput(f"{target} is in the way. Move it.", {"name": "Or choose another name with {}."})
         # Renamed into place, so that a tournament never sees half a bot.
-        with tempfile.TemporaryDirectory(prefix=".incoming-", dir=folder) as staging:
+        with tempfile.TemporaryDirectory(prefix=INCOMING, dir=folder) as staging:
             copy = Path(staging, "bot")
             shutil.copytree(checked, copy, symlinks=True) if checked.is_dir() else shutil.copy(checked, copy)
-            kept = None
-            if old:
-                places = (folder / REPLACED / str(number) / old.name for number in itertools.count(1))
-                kept = next(place for place in places if not os.path.lexists(place))
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                old.rename(kept)
+            kept = set_aside(old) if old else None
             copy.rename(target)
         return target, kept
-    finally:
-        os.close(lock)

@@ -22,6 +22,8 @@ from referee.text import printable, shorten
 
 # A folder that holds one of these is no part of a bot.
 FOREIGN_MARKS = (RESULTS_FILE, "pyvenv.cfg")
+# Folders that builds and installers make again. They are left out of a bot that passes a limit with them.
+REMADE = frozenset({"node_modules", "target", "build", "obj", ".gradle", ".vs", "cmake-build-debug"})
 
 _CLUTTER = frozenset(
     {".git", ".hg", ".svn", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache"}
@@ -106,6 +108,8 @@ def extract(
     try:
         with _refusing(title):
             members = _wanted(members)
+            if len(members) > max_files or sum(member.size for member in members) > max_bytes:
+                members = [member for member in members if REMADE.isdisjoint(member.place.parent.parts)]
             if len(members) > max_files:
                 raise _too_many(max_files)
             # No reader yields more than a member declares, so the declared sizes are a true bound.

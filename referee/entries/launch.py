@@ -2,44 +2,67 @@
 
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
-from referee.entries.languages import is_runnable, recipe_for, shebang
+from referee.entries.languages import interpreter, shebang
 from referee.entries.packages.terms import Installed
 from referee.entries.snapshot import Snapshot
 from referee.protocol.faults import BrokenBot
-from referee.protocol.limits import SCRATCH_BYTES
+from referee.protocol.limits import MIB, SCRATCH_BYTES
 from referee.runtime.program import Launch
 from referee.runtime.sandbox import SCRATCH, SYSTEM_PATH, Sandbox
-from referee.runtime.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path
+from referee.runtime.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path, which
 
 # Programs whose work is to start others.
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "env", "make", "nice", "timeout", "stdbuf", "cargo")
+_CALLED_UNNAMED = {"make": ("cc", "c++")}
+_PACKAGE_PROGRAMS = "node_modules/.bin"
+_IN_VIRTUAL_ENVIRONMENT = re.compile(r"/(?:bin|Scripts)/python[\d.]*(?:\.exe)?$")
+# .NET otherwise maps its code through a file larger than the sandbox allows, and needs ICU.
+_DOTNET = {
+    "DOTNET_EnableWriteXorExecute": "0",
+    "DOTNET_EnableDiagnostics": "0",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY": "0",
+}
 
 
 def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
     """The command with its program made exact, and the installed tools that it needs."""
+    recipe = snapshot.recipe
+    argv, tools = _resolve(command, folder, folder / recipe.cwd, snapshot)
+    steps = [f"cd {shlex.quote(f'./{recipe.cwd}')}"] * (recipe.cwd != ".")
+    if recipe.python_path:
+        own = shlex.quote(os.pathsep.join(recipe.python_path))
+        steps.append(f'export PYTHONPATH={own}"${{PYTHONPATH:+:$PYTHONPATH}}"')
+    return ["/bin/sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *argv] if steps else argv, tools
+
+
+def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
     program, *arguments = command
+    of_package = f"./{_PACKAGE_PROGRAMS}/{os.path.basename(program)}"
+    is_meant = of_package in (program, f"./{program}") or not ("/" in program or which(program))
+    # Such a link leads out of the bot's folder.
+    if is_meant and os.path.islink(cwd / of_package):
+        return [of_package, *arguments], [find_tool("node")]
     is_bare_tool = "/" not in program and TOOL_NAME.fullmatch(program)
-    if not os.path.isabs(program) and not is_bare_tool and os.path.isfile(folder / program):
+    if not os.path.isabs(program) and not is_bare_tool and os.path.isfile(cwd / program):
         main = os.path.normpath(program)
-        if not Path(os.path.realpath(folder / main)).is_relative_to(folder):
+        if not Path(os.path.realpath(cwd / main)).is_relative_to(folder):
             raise BrokenBot(f"{program} is outside the bot's folder. Move it inside.")
-        if interpreter := shebang(folder / main):
-            program, arguments = interpreter[0], [*interpreter[1:], f"./{main}", *arguments]
-        elif is_runnable(folder / main) and not (recipe := recipe_for(folder, main, [main])).build:
-            program, *arguments = [*recipe.command, *arguments]
-        else:
-            program = f"./{main}"
+        words = [*(shebang(cwd / main) or interpreter(cwd / main)), f"./{main}", *arguments]
+        program, arguments = words[0], words[1:]
     if "/" in program and not os.path.isabs(program):
-        if not os.path.isfile(folder / program):
-            raise BrokenBot(f"{program} is not among the bot's files. Check 'command', 'build' and 'files'.")
+        if not os.path.isfile(cwd / program):
+            fix = _fix_for(program) or "Check 'command', 'build' and 'files'."
+            raise BrokenBot(f"{program} is not among the bot's files. {fix}")
         return [program, *arguments], []
     _refuse_planted(program, snapshot)
     tools = [find_tool(program)]
     if os.path.basename(program) in _LAUNCHERS:
-        tools += _tools_mentioned(arguments, folder)
+        tools += _tools_mentioned([*arguments, *_CALLED_UNNAMED.get(program, ())], folder, cwd)
     return [tools[0].path, *arguments], tools
 
 
@@ -54,13 +77,14 @@ def make_launch(
     writable: bool = False,
 ) -> Launch:
     tool_folders = [os.path.dirname(tool.path) for tool in tools]
-    settings = settings | packages.env
+    settings = _DOTNET | settings | packages.env
     if sandbox is None:
         # Dropped so that a bot which forgets to flush fails here just as it would in a sandbox.
         env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
-        return Launch(
-            argv, env | settings | {"PATH": os.pathsep.join([*packages.path, *search_path()])}, str(folder)
-        )
+        # Past rustup, which would download whatever toolchain the bot's rust-toolchain.toml names.
+        rust = [os.path.dirname(tool.path) for tool in tools if os.path.basename(tool.path) == "cargo"]
+        path = os.pathsep.join([*packages.path, *rust, *search_path()])
+        return Launch(argv, env | settings | {"PATH": path}, str(folder))
     path = os.pathsep.join(
         [*packages.path, *(name for name in tool_folders if name not in SYSTEM_PATH), *SYSTEM_PATH]
     )
@@ -73,9 +97,13 @@ def runtime_settings(memory_mb: int) -> dict[str, str]:
     heap_mb = memory_mb * 65 // 100
     return {
         "JAVA_TOOL_OPTIONS": (
-            f"-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=65 -XX:ActiveProcessorCount=1 -XX:-UsePerfData"
+            f"-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=65.0 -XX:ActiveProcessorCount=1 -XX:-UsePerfData"
         ),
         "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
+        "DOTNET_GCHeapHardLimit": f"{heap_mb * MIB:#x}",
+        "DOTNET_PROCESSOR_COUNT": "1",
+        "DOTNET_gcServer": "0",
+        "DOTNET_gcConcurrent": "0",
         "GOMEMLIMIT": f"{heap_mb}MiB",
         "GOMAXPROCS": "1",
         "OMP_NUM_THREADS": "1",
@@ -101,17 +129,15 @@ def _refuse_planted(program: str, snapshot: Snapshot) -> None:
         is_system_path(Path(program)) and is_system_path(places[0]) and ".." not in Path(program).parts
     )
     if is_private or (snapshot.submitted and not is_known):
-        raise BrokenBot(
-            f"{program} is not an installed program. Name an installed one without its folder, and the "
-            "bot's own files by relative paths."
-        )
+        fix = "Name an installed one without its folder, and the bot's own files by relative paths."
+        raise BrokenBot(f"{program} is not an installed program. {_fix_for(program) or fix}")
 
 
-def _tools_mentioned(arguments: list[str], folder: Path) -> list[Tool]:
+def _tools_mentioned(arguments: list[str], folder: Path, cwd: Path) -> list[Tool]:
     """Toolchains that a script or a Makefile seems to call, so that those outside /usr get mounted."""
     text = " ".join(arguments)
-    for name in [*arguments, "Makefile"]:
-        file = Path(os.path.realpath(folder / name))
+    for name in [*arguments, "Makefile", "makefile", "GNUmakefile"]:
+        file = Path(os.path.realpath(cwd / name))
         if os.path.isfile(file) and file.is_relative_to(folder.resolve()):
             with file.open(errors="replace") as script:
                 text += " " + script.read(65536)
@@ -123,3 +149,12 @@ def _tools_mentioned(arguments: list[str], folder: Path) -> list[Tool]:
         except BrokenBot:
             continue
     return tools
+
+
+def _fix_for(program: str) -> str | None:
+    if not _IN_VIRTUAL_ENVIRONMENT.search(program):
+        return None
+    return (
+        "A virtual environment is not copied with a bot. List its packages in a requirements.txt, and let "
+        'referee run the script: command = ["./bot.py"].'
+    )

@@ -1,31 +1,30 @@
-"""Copies a bot's own files, so that what runs is fixed, and fingerprints them for its revision."""
+"""Fixes an entry's files, so that what runs cannot change, and says what to run and which revision it is."""
 
 import errno
-import hashlib
-import os
+import shutil
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
-from referee.cancelling import check_cancelled
-from referee.entries.archive import is_archive, is_clutter, unpack, unwrapped
-from referee.entries.languages import Recipe, as_unix_text, is_runnable, recipe_for
+from referee.entries import fingerprint
+from referee.entries.archive import REMADE, is_archive, unpack, unwrapped
+from referee.entries.copier import Copier, OverLimit
+from referee.entries.languages import LANGUAGES, is_runnable, language_of
 from referee.entries.packages.terms import PackageTerms
+from referee.entries.recipe import Candidate, Choice, Recipe
 from referee.entries.source import Source
-from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
-from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
-from referee.results.location import RESULTS_FILE
-from referee.toml_file import read_toml
 
-_MAX_DEPTH = 64
-_NOT_THE_BOTS_DOING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EFBIG)
+NOT_THE_BOTS_DOING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EFBIG)
+_MAX_ARCHIVES_IN_ARCHIVES = 3
 
 
 class Snapshot(msgspec.Struct, frozen=True):
     name: str
     folder: str
+    # The one to build and run: at first, the first that `choice` offers.
     recipe: Recipe
     digest: str
     # What to tell the author if the bot then misses a file.
@@ -33,6 +32,7 @@ class Snapshot(msgspec.Struct, frozen=True):
     # Where no program that the bot's author names may lie; None if the host wrote the command.
     off_limits: list[str] | None
     submitted: bool
+    choice: Choice
     packages: PackageTerms = PackageTerms()
 
     def pinned(self, pins: list[str]) -> "Snapshot":
@@ -41,118 +41,80 @@ class Snapshot(msgspec.Struct, frozen=True):
 
 def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Snapshot:
     """Copy `source` to the new `folder`. Paths in `private` are left out of any folder that is copied."""
-    copier = _Copier(folder, private)
     try:
         if source.path is None:
+            copier = Copier(folder, private)
             for place, path in sorted(source.files.items()):
                 copier.copy(path, place, path)
-            recipe = Recipe(source.command)
+            words = (word.removeprefix("./") for word in source.command)
+            script = next((word for word in words if word in copier.digests and language_of(word)), None)
+            recipe = Recipe(source.command, script=script)
+            choice, digest = Choice(Candidate("", [recipe])), fingerprint.digest(recipe, copier.digests, {})
             hint = (
                 "Only the files that the command names are copied. List all that it needs in files = [...]."
             )
         elif source.path.is_dir() or is_archive(source.path):
-            root = source.path
-            if not root.is_dir():
-                unpack(root, root := Path(f"{folder}-unzipped"))
-                root = unwrapped(root)
-            copier.copy(root, ".", root)
-            recipe = _folder_recipe(folder, root, source, sorted(copier.digests))
+            choice, digest = _examine(source, folder, *_copy_project(source.path, folder, private))
             hint = "A bot has only the files in its own folder, less any that are another entry's."
         else:
+            copier = Copier(folder, private)
             copier.copy(source.path, source.path.name, source.path)
-            recipe = recipe_for(folder, source.path.name, [source.path.name])
+            if not is_runnable(folder / source.path.name):
+                raise BrokenBot(
+                    f"referee cannot tell how to run {source.path.name}. Give it one of the extensions "
+                    f"{' '.join(LANGUAGES)}, or a #! line, or put it in a folder with a bot.toml."
+                )
+            choice, digest = _examine(source, folder, copier.digests, {})
             hint = (
                 "A single file runs alone. Enter its whole folder, or use a command entry with files = [...]."
             )
     except OSError as error:
-        if error.errno in _NOT_THE_BOTS_DOING:
+        if error.errno in NOT_THE_BOTS_DOING:
             raise
         raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). Check that file.") from None
-    digest = hashlib.sha256(ascii([recipe.command, recipe.build, sorted(copier.digests.items())]).encode())
     off_limits = [str(path) for path in (*private, source.path)] if source.path else None
-    return Snapshot(source.name, str(folder), recipe, digest.hexdigest(), hint, off_limits, source.submitted)
+    recipe = choice.first_recipe()
+    return Snapshot(source.name, str(folder), recipe, digest, hint, off_limits, source.submitted, choice)
 
 
-class _Copier:
-    def __init__(self, folder: Path, private: Collection[Path]) -> None:
-        folder.mkdir()
-        self.digests: dict[str, str] = {}
-        self._folder = folder
-        self._private = private
-        self._bytes = self._entries = 0
-
-    def copy(self, path: Path, place: str, root: Path) -> None:
-        check_cancelled()
-        target = self._folder / place
-        if place in self.digests:
-            return
-        self._entries += 1
-        self._bytes += path.lstat().st_size
-        if self._bytes > MAX_BOT_BYTES or self._entries > MAX_BOT_FILES or place.count("/") > _MAX_DEPTH:
-            raise BrokenBot(
-                f"{root} passes the limit of {MAX_BOT_BYTES // MIB} MiB, {MAX_BOT_FILES:,} files or "
-                f"{_MAX_DEPTH} levels. Remove what the bot does not need, or list its files in files = [...]."
-            )
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_symlink():
-            self._copy_link(path, place, root)
-        elif path.is_dir():
-            target.mkdir(exist_ok=True)
-            for child in sorted(path.iterdir()):
-                if not self._left_out(child):
-                    self.copy(child, os.path.normpath(f"{place}/{child.name}"), root)
-        elif path.is_file():
-            data = as_unix_text(path.name, path.read_bytes())
-            target.write_bytes(data)
-            # Run bits are lost in zips and on Windows, so they neither matter nor make a revision.
-            target.chmod(0o755)
-            self.digests[place] = hashlib.sha256(data).hexdigest()
-
-    def _copy_link(self, link: Path, place: str, root: Path) -> None:
-        real = Path(os.path.realpath(link))
-        if not real.is_relative_to(root.resolve()):
-            raise BrokenBot(
-                f"{link} is a link to something outside the bot's folder. Replace it with a copy."
-            )
-        relative = os.path.relpath(real, link.parent.resolve())
-        (self._folder / place).symlink_to(relative)
-        self.digests[place] = f"link to {relative}"
-
-    def _left_out(self, path: Path) -> bool:
-        return (
-            is_clutter(path.name)
-            or path in self._private
-            or path == self._folder.parent
-            or path.name.startswith(RESULTS_FILE)
-            or os.path.lexists(path / RESULTS_FILE)
-            or os.path.lexists(path / "pyvenv.cfg")
-        )
-
-
-def _folder_recipe(folder: Path, original: Path, source: Source, files: list[str]) -> Recipe:
-    build: list[str] = []
-    if "bot.toml" in files:
+def _copy_project(
+    path: Path, folder: Path, private: Collection[Path], nesting: int = 0
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the files' digests, and the garbled form of each name that unpacking mended."""
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        root, garbled = path, {}
+        if not path.is_dir():
+            garbled = unpack(path, Path(scratch, "unpacked"))
+            root = unwrapped(Path(scratch, "unpacked"))
         try:
-            settings = read_toml(original / "bot.toml")
-            settings.allow_only(("name", "command", "build"))
-            settings.text("name")
-            command, build = settings.command("command"), settings.command("build") or []
-            if build and not command:
-                settings.fail("build", "'build' needs a 'command' that runs what it builds. Add one.")
-        except BadInput as error:
-            raise BrokenBot(str(error).replace(str(original), str(source.path))) from None
-        if command:
-            return Recipe(command, build)
-    runnable = [file for file in files if "/" not in file and (folder / file).is_file()]
-    runnable = [file for file in runnable if is_runnable(folder / file)]
-    for stem in ("main", "bot", "index", source.name.lower(), None):
-        mains = [file for file in runnable if stem in (None, Path(file).stem.lower())]
-        # A program that its author compiled lies beside its source, and may be stale.
-        mains = [file for file in mains if Path(file).suffix] or mains
-        if len(mains) == 1:
-            return recipe_for(folder, mains[0], files)
-    found = f"It could be any of {', '.join(runnable[:8])}" if runnable else "It holds no source file"
-    raise BrokenBot(
-        f"referee cannot tell what to run in {source.path}. {found}. Call the one to run main, as in "
-        'main.py, or add a bot.toml with a line such as command = ["lua", "bot.lua"].'
-    )
+            (copier := Copier(folder, private)).copy(root, ".", root)
+        except OverLimit:
+            shutil.rmtree(folder)
+            (copier := Copier(folder, private, without=REMADE)).copy(root, ".", root)
+        files = [file for file in copier.digests if (folder / file).is_file()]
+        archives = [file for file in files if is_archive(file)]
+        has_code = any(Path(file).name == "bot.toml" or is_runnable(folder / file) for file in files)
+        if len(archives) != 1 or has_code or nesting == _MAX_ARCHIVES_IN_ARCHIVES:
+            return copier.digests, garbled
+        handed_in = folder.rename(Path(scratch, "outer")) / archives[0]
+        return _copy_project(handed_in, folder, private, nesting + 1)
+
+
+def _examine(
+    source: Source, folder: Path, digests: dict[str, str], garbled: dict[str, str]
+) -> tuple[Choice, str]:
+    # Imported only now: workers, and commands that only read results, have no use for them.
+    from referee.entries.layouts.bot_toml import read_settings
+    from referee.entries.layouts.choosing import choose
+    from referee.entries.layouts.tree import Tree
+
+    files = sorted(digests)
+    settings = read_settings(folder, "bot.toml", f"{source.path}/bot.toml") if "bot.toml" in digests else None
+    main = fingerprint.usual_file(folder, files, source.name)
+    usual = fingerprint.usual_recipe(folder, main, files, {}) if main else None
+    choice = choose(Tree(folder, files, source.name), settings, usual, str(source.path))
+    if settings and settings.command:
+        usual = choice.first_recipe()
+    elif main and garbled:
+        usual = fingerprint.usual_recipe(folder, main, files, garbled)
+    return choice, fingerprint.digest(usual, digests, garbled)

@@ -1,19 +1,23 @@
 """The steps of `referee check`. Each runs on a fresh process, so one fault does not hide the next."""
 
 import contextlib
+import functools
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 import msgspec
 
+from referee.entries.recipe import how_to_choose
 from referee.entries.snapshot import Snapshot
 from referee.entries.workshop import Workshop
 from referee.match.sparring import Examined, Sparrer
 from referee.match.table import Player, play_game
+from referee.match.trial import Trial
 from referee.protocol.dealer import Dealer
-from referee.protocol.faults import BotFault, Explanation
+from referee.protocol.faults import BotFault, BrokenBot, Explanation
 from referee.protocol.limits import Limits
 from referee.protocol.messages import Hello
 from referee.results.job import ALIASES
@@ -31,11 +35,14 @@ _MANY_GAMES = 100
 _STEP_SECONDS = 4
 _EXIT_SECONDS = 3
 _FLUSH = "Flush stdout after each reply. In Python: print(line, flush=True); in C: fflush(stdout)."
+# Fitting in a tournament, but not here.
+_ADVICE_TO_CHECK = re.compile(r" ?[^.]*referee check[^.]*\.?")
 
 
 class Finding(msgspec.Struct):
     step: str
-    result: Literal["ok", "FAIL", "skip"]
+    # A note says what was run, and is no step.
+    result: Literal["ok", "FAIL", "skip", "note"]
     remark: str = ""
     explanation: Explanation | None = None
 
@@ -50,8 +57,14 @@ def examine(
     supervisor: Supervisor,
 ) -> None:
     """Delivers notes as text. Raises `BrokenBot` if the bot cannot be built."""
-    program = workshop.prepare(snapshot, limits.memory_mb, supervisor, deliver)
-    for finding in Examination(program, rules, seats, limits, supervisor).findings():
+    attempt = Trial(workshop, snapshot, limits, deliver, supervisor).outcome(always_start=False)
+    deliver(Finding("ran" if attempt.program else "tried", "note", attempt.recipe.describe()))
+    if passed_over := snapshot.choice.passed_over(attempt.file):
+        other = next(rival for rival in snapshot.choice.rivals if rival != attempt.file)
+        deliver(Finding("passed over", "note", f"{passed_over}. {how_to_choose(other)}"))
+    if not attempt.program:
+        raise BrokenBot(attempt.problem)
+    for finding in Examination(attempt.program, rules, seats, limits, supervisor).findings():
         deliver(finding)
 
 
@@ -70,35 +83,31 @@ class Examination:
         self._limits = limits
         self._supervisor = supervisor
         self._chance = random.Random(0)
+        self._last_game = self._chance.getstate(), 0
         self._seconds: list[float] = []
         self._timeout: Explanation | None = None
         self._holds_back_output = False
 
     def findings(self) -> Iterator[Finding]:
-        # Each step's advice is added to that of the fault itself.
-        steps: list[tuple[str, Callable[[], str], str]] = [
-            ("handshake", self._handshake, 'Answer {"type":"hello","id":0} with {"id":0}.'),
-            ("flushing", self._flushing, ""),
-            ("ids", self._ids, "Do not count ids yourself."),
-            ("forced lies", self._forced_lie, "With no card of the required rank, play any other."),
-            ("a huge hand", self._huge_hand, "A hand can hold nearly every card, so do not fix its size."),
+        steps: list[tuple[str, Callable[[], str]]] = [
+            ("handshake", self._handshake),
+            ("flushing", self._flushing),
+            ("ids", self._ids),
+            ("forced lies", self._forced_lie),
+            ("a huge hand", self._huge_hand),
             *(
-                (
-                    f"{seats} seats",
-                    self._table_of(seats),
-                    'The number of seats is the length of "hand_sizes".',
-                )
+                (f"{seats} seats", functools.partial(self._table_of, seats))
                 for seats in sorted({3, 10, self._seats})
             ),
-            ("many games", self._many_games, "Start afresh at each game_start."),
-            ("unknown fields and types", self._unknowns, "Ignore fields, messages and events that are new."),
-            ("exit at end of input", self._exit, ""),
-            ("time", self._time, ""),
+            ("many games", self._many_games),
+            ("unknown fields and types", self._unknowns),
+            ("exit at end of input", self._exit),
+            ("time", self._time),
         ]
         hopeless = False
         explained: set[str] = set()
         unplaced: Explanation | None = None
-        for name, step, advice in steps:
+        for name, step in steps:
             if hopeless and not (name == "time" and self._timeout):
                 yield Finding(name, "skip")
                 continue
@@ -117,13 +126,62 @@ class Examination:
             # Every later step would only wait for the same silence.
             hopeless = hopeless or name in ("handshake", "flushing")
             symptom = why.problem + why.stderr
-            advised = msgspec.structs.replace(why, hint=f"{advice} {why.hint}".strip())
             if symptom in explained:
-                advised = Explanation(why.reason, why.problem, f"See the same fault above. {advice}".strip())
+                advised = Explanation(why.reason, why.problem, "See the same fault above.")
+            else:
+                advised = msgspec.structs.replace(why, hint=f"{self._advice(name, why)} {why.hint}".strip())
             explained.add(symptom)
             yield Finding(name, "FAIL", f"it {why.problem}", advised)
         if unplaced and not explained:
             yield Finding("ordinary play", "FAIL", f"it {unplaced.problem}", unplaced)
+
+    def _advice(self, step: str, why: Explanation) -> str:
+        """Only where the bot gets through the like of that step, without what the step is about."""
+        if step == "handshake":
+            return 'Answer {"type":"hello","id":0} with {"id":0}.' * (why.reason in ("timeout", "protocol"))
+        if step == "ids":
+            return "Do not count ids yourself."
+        if step.endswith(" seats"):
+            seats = int(step.split()[0])
+            other = 3 if seats == 4 else 4
+            # A rare fault of any kind could have struck once.
+            fits = self._passes(self._table_of, other) and not self._passes(self._table_of, seats)
+            return f'It plays with {other} seats. The number of seats is the length of "hand_sizes".' * fits
+        advice, control = {
+            "forced lies": ("With no card of the required rank, play any other.", self._honest_opening),
+            "a huge hand": ("A hand can hold nearly every card, so do not fix its size.", self._openings),
+            "many games": ("Start afresh at each game_start.", self._failed_game_alone),
+            "unknown fields and types": (
+                "Ignore fields, messages and events that are new.",
+                self._failed_game_alone,
+            ),
+        }.get(step, ("", None))
+        return advice if control and self._passes(control) else ""
+
+    def _passes(self, control: Callable[..., object], *arguments: int) -> bool:
+        timeout = self._timeout
+        try:
+            control(*arguments)
+        except _Failed:
+            self._timeout = timeout
+            return False
+        return True
+
+    def _honest_opening(self) -> None:
+        with self._seated() as bot:
+            self._play(bot, turns=1, rig=functools.partial(_dealt_in_order, aces_last=False))
+
+    def _openings(self) -> None:
+        with self._seated() as bot:
+            for _ in range(5):
+                self._play(bot, turns=2 * self._seats)
+
+    def _failed_game_alone(self) -> None:
+        """The last game again, as a fresh process's first, and with no surprises."""
+        state, turns = self._last_game
+        self._chance.setstate(state)
+        with self._seated() as bot:
+            self._play(bot, turns=turns)
 
     @contextlib.contextmanager
     def _process(self, limits: Limits) -> Iterator[Connection]:
@@ -134,7 +192,8 @@ class Examination:
         except BotFault as fault:
             if process:
                 process.end()
-            raise _Failed(fault.explain(process.log.tail if process else b"")) from None
+            why = fault.explain(process.log.tail if process else b"")
+            raise _Failed(msgspec.structs.replace(why, hint=_ADVICE_TO_CHECK.sub("", why.hint))) from None
         finally:
             if process:
                 process.end()
@@ -161,6 +220,7 @@ class Examination:
         seats = seats or self._seats
         if self._seconds:
             turns = min(turns, max(2 * seats, int(_STEP_SECONDS * len(self._seconds) / sum(self._seconds))))
+        self._last_game = self._chance.getstate(), turns
         rules = msgspec.structs.replace(self._rules.for_seats(seats), max_turns=turns)
         dealt = deal_cards(self._chance.randbytes(32), seats, rules)
         deal = rig(dealt)
@@ -216,13 +276,8 @@ class Examination:
         return "each reply has its request's id"
 
     def _forced_lie(self) -> str:
-        def opener_lacks_aces(deal: Deal) -> Deal:
-            cards = sort_cards(card for hand in deal.hands for card in hand)
-            hands = [[cards.pop() for _ in hand] for hand in deal.hands]
-            return Deal([sort_cards(hand) for hand in hands], 0, deal.draw_pile, deal.key)
-
         with self._seated() as bot:
-            self._play(bot, turns=1, rig=opener_lacks_aces)
+            self._play(bot, turns=1, rig=functools.partial(_dealt_in_order, aces_last=True))
         return "plays without holding the required rank"
 
     def _huge_hand(self) -> str:
@@ -238,17 +293,14 @@ class Examination:
             self._play(bot, turns=2 * self._seats, rig=opener_has_nearly_all)
         return f"copes with {kept} cards"
 
-    def _table_of(self, seats: int) -> Callable[[], str]:
-        def step() -> str:
-            deadline = time.monotonic() + _STEP_SECONDS / 2
-            with self._seated() as bot:
-                for game in range(2 * seats):
-                    self._play(bot, seats, with_forfeit=game == 1 and seats > 2)
-                    if time.monotonic() > deadline:
-                        break
-            return "plays without a foul or a forfeit"
-
-        return step
+    def _table_of(self, seats: int) -> str:
+        deadline = time.monotonic() + _STEP_SECONDS / 2
+        with self._seated() as bot:
+            for game in range(2 * seats):
+                self._play(bot, seats, with_forfeit=game == 1 and seats > 2)
+                if time.monotonic() > deadline:
+                    break
+        return "plays without a foul or a forfeit"
 
     def _many_games(self) -> str:
         deadline = time.monotonic() + _STEP_SECONDS
@@ -287,3 +339,10 @@ class Examination:
             hint = f"That empties its bank of {limits.bank_ms:,} ms in a whole game. Think less."
             raise _Failed(Explanation("timeout", f"takes {used}", hint))
         return f"{used} and a bank of {limits.bank_ms:,} ms"
+
+
+def _dealt_in_order(deal: Deal, aces_last: bool) -> Deal:
+    """Seat 0 opens, with no ace or with all of them."""
+    cards = sort_cards(card for hand in deal.hands for card in hand)
+    hands = [[cards.pop(-1 if aces_last else 0) for _ in hand] for hand in deal.hands]
+    return Deal([sort_cards(hand) for hand in hands], 0, deal.draw_pile, deal.key)

@@ -1,0 +1,158 @@
+"""Ranks what the layouts find, so that a helper, a test or an old copy is never run in the bot's place."""
+
+import collections
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from referee.cancelling import check_cancelled
+from referee.entries.archive import is_archive
+from referee.entries.languages import language_of
+from referee.entries.layouts import bot_toml, c, csharp, go, java, node, notebook, python, rust, scripts
+from referee.entries.layouts.tree import Lead, Tree, folder_of, is_aside, is_test, stem_of
+from referee.entries.layouts.unknown import nothing_to_run, unknown_sources
+from referee.entries.recipe import Candidate, Choice, Recipe, ambiguity
+from referee.protocol.faults import BrokenBot
+from referee.text import did_you_mean, printable
+
+_LAYOUTS: tuple[Callable[[Tree], Iterable[Lead]], ...] = (
+    bot_toml.leads,
+    python.leads,
+    notebook.leads,
+    node.leads,
+    c.leads,
+    csharp.leads,
+    go.leads,
+    java.leads,
+    rust.leads,
+    scripts.leads,
+)
+# Best first. The bot's own name comes after these, and then the plainer ones.
+_MAIN_NAMES = ("__main__", "main", "bot", "index")
+_PLAINER_NAMES = ("mybot", "my_bot", "program", "app", "run", "start", "agent", "player")
+_UNNAMED = len(_MAIN_NAMES) + 1 + len(_PLAINER_NAMES)
+# More files than this with an equal claim are not each tried.
+_MAX_TIED = 6
+# A snapshot keeps these as they were saved, and not every tool reads UTF-16, a BOM or CRLF.
+_MANIFESTS = ("Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "go.mod", "package.json")
+
+_READS_INPUT, _LOOKS_THE_PART, _READS_INPUT_BUT_ASIDE, _MERELY_THERE, _NO_BOT = range(5)
+
+
+def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None, title: str) -> Choice:
+    """`usual` runs the file that its name picks. Raises `BrokenBot` if there is nothing to try."""
+    if settings and settings.command:
+        return Choice(Candidate("", settings.recipes(tree)))
+    # Of a file's leads, a manifest's come first.
+    leads: dict[str, list[Lead]] = collections.defaultdict(list)
+    for lead in sorted(
+        (lead for layout in _LAYOUTS for lead in layout(tree)), key=lambda lead: -lead.declared
+    ):
+        leads[lead.file].append(lead)
+    if settings and settings.main:
+        if not (chosen := _candidate(tree, settings.main, leads.get(settings.main, []))).recipes:
+            hint = (
+                did_you_mean(settings.main[:200], list(leads)[:500]) if leads else "Give a 'command' instead."
+            )
+            raise BrokenBot(f"{title}/bot.toml: no program starts at '{printable(settings.main)}'. {hint}")
+        return Choice(chosen)
+
+    ranks = {file: min(_rank(lead, tree.bot_name) for lead in found) for file, found in leads.items()}
+    ranked = sorted(
+        (file for file in ranks if ranks[file][0] != _NO_BOT), key=lambda file: (ranks[file], file)
+    )
+    if ranked and ranks[ranked[0]][0] != _READS_INPUT and unknown_sources(tree):
+        # These only launch or package a bot in a language that referee does not know.
+        ranked = [file for file in ranked if leads[file][0].declared or language_of(file) != "shell"]
+    best = [file for file in ranked if ranks[file] == ranks[ranked[0]]]
+    doubt = ""
+    if not best and (not usual or unknown_sources(tree)):
+        doubt = nothing_to_run(tree, title, sorted(leads), [file for file in tree.files if is_archive(file)])
+    elif len(best) > 1 and (len(best) > _MAX_TIED or ranks[best[0]][0] == _MERELY_THERE):
+        best, doubt = [], ambiguity(best)
+    likely = [found for file in best if (found := _candidate(tree, file, leads[file])).recipes]
+    if not (usual or likely):
+        raise BrokenBot(doubt or nothing_to_run(tree, title, sorted(leads), []))
+    first = _usual_candidate(tree, usual, leads) if usual else None
+    stems = tuple(stem_of(found.file).lower() for found in (first, *likely) if found)
+    rivals = [
+        file
+        for file in ranked
+        if not (leads[file][0].library or is_test(file))
+        and (leads[file][0].evidence or stem_of(file).lower().startswith(stems))
+    ]
+    named = [found.file for found in (first, *likely) if found and _is_namesake(found.file, tree.bot_name)]
+    return Choice(first, likely, rivals, doubt, next((file for file in named if file in best), None))
+
+
+def _rank(lead: Lead, bot_name: str) -> tuple[int, ...]:
+    """The least is the best."""
+    check_cancelled()
+    place = lead.place or lead.file
+    name = _name_rank(stem_of(place), bot_name, stem_of(folder_of(place)))
+    if (lead.declared < 2 and (lead.library or is_aside(place))) or is_aside(lead.project):
+        kind = _READS_INPUT_BUT_ASIDE if lead.evidence else _MERELY_THERE if lead.declared else _NO_BOT
+    elif lead.evidence:
+        kind = _READS_INPUT
+    else:
+        kind = _LOOKS_THE_PART if lead.declared or name <= len(_MAIN_NAMES) else _MERELY_THERE
+    folders = (lead.project if lead.declared else folder_of(place)).split("/")
+    depth = sum(folder not in (".", "src") for folder in folders)
+    folder_name = _name_rank(posixpath.basename(folder_of(place)), bot_name, "")
+    # A notebook is more often a script's draft than the other way round, and a program its source's.
+    form = {"notebook": 1, "jar": 2, None: 2}.get(language_of(place), 0) * (not lead.declared)
+    demerits = (is_test(place), lead.library, -lead.evidence, form)
+    return (kind, *demerits, depth, -lead.declared, name, folder_name)
+
+
+def _name_rank(name: str, bot_name: str, folder_name: str) -> int:
+    names = (*_MAIN_NAMES, _plain(bot_name), *_PLAINER_NAMES)
+    if name.lower() in names:
+        return names.index(name.lower())
+    return len(_MAIN_NAMES) if name and name.lower() == folder_name.lower() else _UNNAMED
+
+
+def _plain(bot_name: str) -> str:
+    """Without the branch that GitHub adds to a zip's name."""
+    return re.sub(r"-(main|master)$", "", bot_name.lower())
+
+
+def _is_namesake(file: str, bot_name: str) -> bool:
+    names = {stem_of(file).lower(), posixpath.basename(folder_of(file)).lower()}
+    return not names.isdisjoint({bot_name.lower(), _plain(bot_name)})
+
+
+def _candidate(tree: Tree, file: str, leads: list[Lead]) -> Candidate:
+    mended = {
+        other: tree.text(other)
+        for other in (*tree.named(*_MANIFESTS), *tree.in_language("typescript", "lua", "csharp"))
+        if leads and _needs_mending(tree, other)
+    }
+    recipes: list[Recipe] = []
+    for recipe in (recipe for lead in leads for recipe in lead.recipes()):
+        if recipe.build or language_of(file) == "lua":
+            recipe = msgspec.structs.replace(recipe, writes=mended | recipe.writes)
+        if recipe not in recipes:
+            recipes.append(recipe)
+    return Candidate(file, recipes)
+
+
+def _needs_mending(tree: Tree, file: str) -> bool:
+    check_cancelled()
+    with (tree.folder / file).open("rb") as stream:
+        head = stream.read(4096)
+    if language_of(file) and b"\n" in head and b"\0" not in head:
+        return False
+    return b"\r" in head or head[:1] in b"\xef\xfe\xff"
+
+
+def _usual_candidate(tree: Tree, usual: Recipe, leads: dict[str, list[Lead]]) -> Candidate:
+    assert usual.script
+    own = leads.get(usual.script, [])
+    # A layout picks a compiler's sources with more care, but a manifest's flags could change how a bot plays.
+    better = [lead for lead in own if not lead.declared] or own
+    recipes = _candidate(tree, usual.script, better).recipes if usual.build else []
+    is_covered = any((recipe.build, recipe.command) == (usual.build, usual.command) for recipe in recipes)
+    return Candidate(usual.script, recipes if is_covered else [*recipes, usual])

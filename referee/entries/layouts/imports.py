@@ -1,0 +1,60 @@
+"""Which scripts import which, roughly: by the names in their import lines."""
+
+import collections
+import re
+from collections.abc import Iterable
+
+from referee.entries.layouts.tree import Signs, Tree, folder_of, is_aside, stem_of
+
+_IMPORT = re.compile(
+    r"""^[ \t]*+from[ \t]++([\w.]++[ \t]++import[ \t]*+(?:\([\w\s,]*+|[\w ,]*+))"""
+    r"""|^[ \t]*+(?:import|use)[ \t]++([\w.:, ]++)(?:[;#]|$)"""
+    r"""|\b(?:from|import|require|require_relative|dofile|run_module|import_module)"""
+    r"""[ (]{0,3}["']([^"'\n]*+)""",
+    re.MULTILINE,
+)
+_ALSO_A_PROGRAM = re.compile(
+    r"__name__ ?==|require\.main|import\.meta\.(?:main|url ?=)|process\.argv\[1\]|__FILE__ ?==|== ?__FILE__"
+)
+_STANDS_FOR_FOLDER = ("__init__", "index", "init")
+
+
+class Imports:
+    def __init__(self, tree: Tree, files: Iterable[str]) -> None:
+        self._tree = tree
+        self._importers: dict[str, list[str]] = collections.defaultdict(list)
+        self._signs = {file: tree.signs(file) for file in files}
+        for file in self._signs:
+            lines = " ".join("".join(parts) for parts in _IMPORT.findall(tree.text(file)))
+            for name in set(re.findall(r"[\w-]+", lines)):
+                self._importers[name].append(file)
+        self._spread_signs()
+        self._own_importers = {
+            name: [file for file in importers if not is_aside(file)][:2]
+            for name, importers in self._importers.items()
+            if name in self._reached
+        }
+
+    def signs(self, file: str) -> Signs:
+        """In the file, and in all that it imports."""
+        return self._signs[file]
+
+    def is_library(self, file: str) -> bool:
+        if stem_of(file) == "__init__":
+            return True
+        is_imported = any(other != file for other in self._own_importers.get(stem_of(file), ()))
+        return is_imported and not _ALSO_A_PROGRAM.search(self._tree.text(file))
+
+    def _spread_signs(self) -> None:
+        self._reached: dict[str, Signs] = {}
+        waiting = list(self._signs)
+        while waiting:
+            signs = self._signs[file := waiting.pop()]
+            names = [stem_of(file)] + [stem_of(folder_of(file))] * (stem_of(file) in _STANDS_FOR_FOLDER)
+            for name in names:
+                known = self._reached.setdefault(name, frozenset())
+                if not signs <= known:
+                    self._reached[name] |= signs
+                    for importer in self._importers.get(name, ()):
+                        self._signs[importer] |= signs
+                        waiting.append(importer)

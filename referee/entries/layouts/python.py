@@ -1,0 +1,118 @@
+"""Python: scripts, packages, and the console scripts of pyproject.toml and setup.py."""
+
+import collections
+import functools
+import re
+import sys
+from collections.abc import Iterator
+
+from referee.entries.layouts.imports import Imports
+from referee.entries.layouts.scripts import project_of, working_folders
+from referee.entries.layouts.tree import (
+    Lead,
+    Tree,
+    as_word,
+    folder_of,
+    folders_around,
+    is_aside,
+    joined,
+    relative,
+    stem_of,
+)
+from referee.entries.recipe import Recipe
+from referee.runtime.toolchains import OWN_PYTHON
+
+# The three manifests spell one alike: name = "package.module:function".
+_CONSOLE_SCRIPT = re.compile(r"""([\w-]++)["']?[ \t]*+=[ \t]*+["']?([\w.]++):([\w.]++)|[\w-]++""")
+_IMPORTED = re.compile(
+    r"^[ \t]*+(?:from|import)[ \t]++([\w.]++)(?:[ \t]++import[ \t(]++(\w++))?", re.MULTILINE
+)
+
+
+def leads(tree: Tree) -> Iterator[Lead]:
+    files = tree.in_language("python")
+    imports = Imports(tree, files)
+    for file in files:
+        recipes = functools.partial(_recipes, tree, file)
+        yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
+    by_module = collections.defaultdict(list)
+    for file in files:
+        module = file[:-3].removesuffix("/__init__")
+        for root in folders_around(module):
+            by_module[relative(module, root).replace("/", ".")].append((file, root))
+    for manifest in tree.named("pyproject.toml", "setup.py", "setup.cfg"):
+        project = folder_of(manifest)
+        for name, module, function in dict.fromkeys(_CONSOLE_SCRIPT.findall(tree.text(manifest))):
+            places = (
+                place for place in by_module.get(module, ()) if project in (place[1], folder_of(place[1]))
+            )
+            for file, root in list(places)[:1]:
+                recipes = functools.partial(_call, file, project, root, module, function)
+                # Its name is the better sign of what it is for.
+                yield Lead(
+                    file, recipes, imports.signs(file), 1, project, place=joined(project, f"{name}.py")
+                )
+
+
+def _call(file: str, project: str, root: str, module: str, function: str) -> list[Recipe]:
+    code = f"import sys, {module}; sys.exit({module}.{function}())"
+    path = [relative(root, project)]
+    return [Recipe([OWN_PYTHON, "-c", code], project=project, script=file, cwd=project, python_path=path)]
+
+
+def _recipes(tree: Tree, file: str) -> list[Recipe]:
+    folder = folder_of(file)
+    imported = [module for module, _ in _IMPORTED.findall(tree.text(file))]
+    is_relative = any(module.startswith(".") for module in imported)
+    imports_siblings = any(tree.has(folder, f"{module}.py") for module in imported if "." not in module)
+    outside = (at for at in folders_around(file) if not tree.has(at, "__init__.py"))
+    # The folder that holds its outermost package. None if the top is itself one, as when a package is zipped.
+    root = next((at for at in outside if not (is_relative and at == folder)), None)
+    as_module = is_relative or (root not in (None, folder) and not imports_siblings)
+    plain = _plain(tree, file, root or ".", as_module) if root or not is_relative else []
+    if not (name := _name_of_top(tree) or (None if plain else "bot_package")):
+        return plain
+    module = f"{name}.{file[:-3].replace('/', '.')}"
+    as_package = Recipe(
+        [OWN_PYTHON, "-P", "-m", module],
+        [["ln", "-s", "..", f"package.built/{name}"]],
+        script=file,
+        python_path=["package.built", *["."] * imports_siblings],
+        writes={"package.built/.keep": ""},
+    )
+    # That name is a guess, and may really be an installed package's.
+    return [*plain, as_package] if root else [as_package, *plain]
+
+
+def _plain(tree: Tree, file: str, root: str, as_module: bool) -> list[Recipe]:
+    folder = folder_of(file)
+    project = project_of(tree, joined(root, "__init__.py") if as_module else file)
+    roots = dict.fromkeys([root, *folders_around(file), joined(project, "src"), joined(folder, "src")])
+    holds_code = {at for other in tree.in_language("python") for at in folders_around(other)}
+    # Not a package's own folder, whose random.py or types.py would hide the standard one.
+    path = [at for at in roots if at in holds_code and (at == "." or not tree.has(at, "__init__.py"))]
+    recipes = []
+    for cwd in working_folders(file, project):
+        if as_module:
+            words = [*["-P"] * (cwd not in path), "-m", relative(file, root)[:-3].replace("/", ".")]
+        else:
+            words = [as_word(file, cwd)]
+        python_path = [relative(at, cwd) for at in path if as_module or at != folder]
+        recipes.append(Recipe([OWN_PYTHON, *words], [], project, file, cwd, python_path))
+    return recipes
+
+
+def _name_of_top(tree: Tree) -> str | None:
+    """The name under which the files at the top import one another, if they were a package's."""
+    files = tree.in_language("python")
+    at_top = {stem_of(file.split("/")[0]) for file in files}
+    folders = {part for file in files for part in file.split("/")[:-1]}
+    inside: dict[str, set[str]] = collections.defaultdict(set)
+    for file in (file for file in files if not is_aside(file)):
+        for module, first_name in _IMPORTED.findall(tree.text(file)):
+            package, _, rest = module.partition(".")
+            if package and (rest or package not in at_top):
+                inside[package].add(rest.partition(".")[0] or first_name)
+    others = folders | sys.stdlib_module_names
+    fitting = (name for name in inside if name not in others and inside[name] & at_top)
+    return max(fitting, key=lambda name: (inside[name] <= at_top, len(inside[name] & at_top)), default=None)

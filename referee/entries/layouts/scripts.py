@@ -1,0 +1,62 @@
+"""Lua, Ruby, Perl and shell scripts, files with a #! line, jars and native programs."""
+
+import functools
+import posixpath
+from collections.abc import Iterator
+
+from referee.cancelling import check_cancelled
+from referee.entries.languages import interpreter, is_native, shebang
+from referee.entries.layouts.imports import Imports
+from referee.entries.layouts.tree import Lead, Tree, as_word, folder_of, folders_around
+from referee.entries.recipe import Recipe
+
+_MANIFESTS = (
+    "requirements.txt",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "Pipfile",
+    "package.json",
+    "Gemfile",
+)
+_SOURCE_FOLDERS = ("src", "source", "bin", "lib")
+# Native, but not programs.
+_OBJECTS = (".o", ".so", ".dylib", ".node", ".class")
+
+
+def leads(tree: Tree) -> Iterator[Lead]:
+    files = tree.in_language("lua", "ruby", "perl", "shell")
+    programs = [
+        file for file in tree.in_language("jar") if not {"lib", "libs", "wrapper"} & {*file.split("/")}
+    ]
+    for file in tree.in_language(None):
+        check_cancelled()
+        if shebang(tree.folder / file):
+            files.append(file)
+        elif is_native(tree.folder / file) and not file.endswith(_OBJECTS) and ".so." not in file:
+            programs.append(file)
+    imports = Imports(tree, [*files, *(file for file in tree.files if file.endswith(".pm"))])
+    for file in files:
+        recipes = functools.partial(script_recipes, tree, file)
+        yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
+    for file in programs:
+        yield Lead(file, functools.partial(script_recipes, tree, file), frozenset())
+
+
+def script_recipes(tree: Tree, file: str) -> list[Recipe]:
+    words, project = interpreter(tree.folder / file), project_of(tree, file)
+    return [
+        Recipe([*words, as_word(file, cwd)], project=project, script=file, cwd=cwd)
+        for cwd in working_folders(file, project)
+    ]
+
+
+def project_of(tree: Tree, file: str) -> str:
+    """The closest folder with a manifest, or else the file's own, less any src/."""
+    plain = (at for at in folders_around(file) if posixpath.basename(at) not in _SOURCE_FOLDERS)
+    return tree.nearest(file, *_MANIFESTS) or next(plain)
+
+
+def working_folders(file: str, project: str) -> list[str]:
+    """Where its author may have stood to run it, which decides what relative paths mean."""
+    return list(dict.fromkeys([project, folder_of(file), "."]))

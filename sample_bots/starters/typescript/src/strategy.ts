@@ -1,0 +1,45 @@
+// Your bot's two decisions: what to play, and whether to call. This is the file to edit.
+//
+// protocol.ts lists all that you are told.
+// Stdout is for the referee. Send debugging prints to stderr: console.error(...)
+
+import type { Card, Claim, Game, GameEvent, Result, Turn } from "./protocol.ts";
+
+/** One Strategy plays many games in a row. Add fields for whatever you want to remember. */
+export class Strategy {
+  private decks = 1;
+
+  /** Put down at least one card from your hand. They are all announced as turn.rank. */
+  chooseCards(turn: Turn): Card[] {
+    const honest = cardsOfRank(turn.hand, turn.rank);
+    if (honest.length > 0) return honest;
+    // There is no passing, so lie. Idea: give up the card whose rank you will need last.
+    return [turn.hand[0]];
+  }
+
+  /** Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile. */
+  shouldCall(claim: Claim): boolean {
+    // An uncalled last play wins, and a hidden card is always a lie.
+    if (claim.last || claim.noticed) return true;
+    // Idea: you also know which cards you put on the pile, and who picked them up.
+    return cardsOfRank(claim.hand, claim.rank).length + claim.count > 4 * this.decks;
+  }
+
+  /** The place to reset what you remember about one game. */
+  startGame(game: Game): void {
+    this.decks = game.rules.decks;
+  }
+
+  /**
+   * Hears each public event once, in order, before your next decision or the end of the game.
+   * Ignore types that you do not know.
+   */
+  observe(event: GameEvent): void {}
+
+  /** Hears everyone's place. */
+  endGame(result: Result): void {}
+}
+
+function cardsOfRank(hand: Card[], rank: string): Card[] {
+  return hand.filter((card) => card[0] === rank);
+}
