@@ -70,11 +70,13 @@ public class Logic {
         String id = line.split(",")[1];
         int at = line.indexOf("\"hand\":[\"");
         String card = at < 0 ? "AS" : line.substring(at + 9, at + 11);
-        if (id.startsWith("\"id\":")) System.out.println("{" + id + ",\"call\":false,\"cards\":[\"" + card + "\"]}");
+        if (id.startsWith("\"id\":"))
+            System.out.println("{" + id + ",\"call\":false,\"cards\":[\"" + card + "\"]}");
     }
 }
 """
-JAVA_LOOP = "java.util.Scanner in = new java.util.Scanner(System.in); while (in.hasNextLine()) Logic.answer(in.nextLine());"
+JAVA_LOOP = "java.util.Scanner in = new java.util.Scanner(System.in);"
+JAVA_LOOP += "while (in.hasNextLine()) Logic.answer(in.nextLine());"
 JAVA_TEST = "import org.junit.Test;\nclass LogicTest { public static void main(String[] a) {} }"
 CS_LOGIC = JAVA_LOGIC.replace("String ", "string ").replace("System.out.println", "System.Console.WriteLine")
 for java, csharp in {
@@ -141,203 +143,309 @@ def project(tools, files):
 
 
 PROJECTS = {
-    "python beside helpers": project("", {
-        "liar.py": "from kit.logic import decide" + PY_MAIN,
-        "kit/logic.py": PY_LOGIC,
-        "train.py": "import liar",
-        "test_liar.py": "import liar",
-        "run_game.py": "import subprocess\nsubprocess.Popen(['x'], stdin=subprocess.PIPE).stdin.write('id cards')",
-    }),
-    "python whose bot.py is a library": project("", {
-        "run.py": "from bot import decide" + PY_MAIN, "bot.py": PY_LOGIC
-    }),
-    "python whose kit has the loop": project("", {
-        "mine.py": "import kit\nkit.main()", "kit.py": PY_LOGIC + PY_LOOP, "examples/random_bot.py": PY_BOT
-    }),
-    "python in a folder, with data": project("", {
-        "mybot/main.py": "open('weights.txt').close()" + PY_BOT,
-        "mybot/weights.txt": "1",
-        "requirements.txt": "",
-        "old/main.py": PY_BOT,
-    }),
-    "python in src": project("", {
-        "src/main.py": "from src.logic import decide\nopen('data/w').close()" + PY_MAIN,
-        "src/logic.py": PY_LOGIC,
-        "data/w": "",
-        "run_tests.py": "print('ok')",
-    }),
-    "python package": project("", {
-        "liar/__main__.py": "from .cli import main\nmain()",
-        "liar/cli.py": "from .logic import decide" + PY_LOOP,
-        "liar/logic.py": PY_LOGIC,
-        "liar/random.py": "",
-        "liar/__init__.py": "import random\nrandom.seed(1)",
-    }),
-    "python package with setup.py": project("", {
-        "liar/main.py": "from liar.logic import decide" + PY_MAIN,
-        "liar/logic.py": PY_LOGIC,
-        "liar/__init__.py": "",
-        "setup.py": "from setuptools import setup\nsetup()",
-    }),
-    "python package that is the top": project("", {
-        "__main__.py": "from deceiver.logic import decide" + PY_MAIN, "logic.py": PY_LOGIC, "__init__.py": ""
-    }),
-    "python console script": project("", {
-        "src/liar/cli.py": "from liar.logic import decide" + PY_LOOP,
-        "src/liar/logic.py": PY_LOGIC,
-        "src/liar/__init__.py": "",
-        "src/liar/learn.py": "from liar.cli import main as play\ndef main(): pass",
-        "pyproject.toml": '[project.scripts]\nliar-train = "liar.learn:main"\nliar = "liar.cli:main"',
-        "tests/test_cli.py": "from liar import cli",
-    }),
-    "notebook": project("", {"Untitled1.ipynb": notebook("%matplotlib inline\n!ls", "%%time" + PY_LOGIC, PY_MAIN)}),
-    "notebook that writes its bot": project("", {
-        "kaggle.ipynb": notebook("%%writefile logic.py" + PY_LOGIC, "%%writefile agent.py\nfrom logic import *" + PY_MAIN)
-    }),
-    "a bot.toml further down": project("", {
-        "entry/b.py": PY_BOT, "entry/a.py": PY_BOT, "entry/bot.toml": 'command = ["./b.py"]', "pack.sh": HELPER
-    }),
-    "javascript beside scripts": project("node", {
-        "MyBot.js": 'const {decide} = require("./hlt/logic");' + JS_MAIN,
-        "hlt/logic.js": "exports." + JS_LOGIC,
-        "run_game.sh": HELPER,
-        "zip.js": "",
-    }),
-    "javascript with a start script": project("node", {
-        "lib/play.js": 'if (process.argv[2] != "--bold") throw 1; const ' + JS_LOGIC + JS_MAIN,
-        "index.js": "exports.version = 1",
-        "package.json": '{"main": "index.js", "scripts": {"start": "node --no-warnings lib/play --bold"}}',
-    }),
-    "javascript with a build": project("node", {
-        "src/a.js": JS_MAIN,
-        "src/logic.txt": "const " + JS_LOGIC,
-        "package.json": '{"main": "dist/a.js", "scripts": {"build": "mkdir dist && cat src/l* src/a.js > dist/a.js"}}',
-    }),
-    "javascript behind a python launcher": project("node", {
-        "main.js": "const " + JS_LOGIC + JS_MAIN, "main.py": "import subprocess"
-    }),
-    "typescript with a stale dist": project("node esbuild", {
-        "src/index.ts": 'import {decide} from "./logic";' + TS_MAIN,
-        "src/logic.ts": TS_LOGIC,
-        "src/logic.test.ts": 'import "./index"',
-        "dist/index.js": "throw 'stale'",
-        "package.json": '{"scripts": {"build": "no-such-compiler", "start": "npm run build && node dist/index.js"}}',
-    }),
-    "typescript modules with aliases": project("node esbuild", {
-        "src/bot.ts": 'import {decide} from "@/logic.js";\nawait 1;' + TS_MAIN,
-        "src/logic.ts": TS_LOGIC.encode("utf-16"),
-        "tsconfig.json": '{"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"]}}}',
-        "package.json": '\ufeff{"type": "module", "scripts": {"start": "tsx src/bot.ts"}}',
-    }),
-    "bare typescript": project("node esbuild", {
-        "liar.ts": TS_LOGIC + "if (require.main !== module) throw 1;" + TS_MAIN
-    }),
-    "c with a leftover build": project("cc", {
-        "main.c": C_HEADER + C_MAIN, "logic.c": C_LOGIC, "build/CMakeFiles/3.25/CompilerIdC/id.c": C_OTHER
-    }),
-    "c++ in src and include": project("cc c++", {
-        "src/bot.cpp": '#include <liar/logic.h>\n#include "table.cpp"\n' + C_MAIN,
-        "src/table.cpp": "int table = 1;",
-        "src/logic.c": C_LOGIC + "int new;",
-        "include/liar/logic.h": 'extern "C" {\n' + C_HEADER + "}",
-        "tests/check.cpp": C_OTHER,
-    }),
-    "make": project("cc make", {
-        "src/player.c": C_HEADER + "int n = NEEDED;\n" + C_MAIN,
-        "src/logic.c": C_LOGIC,
-        "src/other.c": C_OTHER,
-        "bin/liar": b"\x7fELF stale",
-        "Makefile": "all: bin/a bin/liar\r\nbin/a:\r\n\tcc -o $@ src/other.c\r\n"
-        "bin/liar:\r\n\tcc -DNEEDED=1 -o $@ src/player.c src/logic.c\r\n",
-    }),
-    "cmake": project("cc cmake make", {
-        "app/MyBot.c": C_HEADER + "int n = NEEDED;\n" + C_MAIN,
-        "app/CMakeLists.txt": "add_executable(${PROJECT_NAME} MyBot.c)\ntarget_link_libraries(liar kit)",
-        "kit/logic.c": C_LOGIC,
-        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.1)\nproject(liar C)\nadd_definitions(-DNEEDED=1)\n"
-        "add_library(kit SHARED kit/logic.c)\nadd_subdirectory(app)",
-        "run_game.py": "",
-        "submit.sh": HELPER,
-    }),
-    "cargo workspace": project("cargo", {
-        "agent/src/main.rs": RS_MAIN,
-        "agent/src/bin/tune.rs": "fn main() {}",
-        "agent/Cargo.toml": cargo("agent", '[dependencies]\nlogic.path = "../kit"\n[dev-dependencies]\nrand = "0.8"'),
-        "kit/src/lib.rs": RS_LOGIC,
-        "kit/Cargo.toml": cargo("logic"),
-        "Cargo.toml": '[workspace]\nmembers = ["agent", "kit"]',
-        "main.py": "import subprocess",
-    }),
-    "cargo with a vendored crate": project("cargo", {
-        "src/main.rs": RS_MAIN,
-        "Cargo.toml": cargo("liar", '[dependencies]\nlogic = "0.1"'),
-        "vendor/logic/Cargo.toml": cargo("logic"),
-        "vendor/logic/src/lib.rs": RS_LOGIC.replace("\n", "\r\n"),
-        "vendor/logic/.cargo-checksum.json": json.dumps({"files": {"src/lib.rs": "0" * 64}, "package": "1" * 64}),
-    }),
-    "go with cmd, from a newer go": project("go", {
-        "cmd/liar/main.go": go_main('"example.org/liar/internal/game"', "game.Answer"),
-        "cmd/stats/main.go": "package main\nfunc main() {}",
-        "internal/game/logic.go": "package game" + GO_LOGIC,
-        "go.mod": "module example.org/liar\r\n\r\ngo 1.99.1\r\n\r\ntoolchain go1.99.2\r\n",
-        "prepare.sh": HELPER,
-    }),
-    "go with files for other builds": project("go", {
-        "main.go": go_main(),
-        "logic_linux.go": "package main" + GO_LOGIC,
-        "logic_darwin.go": "package main" + GO_LOGIC,
-        "logic_windows.go": "package main" + GO_LOGIC,
-        "gen.go": "//go:build ignore\n\npackage main\nfunc main() {}",
-    }),
-    "go with a vendored module": project("go", {
-        "main.go": go_main('"example.org/kit"', "kit.Answer"),
-        "go.mod": "module liar\n\ngo 1.18\n\nrequire example.org/kit v1.0.0\n",
-        "vendor/modules.txt": "# example.org/kit v1.0.0\n## explicit; go 1.18\nexample.org/kit\n",
-        "vendor/example.org/kit/kit.go": "package kit" + GO_LOGIC,
-    }),
-    "go from before modules": project("go", {
-        "src/main/MyBot.go": go_main('"hlt"', "hlt.Answer"),
-        "src/hlt/logic.go": "package hlt" + GO_LOGIC,
-        "run_game.sh": HELPER,
-    }),
-    "maven": project("javac", {
-        "src/main/java/com/example/App.java": java_main(
-            "package com.example;", "App", 'App.class.getResource("/w.txt").toString();'
-        ),
-        "src/main/java/com/example/Logic.java": "package com.example;" + JAVA_LOGIC,
-        "src/main/resources/w.txt": "",
-        "src/test/java/com/example/LogicTest.java": JAVA_TEST,
-        "pom.xml": "<project><dependency><artifactId>unused</artifactId></dependency></project>",
-        "mvnw": HELPER,
-    }),
-    "gradle": project("javac", {
-        "src/two/Player.java": java_main("package two; import kit.Logic;", "Player"),
-        "src/one/Main.java": java_main("package one; import kit.Logic;"),
-        "src/kit/Logic.java": "package kit;" + JAVA_LOGIC,
-        "src/kit/Unfinished.java": "class {",
-        "test/kit/LogicTest.java": JAVA_TEST,
-        "build.gradle": "application { mainClass = 'two.Player' }",
-        "gradlew": HELPER,
-    }),
-    "java in packages": project("javac", {
-        "app/Main.java": java_main("package app; import kit.Logic;"), "kit/Logic.java": "package kit;" + JAVA_LOGIC
-    }),
-    "c# solution for an old .NET": project("dotnet", {
-        "Bot/MyBot.cs": f"namespace Bot {{ class MyBot {{ static void Main() {{ {CS_LOOP} }} }} }}",
-        "Bot/Bot.csproj": csproj("netcoreapp2.0", items='<ProjectReference Include="..\\Kit\\Kit.csproj"/>'),
-        "Kit/Logic.cs": CS_LOGIC,
-        "Kit/Kit.csproj": "\ufeff" + csproj("netstandard2.0", ""),
-        "global.json": '{"sdk": {"version": "2.1.0"}}',
-        "Bot.sln": "",
-        "run_game.sh": HELPER,
-    }),
+    "python beside helpers": project(
+        "",
+        {
+            "liar.py": "from kit.logic import decide" + PY_MAIN,
+            "kit/logic.py": PY_LOGIC,
+            "train.py": "import liar",
+            "test_liar.py": "import liar",
+            "run_game.py": "import subprocess\nPopen(['x'], stdin=PIPE).stdin.write('id cards')",
+        },
+    ),
+    "python whose bot.py is a library": project(
+        "", {"run.py": "from bot import decide" + PY_MAIN, "bot.py": PY_LOGIC}
+    ),
+    "python whose kit has the loop": project(
+        "",
+        {"mine.py": "import kit\nkit.main()", "kit.py": PY_LOGIC + PY_LOOP, "examples/random_bot.py": PY_BOT},
+    ),
+    "python in a folder, with data": project(
+        "",
+        {
+            "mybot/main.py": "open('weights.txt').close()" + PY_BOT,
+            "mybot/weights.txt": "1",
+            "requirements.txt": "",
+            "old/main.py": PY_BOT,
+        },
+    ),
+    "python in src": project(
+        "",
+        {
+            "src/main.py": "from src.logic import decide\nopen('data/w').close()" + PY_MAIN,
+            "src/logic.py": PY_LOGIC,
+            "data/w": "",
+            "run_tests.py": "print('ok')",
+        },
+    ),
+    "python package": project(
+        "",
+        {
+            "liar/__main__.py": "from .cli import main\nmain()",
+            "liar/cli.py": "from .logic import decide" + PY_LOOP,
+            "liar/logic.py": PY_LOGIC,
+            "liar/random.py": "",
+            "liar/__init__.py": "import random\nrandom.seed(1)",
+        },
+    ),
+    "python package with setup.py": project(
+        "",
+        {
+            "liar/main.py": "from liar.logic import decide" + PY_MAIN,
+            "liar/logic.py": PY_LOGIC,
+            "liar/__init__.py": "",
+            "setup.py": "from setuptools import setup\nsetup()",
+        },
+    ),
+    "python package that is the top": project(
+        "",
+        {
+            "__main__.py": "from deceiver.logic import decide" + PY_MAIN,
+            "logic.py": PY_LOGIC,
+            "__init__.py": "",
+        },
+    ),
+    "python console script": project(
+        "",
+        {
+            "src/liar/cli.py": "from liar.logic import decide" + PY_LOOP,
+            "src/liar/logic.py": PY_LOGIC,
+            "src/liar/__init__.py": "",
+            "src/liar/learn.py": "from liar.cli import main as play\ndef main(): pass",
+            "pyproject.toml": '[project.scripts]\nliar-train = "liar.learn:main"\nliar = "liar.cli:main"',
+            "tests/test_cli.py": "from liar import cli",
+        },
+    ),
+    "notebook": project(
+        "", {"Untitled1.ipynb": notebook("%matplotlib inline\n!ls", "%%time" + PY_LOGIC, PY_MAIN)}
+    ),
+    "notebook that writes its bot": project(
+        "",
+        {
+            "kaggle.ipynb": notebook(
+                "%%writefile logic.py" + PY_LOGIC, "%%writefile agent.py\nfrom logic import *" + PY_MAIN
+            )
+        },
+    ),
+    "a bot.toml further down": project(
+        "",
+        {
+            "entry/b.py": PY_BOT,
+            "entry/a.py": PY_BOT,
+            "entry/bot.toml": 'command = ["./b.py"]',
+            "pack.sh": HELPER,
+        },
+    ),
+    "javascript beside scripts": project(
+        "node",
+        {
+            "MyBot.js": 'const {decide} = require("./hlt/logic");' + JS_MAIN,
+            "hlt/logic.js": "exports." + JS_LOGIC,
+            "run_game.sh": HELPER,
+            "zip.js": "",
+        },
+    ),
+    "javascript with a start script": project(
+        "node",
+        {
+            "lib/play.js": 'if (process.argv[2] != "--bold") throw 1; const ' + JS_LOGIC + JS_MAIN,
+            "index.js": "exports.version = 1",
+            "package.json": '{"main": "index.js", "scripts": '
+            '{"start": "node --no-warnings lib/play --bold"}}',
+        },
+    ),
+    "javascript with a build": project(
+        "node",
+        {
+            "src/a.js": JS_MAIN,
+            "src/logic.txt": "const " + JS_LOGIC,
+            "package.json": '{"main": "dist/a.js", "scripts": '
+            '{"build": "mkdir dist && cat src/l* src/a.js > dist/a.js"}}',
+        },
+    ),
+    "javascript behind a python launcher": project(
+        "node", {"main.js": "const " + JS_LOGIC + JS_MAIN, "main.py": "import subprocess"}
+    ),
+    "typescript with a stale dist": project(
+        "node esbuild",
+        {
+            "src/index.ts": 'import {decide} from "./logic";' + TS_MAIN,
+            "src/logic.ts": TS_LOGIC,
+            "src/logic.test.ts": 'import "./index"',
+            "dist/index.js": "throw 'stale'",
+            "package.json": '{"scripts": {"build": "no-such-compiler", '
+            '"start": "npm run build && node dist/index.js"}}',
+        },
+    ),
+    "typescript modules with aliases": project(
+        "node esbuild",
+        {
+            "src/bot.ts": 'import {decide} from "@/logic.js";\nawait 1;' + TS_MAIN,
+            "src/logic.ts": TS_LOGIC.encode("utf-16"),
+            "tsconfig.json": '{"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"]}}}',
+            "package.json": '\ufeff{"type": "module", "scripts": {"start": "tsx src/bot.ts"}}',
+        },
+    ),
+    "bare typescript": project(
+        "node esbuild", {"liar.ts": TS_LOGIC + "if (require.main !== module) throw 1;" + TS_MAIN}
+    ),
+    "c with a leftover build": project(
+        "cc",
+        {"main.c": C_HEADER + C_MAIN, "logic.c": C_LOGIC, "build/CMakeFiles/3.25/CompilerIdC/id.c": C_OTHER},
+    ),
+    "c++ in src and include": project(
+        "cc c++",
+        {
+            "src/bot.cpp": '#include <liar/logic.h>\n#include "table.cpp"\n' + C_MAIN,
+            "src/table.cpp": "int table = 1;",
+            "src/logic.c": C_LOGIC + "int new;",
+            "include/liar/logic.h": 'extern "C" {\n' + C_HEADER + "}",
+            "tests/check.cpp": C_OTHER,
+        },
+    ),
+    "make": project(
+        "cc make",
+        {
+            "src/player.c": C_HEADER + "int n = NEEDED;\n" + C_MAIN,
+            "src/logic.c": C_LOGIC,
+            "src/other.c": C_OTHER,
+            "bin/liar": b"\x7fELF stale",
+            "Makefile": "all: bin/a bin/liar\r\nbin/a:\r\n\tcc -o $@ src/other.c\r\n"
+            "bin/liar:\r\n\tcc -DNEEDED=1 -o $@ src/player.c src/logic.c\r\n",
+        },
+    ),
+    "cmake": project(
+        "cc cmake make",
+        {
+            "app/MyBot.c": C_HEADER + "int n = NEEDED;\n" + C_MAIN,
+            "app/CMakeLists.txt": "add_executable(${PROJECT_NAME} MyBot.c)\ntarget_link_libraries(liar kit)",
+            "kit/logic.c": C_LOGIC,
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.1)\nproject(liar C)\n"
+            "add_definitions(-DNEEDED=1)\n"
+            "add_library(kit SHARED kit/logic.c)\nadd_subdirectory(app)",
+            "run_game.py": "",
+            "submit.sh": HELPER,
+        },
+    ),
+    "cargo workspace": project(
+        "cargo",
+        {
+            "agent/src/main.rs": RS_MAIN,
+            "agent/src/bin/tune.rs": "fn main() {}",
+            "agent/Cargo.toml": cargo(
+                "agent", '[dependencies]\nlogic.path = "../kit"\n[dev-dependencies]\nrand = "0.8"'
+            ),
+            "kit/src/lib.rs": RS_LOGIC,
+            "kit/Cargo.toml": cargo("logic"),
+            "Cargo.toml": '[workspace]\nmembers = ["agent", "kit"]',
+            "main.py": "import subprocess",
+        },
+    ),
+    "cargo with a vendored crate": project(
+        "cargo",
+        {
+            "src/main.rs": RS_MAIN,
+            "Cargo.toml": cargo("liar", '[dependencies]\nlogic = "0.1"'),
+            "vendor/logic/Cargo.toml": cargo("logic"),
+            "vendor/logic/src/lib.rs": RS_LOGIC.replace("\n", "\r\n"),
+            "vendor/logic/.cargo-checksum.json": json.dumps(
+                {"files": {"src/lib.rs": "0" * 64}, "package": "1" * 64}
+            ),
+        },
+    ),
+    "go with cmd, from a newer go": project(
+        "go",
+        {
+            "cmd/liar/main.go": go_main('"example.org/liar/internal/game"', "game.Answer"),
+            "cmd/stats/main.go": "package main\nfunc main() {}",
+            "internal/game/logic.go": "package game" + GO_LOGIC,
+            "go.mod": "module example.org/liar\r\n\r\ngo 1.99.1\r\n\r\ntoolchain go1.99.2\r\n",
+            "prepare.sh": HELPER,
+        },
+    ),
+    "go with files for other builds": project(
+        "go",
+        {
+            "main.go": go_main(),
+            "logic_linux.go": "package main" + GO_LOGIC,
+            "logic_darwin.go": "package main" + GO_LOGIC,
+            "logic_windows.go": "package main" + GO_LOGIC,
+            "gen.go": "//go:build ignore\n\npackage main\nfunc main() {}",
+        },
+    ),
+    "go with a vendored module": project(
+        "go",
+        {
+            "main.go": go_main('"example.org/kit"', "kit.Answer"),
+            "go.mod": "module liar\n\ngo 1.18\n\nrequire example.org/kit v1.0.0\n",
+            "vendor/modules.txt": "# example.org/kit v1.0.0\n## explicit; go 1.18\nexample.org/kit\n",
+            "vendor/example.org/kit/kit.go": "package kit" + GO_LOGIC,
+        },
+    ),
+    "go from before modules": project(
+        "go",
+        {
+            "src/main/MyBot.go": go_main('"hlt"', "hlt.Answer"),
+            "src/hlt/logic.go": "package hlt" + GO_LOGIC,
+            "run_game.sh": HELPER,
+        },
+    ),
+    "maven": project(
+        "javac",
+        {
+            "src/main/java/com/example/App.java": java_main(
+                "package com.example;", "App", 'App.class.getResource("/w.txt").toString();'
+            ),
+            "src/main/java/com/example/Logic.java": "package com.example;" + JAVA_LOGIC,
+            "src/main/resources/w.txt": "",
+            "src/test/java/com/example/LogicTest.java": JAVA_TEST,
+            "pom.xml": "<project><dependency><artifactId>unused</artifactId></dependency></project>",
+            "mvnw": HELPER,
+        },
+    ),
+    "gradle": project(
+        "javac",
+        {
+            "src/two/Player.java": java_main("package two; import kit.Logic;", "Player"),
+            "src/one/Main.java": java_main("package one; import kit.Logic;"),
+            "src/kit/Logic.java": "package kit;" + JAVA_LOGIC,
+            "src/kit/Unfinished.java": "class {",
+            "test/kit/LogicTest.java": JAVA_TEST,
+            "build.gradle": "application { mainClass = 'two.Player' }",
+            "gradlew": HELPER,
+        },
+    ),
+    "java in packages": project(
+        "javac",
+        {
+            "app/Main.java": java_main("package app; import kit.Logic;"),
+            "kit/Logic.java": "package kit;" + JAVA_LOGIC,
+        },
+    ),
+    "c# solution for an old .NET": project(
+        "dotnet",
+        {
+            "Bot/MyBot.cs": f"namespace Bot {{ class MyBot {{ static void Main() {{ {CS_LOOP} }} }} }}",
+            "Bot/Bot.csproj": csproj(
+                "netcoreapp2.0", items='<ProjectReference Include="..\\Kit\\Kit.csproj"/>'
+            ),
+            "Kit/Logic.cs": CS_LOGIC,
+            "Kit/Kit.csproj": "\ufeff" + csproj("netstandard2.0", ""),
+            "global.json": '{"sdk": {"version": "2.1.0"}}',
+            "Bot.sln": "",
+            "run_game.sh": HELPER,
+        },
+    ),
     "bare c#": project("dotnet", {"liar.cs": "// Mine.\nusing System;\n" + CS_LOOP + CS_LOGIC}),
-    "lua": project("lua", {
-        "src/main.lua": 'local answer = require("logic")\nfor line in io.lines() do answer(line) end',
-        "src/logic.lua": LUA_LOGIC,
-        "spec/logic_spec.lua": 'require("logic")',
-    }),
-}  # fmt: skip
+    "lua": project(
+        "lua",
+        {
+            "src/main.lua": 'local answer = require("logic")\nfor line in io.lines() do answer(line) end',
+            "src/logic.lua": LUA_LOGIC,
+            "spec/logic_spec.lua": 'require("logic")',
+        },
+    ),
+}
 
 
 def as_folder(files, folder):

@@ -1,4 +1,4 @@
-"""Runs `referee check` in the sandbox on every layout of tests/projects.py, in each form, and on the starters.
+"""Runs `referee check` in the sandbox on the starters, and on each form of tests/projects.py.
 
     python -m tests.benchmarks.layouts [WORD ...]
 

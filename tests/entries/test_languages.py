@@ -12,9 +12,11 @@ from tests.matches import play_match
 TOOLCHAINS = {
     "python": "python3",
     "javascript": "node",
+    "typescript": "esbuild",
+    "csharp": "dotnet",
     "c": "cc",
     "cpp": "c++",
-    "rust": "rustc",
+    "rust": "cargo",
     "go": "go",
     "java": "javac",
 }
@@ -39,12 +41,12 @@ def test_a_starter_passes_check_with_every_variant_at_once(starters, language):
 def test_all_starters_play_one_sandboxed_tournament_with_no_forfeit(starters):
     need(*TOOLCHAINS.values())
     need_sandbox()
-    config = write_config(starters.parent, [], submissions="bots", table_size=7, sandbox="required")
+    config = write_config(starters.parent, [], submissions="bots", table_size=9, sandbox="required")
     referee("tournament", config)
     rows = standings(config)
     assert {
         bot: (row["games"], row["fouls"], sum(row["forfeits"].values())) for bot, row in rows.items()
-    } == (dict.fromkeys(TOOLCHAINS, (14, 0, 0)))
+    } == (dict.fromkeys(TOOLCHAINS, (18, 0, 0)))
 
 
 @pytest.mark.parametrize(

@@ -12,39 +12,31 @@ import pytest
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import from_path
 from referee.protocol.faults import BrokenBot
-from referee.runtime.toolchains import find_tool
 from tests import projects
-from tests.commands import need, referee, unavailable, write_config
+from tests.commands import need, referee, write_config
 from tests.projects import PROJECTS, PY_BOT, PY_LOGIC, as_folder, as_github_zip
-
-
-def need_tools(tools):
-    for tool in tools.split():
-        try:
-            find_tool(tool)
-        except BrokenBot:
-            unavailable(f"{tool} is not installed")
 
 
 @pytest.mark.parametrize("name", PROJECTS)
 def test_a_layout_starts_as_a_folder_and_as_githubs_zip(tmp_path, admit, name):
     tools, main, files = PROJECTS[name]
-    need_tools(tools)
+    need(*tools.split())
     files = {"README.md": "# Mine", ".gitignore": "build"} | files
-    for form in (as_folder, as_github_zip):
-        ran = admit(form(files, tmp_path / "entry")).ran
-        assert os.path.basename(main) in ran
-        assert "dist/index.js" not in ran
-        assert not re.search(r"(^| )/", ran)
-        kept = Path(admit.snapshot.folder)
-        assert {str(file.relative_to(kept)) for file in kept.rglob("*") if file.is_file()} == set(files)
-    again = take_snapshot(from_path(kept, admit.snapshot.name), tmp_path / "again", ())
-    assert (again.choice, again.digest) == (admit.snapshot.choice, admit.snapshot.digest)
+    ran, snapshot = admit(as_folder(files, tmp_path / "entry")).ran, admit.snapshot
+    assert os.path.basename(main) in ran
+    assert "dist/index.js" not in ran
+    assert not re.search(r"(^| )/", ran)
+    kept = Path(snapshot.folder)
+    assert {str(file.relative_to(kept)) for file in kept.rglob("*") if file.is_file()} == set(files)
+    # The same files and the same choice are the same bot, so these need not be started again.
+    for number, other in enumerate([as_github_zip(files, tmp_path / "entry"), kept]):
+        again = take_snapshot(from_path(other, "entry"), tmp_path / str(number), ())
+        assert (again.choice, again.digest) == (snapshot.choice, snapshot.digest)
 
 
 @pytest.mark.parametrize("name", ["python in src", "python package that is the top", "make", "lua"])
 def test_a_layout_starts_without_the_sandbox(tmp_path, admit, name):
-    need_tools(PROJECTS[name].tools)
+    need(*PROJECTS[name].tools.split())
     assert admit(as_folder(PROJECTS[name].files, tmp_path), sandbox=False).ran
 
 
@@ -132,7 +124,7 @@ def test_a_jar_in_lib_is_used_and_a_missing_one_is_named(tmp_path, admit):
     [("cargo with a vendored crate", "cargo vendor >"), ("go with a vendored module", "go mod vendor")],
 )
 def test_code_that_is_not_vendored_gets_the_command_that_vendors_it(tmp_path, admit, name, command):
-    need_tools(PROJECTS[name].tools)
+    need(*PROJECTS[name].tools.split())
     files = {file: text for file, text in PROJECTS[name].files.items() if not file.startswith("vendor/")}
     with pytest.raises(BrokenBot, match=command):
         admit(as_folder(files, tmp_path))
@@ -140,7 +132,7 @@ def test_code_that_is_not_vendored_gets_the_command_that_vendors_it(tmp_path, ad
 
 def test_a_mistake_in_the_code_gets_no_advice_to_vendor(tmp_path, admit):
     need("cargo")
-    with pytest.raises(BrokenBot, match="cannot find|unresolved|undeclared") as caught:
+    with pytest.raises(BrokenBot, match=r"cannot find|unresolved|undeclared") as caught:
         admit(as_folder({"src/main.rs": projects.RS_MAIN, "Cargo.toml": projects.cargo("a")}, tmp_path))
     assert "vendor" not in str(caught.value)
 

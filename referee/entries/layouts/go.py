@@ -5,7 +5,6 @@ import functools
 import re
 from collections.abc import Iterator
 
-from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import Lead, Tree, as_word, folder_of, joined, relative, within
 from referee.entries.recipe import BUILT, Recipe
 
@@ -34,7 +33,7 @@ def leads(tree: Tree) -> Iterator[Lead]:
     shared = tree.signs_by_folder(parts)
     for file in sorted(starts):
         module = tree.nearest(file, "go.mod")
-        project = module or project_of(tree, joined(folder_of(file).partition("cmd/")[0], "main.go"))
+        project = module or re.sub(r"(^|/)(cmd|src)(/.*)?$", "", folder_of(file)) or "."
         recipes = functools.partial(_recipes, tree, file, project, parts, len(mains[folder_of(file)]) > 1)
         yield Lead(file, recipes, tree.signs(file) | shared[project], 1 if module else 0, project)
 
