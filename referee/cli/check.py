@@ -1,14 +1,13 @@
 import argparse
-import textwrap
 
 import trio
 
 from referee.cli.console import Console
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.check import check_bot
+from referee.contest.check import check_bot, describe_finding
 from referee.entries.source import from_argument
 from referee.match.checks import Finding
-from referee.text import counted, printable
+from referee.text import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def print_finding(finding: Finding) -> None:
-    remark = printable(finding.remark, keep="\n")
-    print(f"{finding.result:<4}  {finding.step}{': ' if remark else ''}{remark}", flush=True)
-    if finding.explanation:
-        print(textwrap.indent(finding.explanation.details(), "    "), flush=True)
+    print(describe_finding(finding), flush=True)
 
 
 def print_verdict(name: str, failures: int) -> None:

@@ -14,15 +14,23 @@ from referee.match.checks import Finding
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bot", metavar="BOT", help=BOT_HELP)
-    parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
+    parser.add_argument(
+        "config",
+        metavar="CONFIG|URL",
+        help="a config with a submissions folder, or a contest server's address",
+    )
     parser.add_argument("--name", help="default: the name of the file or folder")
     parser.add_argument(
         "--replace", action="store_true", help="take the place of the submission of that name"
     )
 
 
-def run(arguments: argparse.Namespace) -> None:
-    config = load_config(arguments.config, submissions_may_be_missing=True)
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.config.startswith(("http://", "https://")):
+        from referee.cli.submit_remote import submit_remote
+
+        return submit_remote(arguments)
+    config = load_config(Path(arguments.config), submissions_may_be_missing=True)
     source = from_argument(arguments.bot)
     failed: set[str] = set()
 
@@ -40,4 +48,5 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Submitted {receipt.name} as {quoted(receipt.place)}.")
     if receipt.replaced:
         note(f"The version that it replaces is kept in {receipt.replaced}.")
-    note(f"To play its games: referee tournament {quoted(arguments.config)}")
+    note(f"To play its games: referee tournament {quoted(Path(arguments.config))}")
+    return 0

@@ -1,5 +1,6 @@
 """Tests a bot against the protocol, step by step."""
 
+import textwrap
 from collections.abc import Callable
 
 import msgspec
@@ -12,6 +13,7 @@ from referee.entries.packages.terms import PackageTerms
 from referee.entries.source import Source
 from referee.match.checks import Finding, examine
 from referee.protocol.faults import BrokenBot
+from referee.text import printable
 
 
 async def check_bot(
@@ -43,3 +45,11 @@ async def check_at(
     except BrokenBot as error:
         await take(Finding("build", "FAIL", str(error)))
     return len(failed)
+
+
+def describe_finding(finding: Finding) -> str:
+    remark = printable(finding.remark, keep="\n")
+    line = f"{finding.result:<4}  {finding.step}{': ' if remark else ''}{remark}"
+    return (
+        f"{line}\n{textwrap.indent(finding.explanation.details(), '    ')}" if finding.explanation else line
+    )

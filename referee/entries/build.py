@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from referee.entries.build_step import BUILD_DISK, Clock, run_step
-from referee.entries.cache import cache_folder
+from referee.entries.cache import CACHE_DAYS, cache_folder
 from referee.entries.go_cache import with_standard_library
 from referee.entries.launch import make_launch, resolve_command
 from referee.entries.packages.terms import Installed
@@ -27,7 +27,6 @@ from referee.runtime.supervisor import Supervisor
 from referee.text import shorten
 
 BUILD_SECONDS = 300
-_CACHE_DAYS = 30
 _SETTINGS = {
     "GOPROXY": "off",
     "GOTOOLCHAIN": "local",
@@ -122,5 +121,5 @@ def _store(folder: Path, cached: Path) -> None:
         Path(staging, "build").touch()
         Path(staging, "build").rename(cached)
     for entry in cached.parent.iterdir():
-        if entry.stat().st_mtime < time.time() - _CACHE_DAYS * 86400:
+        if entry.stat().st_mtime < time.time() - CACHE_DAYS * 86400:
             shutil.rmtree(entry, ignore_errors=True)

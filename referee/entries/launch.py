@@ -81,6 +81,8 @@ def make_launch(
     if sandbox is None:
         # Dropped so that a bot which forgets to flush fails here just as it would in a sandbox.
         env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
+        if "PYTHONPATH" in settings and env.get("PYTHONPATH"):
+            settings["PYTHONPATH"] += os.pathsep + env["PYTHONPATH"]
         # Past rustup, which would download whatever toolchain the bot's rust-toolchain.toml names.
         rust = [os.path.dirname(tool.path) for tool in tools if os.path.basename(tool.path) == "cargo"]
         path = os.pathsep.join([*packages.path, *rust, *search_path()])

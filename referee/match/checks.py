@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import random
-import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -35,8 +34,6 @@ _MANY_GAMES = 100
 _STEP_SECONDS = 4
 _EXIT_SECONDS = 3
 _FLUSH = "Flush stdout after each reply. In Python: print(line, flush=True); in C: fflush(stdout)."
-# Fitting in a tournament, but not here.
-_ADVICE_TO_CHECK = re.compile(r" ?[^.]*referee check[^.]*\.?")
 
 
 class Finding(msgspec.Struct):
@@ -192,8 +189,7 @@ class Examination:
         except BotFault as fault:
             if process:
                 process.end()
-            why = fault.explain(process.log.tail if process else b"")
-            raise _Failed(msgspec.structs.replace(why, hint=_ADVICE_TO_CHECK.sub("", why.hint))) from None
+            raise _Failed(fault.explain(process.log.tail if process else b"")) from None
         finally:
             if process:
                 process.end()

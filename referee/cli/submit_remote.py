@@ -1,0 +1,5 @@
+import argparse
+
+
+def submit_remote(arguments: argparse.Namespace) -> int:
+    raise NotImplementedError
