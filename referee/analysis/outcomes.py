@@ -30,8 +30,9 @@ class Outcomes(msgspec.Struct, kw_only=True):
 
     def win_shares(self) -> Floats:
         """By game and position: 1 for a win, 1/k for each of k tied in first."""
-        first = self.places == 1
-        shares: Floats = first / np.maximum(first.sum(axis=1, keepdims=True), 1)
+        shares = (self.places == 1).astype(np.float64)
+        # numpy sums short rows slowly, and a product with ones is the same sum.
+        shares /= np.maximum(shares @ np.ones(shares.shape[1]), 1)[:, None]
         return shares
 
     def by_bot(self, values: Floats) -> Floats:

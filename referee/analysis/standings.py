@@ -97,6 +97,7 @@ class Standings:
         self.summary = summarise_matches(results, matches, stage)
         outcomes = self.summary.outcomes
         self.games = len(outcomes.table)
+        self._wins = outcomes.by_bot(outcomes.win_shares())
         # Games in which every seat forfeited.
         self.unrated = int((outcomes.places.min(axis=1) > 1).sum())
 
@@ -157,7 +158,7 @@ class Standings:
             ends = anchored(ratings, self.anchor)
         elo, low, high = (np.round(each, 1).tolist() for each in ends)
         outcomes = self.summary.outcomes
-        games, wins = outcomes.games().tolist(), outcomes.by_bot(outcomes.win_shares()).tolist()
+        games, wins = outcomes.games().tolist(), self._wins.tolist()
         rows = [
             Row(
                 number=n,
@@ -204,7 +205,7 @@ class Standings:
         ):
             row.rank = first_with.setdefault(shown[row.number], rank)
             row.rank_low, row.rank_high = min(above + low, row.rank), above + high
-        wins = outcomes.by_bot(outcomes.win_shares())
+        wins = self._wins if outcomes is self.summary.outcomes else outcomes.by_bot(outcomes.win_shares())
         for row, below in itertools.pairwise(rated):
             row.too_close_to_next = ratings.too_close(row.number, below.number) and not (
                 wins[below.number] < _FEW_WINS and clearly_outwins(outcomes, row.number, below.number)

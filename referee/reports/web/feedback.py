@@ -32,7 +32,7 @@ LOSSES = 10
 FORFEITS_OF_A_KIND = 3
 WORST_RIVALS = 10
 # For each bot. A game may have 100,000 turns, so they bound the time too.
-STUDIED_GAMES = 120
+STUDIED_GAMES = 100
 STUDIED_TURNS = 30_000
 # What some file system refuses in a name, or reads as something else.
 _UNFIT = re.compile(r'[<>:"/\\|?*]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
