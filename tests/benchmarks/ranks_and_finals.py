@@ -1,4 +1,4 @@
-"""How often rank ranges hold, how often a final errs, and the games that it saves. Takes about eight minutes.
+"""How often rank ranges hold, how often a final errs, and the games that it saves. Takes about five minutes.
 
 Games are really played once, at every table of six kinds of bot, and contests draw whole deals from those.
 A contest's bot has a skill on a ladder of five of the kinds: at 2.3, it is the third kind in 70% of its deals

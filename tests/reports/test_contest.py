@@ -213,6 +213,7 @@ def test_the_report_shows_stages_ranges_and_the_anchor_at_both_sizes(page, conte
             for name, row in rows.items()
         ]
     assert "2 entrants did not play." in page.inner_text(".hero")
+    assert page.locator(".podium b").all_inner_texts() == ["bob", "ann"]
     visit(page, site, "games.html?find=final")
     assert len(cells(page, "games")) == 72
 
