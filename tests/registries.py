@@ -43,10 +43,14 @@ class Registry(http.server.ThreadingHTTPServer):
         self.url = f"http://{self.address}"
         self.pages = {}
         self.requests = []
+        # These paths get no answer.
+        self.stalled = set()
+        self.stopping = threading.Event()
         self._thread = threading.Thread(target=self.serve_forever, args=(0.01,))
         self._thread.start()
 
     def stop(self):
+        self.stopping.set()
         self.shutdown()
         self._thread.join()
         self.server_close()
@@ -92,6 +96,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         path = urllib.parse.unquote(self.path)
         self.server.requests.append(path)
+        if path in self.server.stalled:
+            self.server.stopping.wait(60)
         page = self.server.pages.get(path)
         self.send_response(404 if page is None else 200)
         self.send_header("Content-Type", "text/html" if path.startswith("/simple") else "application/json")

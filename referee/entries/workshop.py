@@ -65,6 +65,10 @@ class Workshop(msgspec.Struct, frozen=True):
             snapshot = msgspec.structs.replace(snapshot, off_limits=off_limits)
         with writing_to(self.folder):
             packages = install_packages(snapshot, supervisor, note)
+            if packages.missing:
+                note(
+                    f"{snapshot.name} is tried without some packages. {missing_packages_hint(packages.missing)}"
+                )
             snapshot = with_node_modules(snapshot, packages, self.new_path())
             ran = snapshot.recipe.describe()
             try:

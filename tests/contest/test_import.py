@@ -182,6 +182,8 @@ def test_entries_are_named_for_the_person_alone(tmp_path):
         ("Ada.bak/bot.sh", "Ada.bak 2", None, False),
         ("class/Ada/main.sh", "Ada", None, False),
         ("Ada.sh", "Ada", None, False),
+        ("Ada/strategy.sh", "Ada", None, False),
+        ("submissions/ada_1_2_bot.sh", "ada", "1", False),
     ],
 )
 def test_a_file_name_gives_the_person(tmp_path, file, name, user_id, late):
@@ -230,6 +232,15 @@ def test_one_bad_entry_stops_nobody_else(tmp_path, file, words, capsys):
     assert words in read_imported(tmp_path / "bots")["Bob"].problem
     assert "Skipped grades.csv" in capsys.readouterr().out
     assert sorted(os.listdir(tmp_path / "bots")) == [".imported.json", "Ada"]
+
+
+def test_a_wrapping_folder_may_have_notes_beside_it_and_no_name_leads_out_of_the_folder(tmp_path, capsys):
+    assert list(run_import(tmp_path, {"class/Ada/a.sh": BOT, "class/Bob/b.sh": BOT, "marks.csv": b""})) == [
+        "Ada",
+        "Bob",
+    ]
+    assert list(run_import(tmp_path, {"Cy/a.sh": BOT, f"{tmp_path}/a.sh": BOT, "../b.sh": BOT})) == ["Cy"]
+    assert capsys.readouterr().out.count("Skipped") == 3
 
 
 def test_a_link_or_a_pipe_in_an_unzipped_download_is_not_followed(tmp_path):

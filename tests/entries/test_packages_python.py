@@ -142,6 +142,12 @@ def test_the_rest_are_installed_and_each_missing_one_has_its_reason(tmp_path, re
     assert run_entry(tmp_path / "bot").output == "alpha 1.0\nbeta 1.0\ngamma 1"
 
 
+def test_a_registry_that_never_answers_is_given_up_on(tmp_path, registry, monkeypatch):
+    monkeypatch.setattr("referee.entries.packages.fetcher.STEP_SECONDS", 0.3)
+    registry.stalled.add("/simple/alpha/")
+    assert run_entry(bot(tmp_path, "alpha")).missing == {"alpha": "fetching it took over 0.3 s"}
+
+
 def test_stored_versions_hold_unless_a_newly_allowed_package_needs_others(tmp_path, registry):
     for version in ("1.0", "2.0"):
         registry.add_wheel("alpha", version)

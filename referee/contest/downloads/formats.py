@@ -102,11 +102,12 @@ def _as_member(path: Path, root: Path) -> Member:
 
 def _sorted_by_sender(members: list[Member]) -> Download:
     items = _items([m for m in members if m.place.parts and not any(map(is_clutter, m.place.parts))])
-    while len(items) == 1 and _is_wrapper(*next(iter(items.items()))):
-        items = _items([member for member in next(iter(items.values())) if member.name])
+    strays: list[str] = []
+    while wrapper := _wrapper_among(items):
+        strays += (printable(name) for name in items if name != wrapper)
+        items = _items([member for member in items[wrapper] if member.name])
     site = next((site for site in _SITES if _is_from(site, items)), None)
     senders: dict[str, Sender] = {}
-    strays = []
     for name in sorted(items, key=_order_sent):
         check_cancelled()
         found = _from_site(site, name, items[name]) if site else _from_own_name(name, items[name])
@@ -136,13 +137,20 @@ def _is_folder(members: list[Member]) -> bool:
     return any(member.name or member.kind == "folder" for member in members)
 
 
-def _is_wrapper(name: str, members: list[Member]) -> bool:
-    """Whether a download's only folder holds the class, rather than being one person's."""
-    if not _is_folder(members) or _SITES["Moodle"].fullmatch(name):
-        return False
-    inside = _items([member for member in members if member.name])
-    stems = {PurePosixPath(each).stem.lower() for each in inside}
-    return stems.isdisjoint(("main", "bot", "index", "src"))
+def _wrapper_among(items: dict[str, list[Member]]) -> str | None:
+    """The only folder, if it holds the class rather than being one person's."""
+    entries = [name for name in items if _is_folder(items[name]) or is_archive(name) or language_of(name)]
+    if len(entries) != 1 or any(map(_is_named_by_site, items)):
+        return None
+    inside = _items([member for member in items[entries[0]] if member.name])
+    if any(PurePosixPath(name).stem.lower() in ("main", "bot", "index", "src") for name in inside):
+        return None
+    holds_people = any(_is_folder(inside[name]) or _is_named_by_site(name) for name in inside)
+    return entries[0] if holds_people or sum(map(is_archive, inside)) > 1 else None
+
+
+def _is_named_by_site(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in _SITES.values())
 
 
 def _is_from(site: str, items: dict[str, list[Member]]) -> bool:
@@ -166,7 +174,7 @@ def _from_site(site: str, name: str, members: list[Member]) -> Sender | None:
 
 
 def _from_own_name(name: str, members: list[Member]) -> Sender | None:
-    if name.startswith("."):
+    if name.startswith((".", "/")):
         return None
     if _is_folder(members):
         return Sender(name, members=members)

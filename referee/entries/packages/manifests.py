@@ -1,5 +1,6 @@
 """Takes names and versions out of an entry's manifests, and leaves all else in them unread."""
 
+import itertools
 import json
 import os
 import re
@@ -19,6 +20,7 @@ from referee.text import printable, shorten
 
 MAX_MANIFEST_BYTES = 8 * MIB
 MAX_NEEDS = 500
+_MAX_LINES = 10 * MAX_NEEDS
 _MAX_LINE = 1000
 # Whatever shape a stranger's manifest has, it ends in one of these at worst.
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
@@ -30,7 +32,7 @@ _GPU_LIBRARY = re.compile(r"nvidia-.+|triton")
 _WORKBENCH = re.compile(r"lint|prettier|biome|jest|mocha|chai$|vitest|nodemon|husky|^@types/")
 _NPM_NAME = re.compile(r"(?:@[A-Za-z0-9][\w.~-]*/[\w~-]|[A-Za-z0-9])[\w.~-]*", re.ASCII)
 # npm takes a name or a version with such an ending for a file.
-_NPM_FILE = re.compile(r"[.](?:tgz|tar.gz|tar)\b", re.IGNORECASE)
+_NPM_FILE = re.compile(r"[.](?:tgz|tar.gz|tar)$", re.IGNORECASE)
 
 
 def python_needs(top: Path, folders: list[Path], script: Path | None, markers: dict[str, str]) -> Declared:
@@ -45,16 +47,14 @@ def python_needs(top: Path, folders: list[Path], script: Path | None, markers: d
             for line in _read(file, top, reader, declared)
         ]
         if found:
-            lines += _with_included(found, folder, top, declared)
+            lines += itertools.islice(_with_included(found, folder, top, declared), _MAX_LINES + 1)
             locks = (_read(folder / name, top, _python_lock, declared) for name in ("uv.lock", "poetry.lock"))
             declared.locked = [pin for pins in locks for pin in pins]
             break
-    for line in dict.fromkeys(lines):
+    for line in dict.fromkeys(lines[:_MAX_LINES]):
         check_cancelled()
         _add_requirement(line, markers, declared)
-        if len(declared.needs) + len(declared.refused) > MAX_NEEDS:
-            return _too_many()
-    return declared
+    return _too_many() if len(lines) > _MAX_LINES or len(declared.needs) > MAX_NEEDS else declared
 
 
 def node_needs(top: Path, project: Path, builds: bool) -> Declared:
@@ -79,33 +79,35 @@ def node_needs(top: Path, project: Path, builds: bool) -> Declared:
 
 def npm_dependencies(manifest: dict[str, Any]) -> Declared:
     """Of any package.json: the entry's own, or one from the registry."""
-    import nodesemver
-
     about_peers = manifest.get("peerDependenciesMeta") or {}
     peers = manifest.get("peerDependencies") or {}
     peers = {name: spec for name, spec in peers.items() if not about_peers.get(name, {}).get("optional")}
     optional = manifest.get("optionalDependencies") or {}
+    listed = peers | (manifest.get("dependencies") or {}) | optional
     declared = Declared()
-    for alias, spec in list((peers | (manifest.get("dependencies") or {}) | optional).items())[
-        : MAX_NEEDS + 1
-    ]:
+    for alias, spec in itertools.islice(listed.items(), _MAX_LINES):
         check_cancelled()
         aliased = re.fullmatch(r"npm:(@?[^@]+)@?(.*)", spec)
         name, versions = aliased.groups() if aliased else (alias, spec)
-        versions = versions.strip()
-        is_plain = len(alias + spec) < 300 and re.fullmatch(r"[\w .^~<>=|*+-]*", versions, re.ASCII)
-        is_known = is_plain and (
-            re.fullmatch(r"[A-Za-z][\w-]*", versions) or nodesemver.valid_range(versions, True)
-        )
-        if (
-            is_known
-            and all(map(_NPM_NAME.fullmatch, (alias, name)))
-            and not _NPM_FILE.search(f"{name} {versions}")
-        ):
-            declared.needs.append(Need(name, versions or "*", alias * (alias != name), alias in optional))
+        if _is_npm_name(alias) and _is_npm_name(name) and _is_npm_range(versions := versions.strip() or "*"):
+            declared.needs.append(Need(name, versions, alias * (alias != name), alias in optional))
         elif alias not in optional:
-            declared.refused[alias[:214] if _NPM_NAME.fullmatch(alias) else "a dependency"] = NOT_BY_NAME
+            declared.refused[alias if _is_npm_name(alias) else "a dependency"] = NOT_BY_NAME
     return declared
+
+
+def _is_npm_name(name: str) -> bool:
+    return len(name) <= 214 and bool(_NPM_NAME.fullmatch(name)) and not _NPM_FILE.search(name)
+
+
+def _is_npm_range(versions: str) -> bool:
+    """Or a tag, such as latest."""
+    import nodesemver
+
+    if not re.fullmatch(r"[\w .^~<>=|*+-]{1,200}", versions, re.ASCII) or _NPM_FILE.search(versions):
+        return False
+    is_tag = re.fullmatch(r"[A-Za-z][\w-]*", versions)
+    return bool(is_tag or (not versions.startswith(".") and nodesemver.valid_range(versions, True)))
 
 
 def _too_many() -> Declared:
@@ -138,6 +140,7 @@ def _with_included(lines: list[str], folder: Path, top: Path, declared: Declared
     waiting = [(line, folder) for line in reversed(lines)]
     seen: set[str] = set()
     while waiting:
+        check_cancelled()
         line, base = waiting.pop()
         if not (included := re.fullmatch(r"(?:-r|--requirement)[\s=]*([\w. /\\-]{1,200})", line)):
             yield line
