@@ -477,5 +477,18 @@ def as_tarball(files, folder, suffix=".tar.gz"):
     return path
 
 
+def without_utf8_flag(files, path):
+    """A zip as `zip -r` and macOS make it."""
+
+    class Unmarked(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode(), self.flag_bits
+
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(Unmarked(name), content)
+    return path
+
+
 def _as_bytes(content):
     return content if isinstance(content, bytes) else content.encode()

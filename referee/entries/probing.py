@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import tempfile
 from pathlib import Path
 
@@ -34,9 +33,9 @@ _SECONDS = 60
 _verdicts: dict[tuple[str, str, bool], str] = {}
 
 
-def tools_named(commands: str) -> list[Tool]:
+def tools_named(commands: list[list[str]]) -> list[Tool]:
     """The toolchains that these commands start, or that those start in turn."""
-    names = [word for word in re.findall(r"(?:^|&& )(\S+)", commands) if word in _TRIALS]
+    names = [command[0] for command in commands if command[0] in _TRIALS]
     names += ["cc", "c++"] * bool({"make", "cmake"} & set(names)) + ["rustc"] * ("cargo" in names)
     tools = []
     for name in dict.fromkeys(names):

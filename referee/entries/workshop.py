@@ -70,16 +70,16 @@ class Workshop(msgspec.Struct, frozen=True):
                     f"{snapshot.name} is tried without some packages. {missing_packages_hint(packages.missing)}"
                 )
             snapshot = with_node_modules(snapshot, packages, self.new_path())
-            ran = snapshot.recipe.describe()
+            commands = [*snapshot.recipe.build, snapshot.recipe.command]
             try:
                 folder = build(snapshot, packages, self.sandbox, supervisor, note)
                 argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
             except BrokenBot as error:
-                if problem := toolchain_problem(tools_named(ran), self.folder, self.sandbox, supervisor):
+                if problem := toolchain_problem(tools_named(commands), self.folder, self.sandbox, supervisor):
                     raise BrokenBot(f"it cannot be built here. {problem}") from None
                 raise BrokenBot(f"{error}\n{missing_packages_hint(packages.missing)}".rstrip()) from None
             # A compiled program may need the libraries that came with its compiler.
-            mounted = tools or tools_named(ran)
+            mounted = tools or tools_named(commands)
             launch = make_launch(argv, mounted, folder, packages, self.sandbox, runtime_settings(memory_mb))
             problem = toolchain_problem(tools[:1], self.folder, self.sandbox, supervisor)
         return Program(
@@ -88,7 +88,7 @@ class Workshop(msgspec.Struct, frozen=True):
             bool(self.sandbox),
             str(self.folder),
             snapshot.missing_file_hint,
-            ran,
+            snapshot.recipe.describe(),
             packages.pins_to_keep(snapshot.packages.pins or []),
             packages.missing,
             problem,

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.commands import referee, write_bot
+from tests.commands import referee, write_bot, write_config
 
 STEPS = [
     "handshake", "flushing", "ids", "forced lies", "a huge hand", "3 seats", "4 seats", "10 seats",
@@ -86,3 +86,31 @@ def test_a_slow_bot_fails_on_time(tmp_path):
 def test_variant_flags_catch_a_bot_that_needs_hand_sizes(tmp_path):
     bot = write_bot(tmp_path / "b.py", "if asked: sum(m['hand_sizes'])")
     assert "TypeError" in report(bot, "--hidden-cards")[0]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "1 / 0",
+        "if kind == 'play': 1 / 0",
+        "if any(e['type'] == 'called' for e in m.get('events', [])): 1 / 0",
+    ],
+)
+def test_an_unrelated_error_gets_no_advice_that_it_does_not_support(tmp_path, code):
+    said = report(write_bot(tmp_path / "b.py", code))[0]
+    assert "ZeroDivisionError" in said
+    for advice in (
+        "Answer {",
+        'hand_sizes".',
+        "play any other",
+        "fix its size",
+        "afresh",
+        "Ignore",
+        "referee check",
+    ):
+        assert advice not in said
+
+
+def test_a_failed_submission_says_how_many_checks_failed(tmp_path):
+    bot, config = write_bot(tmp_path / "b.py", "1 / 0"), write_config(tmp_path, submissions="bots")
+    assert referee("submit", bot, config, code=1).stdout.endswith("\nb failed 1 check.\n")

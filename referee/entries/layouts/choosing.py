@@ -4,6 +4,7 @@ import collections
 import posixpath
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import msgspec
 
@@ -41,6 +42,16 @@ _MANIFESTS = ("Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.to
 _READS_INPUT, _LOOKS_THE_PART, _READS_INPUT_BUT_ASIDE, _MERELY_THERE, _NO_BOT = range(5)
 
 
+class _Rank(NamedTuple):
+    """The least is the best."""
+
+    kind: int
+    standing: tuple[int, ...]
+    # Its project's folder.
+    home: str
+    standing_at_home: tuple[int, ...]
+
+
 def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None, title: str) -> Choice:
     """`usual` runs the file that its name picks. Raises `BrokenBot` if there is nothing to try."""
     if settings and settings.command:
@@ -60,35 +71,32 @@ def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None,
         return Choice(chosen)
 
     ranks = {file: min(_rank(lead, tree.bot_name) for lead in found) for file, found in leads.items()}
-    ranked = sorted(
-        (file for file in ranks if ranks[file][0] != _NO_BOT), key=lambda file: (ranks[file], file)
-    )
-    if ranked and ranks[ranked[0]][0] != _READS_INPUT and unknown_sources(tree):
+    ranked = sorted((file for file in ranks if ranks[file].kind != _NO_BOT), key=lambda f: (ranks[f], f))
+    if ranked and ranks[ranked[0]].kind != _READS_INPUT and unknown_sources(tree):
         # These only launch or package a bot in a language that referee does not know.
-        ranked = [file for file in ranked if leads[file][0].declared or language_of(file) != "shell"]
-    best = [file for file in ranked if ranks[file] == ranks[ranked[0]]]
+        ranked = [file for file in ranked if language_of(file) != "shell"]
+    best = _best(ranked, ranks)
     doubt = ""
     if not best and (not usual or unknown_sources(tree)):
         doubt = nothing_to_run(tree, title, sorted(leads), [file for file in tree.files if is_archive(file)])
-    elif len(best) > 1 and (len(best) > _MAX_TIED or ranks[best[0]][0] == _MERELY_THERE):
+    elif len(best) > 1 and (len(best) > _MAX_TIED or ranks[best[0]].kind == _MERELY_THERE):
         best, doubt = [], ambiguity(best)
     likely = [found for file in best if (found := _candidate(tree, file, leads[file])).recipes]
     if not (usual or likely):
         raise BrokenBot(doubt or nothing_to_run(tree, title, sorted(leads), []))
     first = _usual_candidate(tree, usual, leads) if usual else None
-    stems = tuple(stem_of(found.file).lower() for found in (first, *likely) if found)
+    stems = tuple(stem_of(file).lower() for file in best)
     rivals = [
         file
         for file in ranked
-        if not (leads[file][0].library or is_test(file))
-        and (leads[file][0].evidence or stem_of(file).lower().startswith(stems))
+        if ranks[file].kind == _READS_INPUT
+        or (stem_of(file).lower().startswith(stems) and not (leads[file][0].library or is_test(file)))
     ]
     named = [found.file for found in (first, *likely) if found and _is_namesake(found.file, tree.bot_name)]
     return Choice(first, likely, rivals, doubt, next((file for file in named if file in best), None))
 
 
-def _rank(lead: Lead, bot_name: str) -> tuple[int, ...]:
-    """The least is the best."""
+def _rank(lead: Lead, bot_name: str) -> _Rank:
     check_cancelled()
     place = lead.place or lead.file
     name = _name_rank(stem_of(place), bot_name, stem_of(folder_of(place)))
@@ -99,12 +107,20 @@ def _rank(lead: Lead, bot_name: str) -> tuple[int, ...]:
     else:
         kind = _LOOKS_THE_PART if lead.declared or name <= len(_MAIN_NAMES) else _MERELY_THERE
     folders = (lead.project if lead.declared else folder_of(place)).split("/")
-    depth = sum(folder not in (".", "src") for folder in folders)
-    folder_name = _name_rank(posixpath.basename(folder_of(place)), bot_name, "")
+    home = [folder for folder in folders if folder not in (".", "src")]
     # A notebook is more often a script's draft than the other way round, and a program its source's.
     form = {"notebook": 1, "jar": 2, None: 2}.get(language_of(place), 0) * (not lead.declared)
-    demerits = (is_test(place), lead.library, -lead.evidence, form)
-    return (kind, *demerits, depth, -lead.declared, name, folder_name)
+    home_name = _name_rank("".join(home[-1:]), bot_name, "")
+    folder_name = _name_rank(posixpath.basename(folder_of(place)), bot_name, "")
+    standing = (is_test(place), lead.library, -lead.evidence, form, len(home), home_name)
+    return _Rank(kind, standing, "/".join(home), (-lead.declared, name, folder_name))
+
+
+def _best(ranked: list[str], ranks: dict[str, _Rank]) -> list[str]:
+    """A manifest or a file's name decides within one folder, but not between bots side by side."""
+    equals = [file for file in ranked if ranks[file][:2] == ranks[ranked[0]][:2]]
+    first_in = {ranks[file].home: ranks[file] for file in reversed(equals)}
+    return [file for file in equals if ranks[file] == first_in[ranks[file].home]]
 
 
 def _name_rank(name: str, bot_name: str, folder_name: str) -> int:
