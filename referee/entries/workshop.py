@@ -66,9 +66,7 @@ class Workshop(msgspec.Struct, frozen=True):
         with writing_to(self.folder):
             packages = install_packages(snapshot, supervisor, note)
             if packages.missing:
-                note(
-                    f"{snapshot.name} is tried without some packages. {missing_packages_hint(packages.missing)}"
-                )
+                note(f"{snapshot.name} lacks packages. {missing_packages_hint(packages.missing)}")
             snapshot = with_node_modules(snapshot, packages, self.new_path())
             commands = [*snapshot.recipe.build, snapshot.recipe.command]
             try:

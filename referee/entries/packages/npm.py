@@ -4,6 +4,7 @@
 only for single tarballs by name, and each one's own dependencies are checked here before it is asked again.
 """
 
+import contextlib
 import json
 import os
 import platform
@@ -157,15 +158,14 @@ class Npm(Fetcher):
         flags += [f"--cache={self.scratch}", f"--pack-destination={scratch}"]
         # Left alone, npm waits for over a minute before it admits to being offline.
         flags += ["--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=1000", "--fetch-timeout=60000"]
-        code, said, _ = self.run([npm.path, "pack", *flags, "--", *specs], {}, self.scratch)
-        try:
-            answer = json.loads(said)
+        code, said, log = self.run([npm.path, "pack", *flags, "--", *specs], {}, self.scratch)
+        with contextlib.suppress(ValueError, KeyError, TypeError):
             if not code:
+                answer = json.loads(said)
                 packed = answer.values() if isinstance(answer, dict) else answer
                 return {each["name"]: each["version"] for each in packed}
-            error = str(answer["error"]["code"])
-        except (ValueError, KeyError, TypeError):
-            error = ""
+        # Which stream has the error depends on npm's version.
+        error = "".join(re.findall(r'"code": "(\w+)"', said + log)[:1])
         if error == "ENOSPC":
             raise Hopeless("the disk that holds referee's cache is full")
         if _OFFLINE.search(error):
