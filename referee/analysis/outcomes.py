@@ -30,7 +30,7 @@ class Outcomes(msgspec.Struct, kw_only=True):
 
     def win_shares(self) -> Floats:
         """By game and position: 1 for a win, 1/k for each of k tied in first."""
-        shares = (self.places == 1).astype(np.float64)
+        shares: Floats = (self.places == 1).astype(np.float64)
         # numpy sums short rows slowly, and a product with ones is the same sum.
         shares /= np.maximum(shares @ np.ones(shares.shape[1]), 1)[:, None]
         return shares
