@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 # A choice that the caller of a use case has. Each door has its own words for it, such as a flag.
 Option: TypeAlias = Literal[
-    "confirmed", "estimate", "fresh", "jobs", "name", "out", "replace", "results", "skip_broken"
+    "confirmed", "estimate", "fresh", "jobs", "name", "out", "port", "replace", "results", "skip_broken"
 ]
 
 
@@ -29,6 +29,10 @@ class BadInput(RefereeError):
     exit_code = 2
 
 
+class DiskFull(RefereeError):
+    """Something could not be written, and may be once there is room."""
+
+
 class Bug(RefereeError):
     """Made from the traceback of an error that nothing expected."""
 
@@ -45,7 +49,7 @@ def writing_to(folder: PathLike[str]) -> Iterator[None]:
         # shutil.copytree gathers its errors as text.
         if error.errno not in (errno.ENOSPC, errno.EDQUOT) and f"[Errno {errno.ENOSPC}]" not in str(error):
             raise
-        raise RefereeError(
+        raise DiskFull(
             f"there is no space left for temporary files in {folder.__fspath__()}. Free some, or set TMPDIR "
             "to a folder on another disk, and try again."
         ) from None

@@ -1,5 +1,6 @@
 """Finds out which of a config's bots can play."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -68,22 +69,39 @@ async def admit(
 
     async def try_each() -> None:
         for source in waiting:
-            name, digest, stamped = source.name, None, await in_thread(stamp, source)
-            try:
-                snapshot = await in_thread(venue.workshop.snapshot, source, private)
-                digest = thawed.digests[name] if thawed else snapshot.digest
-                terms = PackageTerms(config.packages, (pins or {}).get((name, digest)))
-                snapshot = msgspec.structs.replace(snapshot, digest=digest, packages=terms)
-                field.bots[name] = await venue.runner.admit(snapshot, config.limits)
-                field.entries[name] = Entry(name, "playing", digest=digest, stamp=stamped)
-            except BrokenBot as error:
-                field.entries[name] = Entry(name, "broken", str(error), digest, stamp=stamped)
+            digest = thawed.digests[source.name] if thawed else None
+            field.entries[source.name], bot = await admit_one(
+                source, config, private, venue, pins or {}, digest
+            )
+            if bot:
+                field.bots[source.name] = bot
 
     with only_first_error():
         async with trio.open_nursery() as nursery:
             for _ in range(venue.runner.slots):
                 nursery.start_soon(try_each)
     return field
+
+
+async def admit_one(
+    source: Source,
+    config: Config,
+    private: Collection[Path],
+    venue: Venue,
+    pins: Pins,
+    digest: str | None = None,
+) -> tuple[Entry, Admitted | None]:
+    """`digest` is given for files that come from the store."""
+    name, stamped = source.name, await in_thread(stamp, source)
+    try:
+        snapshot = await in_thread(venue.workshop.snapshot, source, private)
+        digest = digest or snapshot.digest
+        terms = PackageTerms(config.packages, pins.get((name, digest)))
+        snapshot = msgspec.structs.replace(snapshot, digest=digest, packages=terms)
+        bot = await venue.runner.admit(snapshot, config.limits)
+    except BrokenBot as error:
+        return Entry(name, "broken", str(error), digest, stamp=stamped), None
+    return Entry(name, "playing", digest=digest, stamp=stamped), bot
 
 
 def keep_revisions(store: Store, field: Field, before: Results | None) -> None:

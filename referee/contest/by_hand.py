@@ -8,7 +8,7 @@ from referee.cancelling import in_thread
 from referee.contest.admission import admit
 from referee.contest.audience import Audience
 from referee.contest.config import Config
-from referee.contest.venue import open_venue
+from referee.contest.venue import Venue, open_venue
 from referee.match.lineup import Lineup
 from referee.match.table import Player, play_game
 from referee.protocol.dealer import Dealer
@@ -27,10 +27,14 @@ TakeSeat: TypeAlias = Callable[[list[str], Callable[[], None]], Player]
 async def play_by_hand(config: Config, take_seat: TakeSeat, audience: Audience) -> None:
     """The caller's player is asked from another thread, and has no clock."""
     async with open_venue(config, audience.note) as venue:
-        field = await admit(config, venue)
-        field.require_all()
-        programs = [field.bots[source.name].program for source in config.sources]
-        await in_thread(_play, config, programs, take_seat, audience, venue.reaper)
+        await play_at(venue, config, take_seat, audience)
+
+
+async def play_at(venue: Venue, config: Config, take_seat: TakeSeat, audience: Audience) -> None:
+    field = await admit(config, venue)
+    field.require_all()
+    programs = [field.bots[source.name].program for source in config.sources]
+    await in_thread(_play, config, programs, take_seat, audience, venue.reaper)
 
 
 def _play(

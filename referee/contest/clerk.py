@@ -4,7 +4,7 @@ import contextlib
 import functools
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import trio
 
@@ -17,30 +17,31 @@ from referee.results.rows import Stage, Table
 from referee.results.store import LOG_BYTES_PER_BOT, Store, open_store
 from referee.runners.runner import Admitted, Runner
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
-class Clerk:
-    """Lets tasks use the store one at a time, off the event loop."""
+class Clerk(Generic[S]):
+    """Lets tasks use a store one at a time, off the event loop."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: S) -> None:
         self._store = store
         self._turn = trio.Lock()
 
-    async def do(self, job: Callable[[Store], T]) -> T:
+    async def do(self, job: Callable[[S], T]) -> T:
         async with self._turn:
             return await in_thread(job, self._store)
 
 
 @contextlib.asynccontextmanager
-async def open_clerk(folder: Path) -> AsyncIterator[Clerk]:
+async def open_clerk(folder: Path) -> AsyncIterator[Clerk[Store]]:
     """The caller holds `lock_results`."""
     async with entered_in_thread(open_store(folder)) as store:
         yield Clerk(store)
 
 
 async def play_missing(
-    clerk: Clerk,
+    clerk: Clerk[Store],
     bots: Mapping[str, Admitted],
     runner: Runner,
     audience: Audience,

@@ -89,8 +89,8 @@ class Config(msgspec.Struct, kw_only=True):
         self.refuse_if_frozen()
         if self.deadline and self.is_past_deadline():
             raise BadInput(
-                f"the deadline, {self.deadline.isoformat(' ')}, has passed, so nothing was submitted. The host "
-                "can move it, or take a late entry with referee import."
+                f"the deadline, {self.deadline.isoformat(' ')}, has passed, so nothing was submitted. "
+                "The host can move it, or take a late entry with referee import."
             )
 
     def refuse_if_frozen(self) -> None:
@@ -251,8 +251,21 @@ def _enter_bots(top: Section, config: Config) -> None:
             )
         first_places[key] = entry.where()
         config.sources.append(source)
+    _enter_submissions(config)
+
+
+def with_current_submissions(config: Config) -> Config:
+    """The same config, with what its submissions folder holds now."""
+    hosts = [source for source in config.sources if not source.submitted]
+    config = msgspec.structs.replace(config, sources=hosts, notes=[], refused={})
+    _enter_submissions(config)
+    return config
+
+
+def _enter_submissions(config: Config) -> None:
     if config.submissions and config.submissions.is_dir():
-        found = find_submissions(config.submissions, config.host_paths()).without_clashes(first_places)
+        taken = {name_key(source.name) for source in config.sources}
+        found = find_submissions(config.submissions, config.host_paths()).without_clashes(taken)
         config.sources += found.sources
         config.notes += found.notes
         config.refused = found.refused

@@ -31,7 +31,7 @@ async def gather(
 ) -> tuple[Field, Register]:
     roster = await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, venue, audience, fresh)
-    _check_disqualified(config, past.register)
+    check_disqualified(config, past.register)
     field = await admit(config, venue, past.pins, past.thawed)
     for name in filter(config.is_disqualified, config.refused):
         field.entries.pop(name, None)
@@ -61,7 +61,7 @@ def _read_past(config: Config, venue: Venue, audience: Audience, fresh: bool) ->
         return past
 
 
-def _check_disqualified(config: Config, earlier: Register) -> None:
+def check_disqualified(config: Config, earlier: Register) -> None:
     """A misspelt name would leave its bot in the standings."""
     names = {source.name for source in config.sources} | {*config.refused, *(e.name for e in earlier.entries)}
     known = set(map(name_key, names))

@@ -23,7 +23,7 @@ MOST_TABLES = 200
 
 
 async def play_final(
-    clerk: Clerk, terms: FinalTerms, bots: Mapping[str, Admitted], runner: Runner, audience: Audience
+    clerk: Clerk[Store], terms: FinalTerms, bots: Mapping[str, Admitted], runner: Runner, audience: Audience
 ) -> None:
     """The main stage has been played. Goes on from the look that an earlier run had reached."""
     final = await clerk.do(lambda store: _Final(store, terms, audience))

@@ -58,6 +58,11 @@ def match_entries(claims: Sequence[Claim], people: Sequence[Person]) -> Matching
     return matching
 
 
+def names_somebody(name: str, people: Sequence[Person]) -> bool:
+    """Whether an entry called `name` would be taken for a person's."""
+    return bool(_Index(people).candidates(Claim(name, [name])))
+
+
 def words(name: str) -> list[str]:
     """With no case, accents or punctuation."""
     # Only the accents of alphabets: in other scripts a mark makes another sound, and so another name.

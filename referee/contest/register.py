@@ -42,11 +42,9 @@ def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> 
             dated.append(replace(entry, received=record.received, late=record.late))
         elif old and old.received and old.digest and old.digest == entry.digest:
             # Copying a folder changes its files' times.
-            dated.append(replace(entry, received=old.received))
+            dated.append(_dated(entry, old.received, config))
         else:
-            dated.append(replace(entry, received=_modified(source) if source else None))
-    if deadline := config.deadline:
-        dated = [replace(e, late=e.late or bool(e.received and e.received > deadline)) for e in dated]
+            dated.append(_dated(entry, _modified(source) if source else None, config))
     listed = {name_key(entry.name) for entry in dated}
     return dated + [
         Entry(name, "missing", record.problem, received=record.received, late=record.late)
@@ -100,6 +98,11 @@ def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Lis
     order = {id(person.cells): number for number, person in enumerate(roster.people)}
     listed.sort(key=lambda entry: (order.get(id(entry.person), len(order)), entry.name))
     return Listing(Register(listed, roster.columns), notes)
+
+
+def _dated(entry: Entry, received: datetime | None, config: Config) -> Entry:
+    """Not for an imported entry: a download's times may be those of its making, so only its mark counts."""
+    return replace(entry, received=received, late=bool(received and config.is_past_deadline(received)))
 
 
 def _imported(config: Config) -> Mapping[str, Imported]:

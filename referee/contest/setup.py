@@ -36,7 +36,7 @@ def setup_for(config: Config, names: list[str], stored: Results | None) -> Setup
         deals=config.deals,
         anchor=anchor_among(config, names),
     )
-    if kept and (changes := _changes(kept, setup)):
+    if kept and (changes := changes_between(kept, setup)):
         raise BadInput(
             f"the games in {config.results} were played with other settings: {'; '.join(changes)}. Undo the "
             "change.",
@@ -45,7 +45,7 @@ def setup_for(config: Config, names: list[str], stored: Results | None) -> Setup
     return setup
 
 
-def _changes(old: Setup, new: Setup) -> list[str]:
+def changes_between(old: Setup, new: Setup) -> list[str]:
     def comparable(setup: Setup) -> dict[str, object]:
         values = {"table_size": setup.table_size, "show_names": setup.show_names}
         values |= msgspec.structs.asdict(setup.rules) | msgspec.structs.asdict(setup.limits)

@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 import msgspec
+import trio
 
 from referee.cancelling import entered_in_thread, in_thread
 from referee.contest.config import Config
 from referee.entries.workshop import Workshop, new_workshop
+from referee.errors import writing_to
 from referee.runners.local import LocalRunner
 from referee.runners.pool import Pool, open_pool
 from referee.runners.runner import Runner
@@ -22,6 +25,23 @@ class Venue(msgspec.Struct, frozen=True):
     # For work that stays on this machine even where matches go to a cluster.
     pool: Pool
     reaper: Reaper
+
+    @contextlib.asynccontextmanager
+    async def corner(self) -> AsyncIterator["Venue"]:
+        """The same, with a folder of its own that goes on leaving, so that a server's disk does not fill."""
+        folder = self.workshop.new_path()
+        with writing_to(self.workshop.folder):
+            await trio.Path(folder).mkdir()
+        try:
+            yield msgspec.structs.replace(
+                self, workshop=msgspec.structs.replace(self.workshop, folder=folder)
+            )
+        finally:
+            self.runner.forget(folder)
+            # If this is cut short, the reaper removes the rest.
+            await trio.to_thread.run_sync(
+                lambda: shutil.rmtree(folder, ignore_errors=True), abandon_on_cancel=True
+            )
 
 
 @contextlib.asynccontextmanager

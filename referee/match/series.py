@@ -57,6 +57,11 @@ def _play_deal(job: MatchJob, deal: int, aliases: list[str], lineup: Lineup, bat
     for seat, fault in play_game(dealer, players, names, job.seeds(deal), job.limits.for_games()).items():
         faults[positions[seat]] = fault
 
+    for position, bot in lineup.bots.items():
+        if bot.spent:
+            batch.thinking[position] = batch.thinking.get(position, 0.0) + bot.spent
+            batch.slowest[position] = max(batch.slowest.get(position, 0.0), bot.slowest)
+            bot.spent = 0.0
     explanations, logs = lineup.finish_game(faults, last=deal + 1 == job.stop)
     for position, explanation in explanations.items():
         batch.faults.append(SeatFault(deal, positions.index(position), position, explanation))

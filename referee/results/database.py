@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from referee.errors import BadInput, RefereeError
+from referee.errors import BadInput, DiskFull, RefereeError
 from referee.results.codecs import Damaged
 from referee.results.location import RESULTS_FILE
 from referee.results.schema import FORMAT_VERSION, add_stand_ins, migrate, version_of
@@ -97,13 +97,15 @@ def is_damage(error: BaseException) -> bool:
 
 
 @contextlib.contextmanager
-def explained(folder: Path) -> Iterator[None]:
+def explained(folder: Path, name: str = RESULTS_FILE) -> Iterator[None]:
     """Turns the database's failures into errors for the user."""
-    file = folder / RESULTS_FILE
+    file = folder / name
     try:
         yield
     except (sqlite3.Error, Damaged) as error:
         cause = shorten(printable(str(error)), 200)
+        if is_damage(error) and name != RESULTS_FILE:
+            raise BadInput(f"{file} is damaged: {cause}. Restore it from a copy.") from None
         if is_damage(error):
             raise BadInput(
                 f"{file} is damaged: {cause}. Restore it from a copy. To save the games that can still be "
@@ -112,7 +114,8 @@ def explained(folder: Path) -> Iterator[None]:
             ) from None
         if _code(error) not in _FIXES:
             raise
-        raise RefereeError(f"{file}: {cause}. {_FIXES[_code(error)]}") from None
+        kind = DiskFull if _FIXES[_code(error)] is _FULL else RefereeError
+        raise kind(f"{file}: {cause}. {_FIXES[_code(error)]}") from None
 
 
 def _connect(file: Path, query: str, pragmas: list[str], begin: str = "") -> tuple[sqlite3.Connection, int]:

@@ -83,6 +83,9 @@ class Batch(msgspec.Struct):
     logs: list[SeatLog] = []
     # By deal: the seats whose process was new for that game.
     starts: dict[int, list[int]] = {}
+    # By position, and not stored: the seconds that each bot was charged, and its slowest decision's.
+    thinking: dict[int, float] = {}
+    slowest: dict[int, float] = {}
 
     def add(self, record: GameRecord, positions: Sequence[int]) -> None:
         """`positions` are by seat."""

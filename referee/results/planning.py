@@ -33,7 +33,7 @@ def plan_main_stage(
     elif before and before.setup.plan != setup.plan:
         _remember(db, before)
         _bench_fill_ins(db, before, digests)
-    ids = _enrol(db, before, digests)
+    ids = enrol(db, before, digests)
     save_setup(db, setup)
     db.execute("UPDATE tables SET planned = 0 WHERE id NOT IN finals")
     planned = _plan_tables(db, (([ids[name] for name in table], label) for table in tables))
@@ -89,7 +89,7 @@ def _bench_final(db: sqlite3.Connection) -> None:
     db.execute("INSERT OR IGNORE INTO benched SELECT table_id FROM finals")
 
 
-def _enrol(db: sqlite3.Connection, before: Results | None, digests: Mapping[str, str]) -> dict[str, int]:
+def enrol(db: sqlite3.Connection, before: Results | None, digests: Mapping[str, str]) -> dict[str, int]:
     """Returns each bot's id. Files that have played before get their old revision back."""
     ids = {name: bot.id for name, bot in known_revisions(before, digests).items()} if before else {}
     insert = """

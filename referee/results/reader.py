@@ -147,9 +147,13 @@ class Results:
         for match in self.matches(stage=stage):
             yield from self.games_of(match)
 
+    def has_game(self, number: int) -> bool:
+        match = self._match_of(number)
+        return match is not None and match.first_game <= number < match.first_game + match.played
+
     def game(self, number: int) -> StoredGame:
         match = self._match_of(number)
-        if match is None or not match.first_game <= number < match.first_game + match.played:
+        if match is None or not self.has_game(number):
             raise BadInput(f"there is no game {number}. List the games with: referee games {self.folder}")
         games = self.stored_games(match, number, number + 1)
         if not games:

@@ -26,25 +26,27 @@ LOG_BYTES_PER_BOT = 32 * MIB
 
 
 class Store:
+    """`db` is for the modules of this package alone."""
+
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
-        self._db = connection
+        self.db = connection
         self.folder = folder
         self._over_log_cap: set[int] = set()
 
     def read(self) -> Results:
-        return Results(self._db, self.folder)
+        return Results(self.db, self.folder)
 
     def read_if_any(self) -> Results | None:
-        return read_if_any(self._db, self.folder)
+        return read_if_any(self.db, self.folder)
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         """One inside another is a part of it."""
-        if self._db.in_transaction:
+        if self.db.in_transaction:
             yield
             return
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
             yield
 
     def plan(
@@ -57,33 +59,33 @@ class Store:
     ) -> None:
         """Make exactly these bots count, by name, and plan `setup.deals` deals at these tables of them."""
         with self.transaction():
-            plan_main_stage(self._db, self.read_if_any(), setup, digests, tables, label)
-            self._db.execute("DELETE FROM register")
+            plan_main_stage(self.db, self.read_if_any(), setup, digests, tables, label)
+            self.db.execute("DELETE FROM register")
             if register:
-                self._db.execute("INSERT INTO register VALUES (1, ?)", (to_json(register),))
+                self.db.execute("INSERT INTO register VALUES (1, ?)", (to_json(register),))
 
     def plan_final(self, setup: Setup, tables: Sequence[Sequence[str]], label: str, deals: int) -> None:
         """Make exactly these the final's tables, with `deals` deals. `label` keeps its deals its own."""
         with self.transaction():
-            plan_final(self._db, self.read(), setup, tables, label, deals)
+            plan_final(self.db, self.read(), setup, tables, label, deals)
 
     def final_deals(self) -> int:
         """How many deals have been planned for each of the final's tables."""
         query = """
             SELECT coalesce(max(first_deal + deals), 0) FROM matches JOIN tables ON id = table_id
             WHERE planned AND id IN finals"""
-        deals: int = self._db.execute(query).fetchone()[0]
+        deals: int = self.db.execute(query).fetchone()[0]
         return deals
 
     def save_setup(self, setup: Setup) -> None:
-        save_setup(self._db, setup)
+        save_setup(self.db, setup)
 
     def keep_revision(self, bot: Bot, provenance: Provenance, files: Path) -> None:
         """Store the folder `files` as this revision's, unless it has some already."""
         with self.transaction():
-            if not self._db.execute("SELECT 1 FROM revisions WHERE bot = ?", (bot.id,)).fetchone():
-                keep_files(self._db, bot.id, files)
-            self._db.execute("REPLACE INTO revisions VALUES (?, ?)", (bot.id, to_json(provenance)))
+            if not self.db.execute("SELECT 1 FROM revisions WHERE bot = ?", (bot.id,)).fetchone():
+                keep_files(self.db, bot.id, files)
+            self.db.execute("REPLACE INTO revisions VALUES (?, ?)", (bot.id, to_json(provenance)))
 
     def progress(self, stage: Stage = "main") -> tuple[int, int]:
         """How many of the stage's planned games are stored, and how many there are."""
@@ -91,7 +93,7 @@ class Store:
             SELECT total(min(played, :deals - first_deal)), total(min(deals, :deals - first_deal))
             FROM matches JOIN tables ON id = table_id
             WHERE planned AND first_deal < :deals AND (id IN finals) = :final"""
-        stored, planned = self._db.execute(query, _stage_values(self.read().setup, stage)).fetchone()
+        stored, planned = self.db.execute(query, _stage_values(self.read().setup, stage)).fetchone()
         return int(stored), int(planned)
 
     def missing(self, stage: Stage = "main", trace: bool = False) -> Iterator[tuple[MatchJob, Table]]:
@@ -104,7 +106,7 @@ class Store:
             WHERE first_game > :after AND planned AND first_deal + played < stop AND (id IN finals) = :final
             ORDER BY first_game LIMIT 1"""
         match = 0
-        while row := self._db.execute(query, {"after": match} | _stage_values(setup, stage)).fetchone():
+        while row := self.db.execute(query, {"after": match} | _stage_values(setup, stage)).fetchone():
             match, table_id, shift, first_deal, played, stop = row
             table = results.tables[table_id]
             job = MatchJob(
@@ -127,15 +129,15 @@ class Store:
         capped = set(self._over_log_cap)
         with self.transaction():
             query = "SELECT first_deal, played, places, tallies FROM matches WHERE first_game = ?"
-            first_deal, played, places, packed = self._db.execute(query, (batch.match,)).fetchone()
+            first_deal, played, places, packed = self.db.execute(query, (batch.match,)).fetchone()
             if batch.start != first_deal + played:
                 raise Damaged(f"the match that starts at game {batch.match} was changed during the run")
             first: int = batch.match + played
-            self._db.executemany("INSERT INTO games VALUES (?, ?)", enumerate(batch.records, first))
+            self.db.executemany("INSERT INTO games VALUES (?, ?)", enumerate(batch.records, first))
             tallies = batch.tallies
             if packed:
                 tallies = [old + new for old, new in zip(unpack_tallies(packed), tallies, strict=True)]
-            self._db.execute(
+            self.db.execute(
                 "UPDATE matches SET played = played + ?, stopped = stopped + ?, places = ?, tallies = ? "
                 "WHERE first_game = ?",
                 (
@@ -148,7 +150,7 @@ class Store:
             )
             for deal, seats in batch.starts.items():
                 start = (first + deal - batch.start, sum(1 << seat for seat in seats))
-                self._db.execute("INSERT INTO starts VALUES (?, ?)", start)
+                self.db.execute("INSERT INTO starts VALUES (?, ?)", start)
             for fault in batch.faults:
                 bot, why = table.bots[fault.position].id, fault.explanation
                 text = to_json(why)
@@ -156,16 +158,16 @@ class Store:
                 if not self._fits_in_log(bot, text) and self._has_forfeited(bot, why.reason):
                     text = to_json(Explanation(why.reason, why.problem))
                 row = (first + fault.deal - batch.start, fault.seat, bot, why.reason, text)
-                self._db.execute("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", row)
+                self.db.execute("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", row)
             for log in batch.logs:
                 if self._fits_in_log(table.bots[log.position].id, log.text):
                     game = first + log.deal - batch.start
-                    self._db.execute("INSERT INTO logs VALUES (?, ?, ?)", (game, log.seat, log.text))
+                    self.db.execute("INSERT INTO logs VALUES (?, ?, ?)", (game, log.seat, log.text))
         return first, [bot for bot in table.bots if bot.id in self._over_log_cap - capped]
 
     def _fits_in_log(self, bot: int, text: str) -> bool:
         update = "UPDATE bots SET log_bytes = log_bytes + :size WHERE id = :bot AND log_bytes + :size <= :cap"
-        if self._db.execute(
+        if self.db.execute(
             update, {"size": len(text.encode()), "bot": bot, "cap": LOG_BYTES_PER_BOT}
         ).rowcount:
             return True
@@ -174,13 +176,13 @@ class Store:
 
     def _has_forfeited(self, bot: int, reason: str) -> bool:
         query = "SELECT 1 FROM faults WHERE bot = ? AND reason = ?"
-        return bool(self._db.execute(query, (bot, reason)).fetchone())
+        return bool(self.db.execute(query, (bot, reason)).fetchone())
 
     def _timeouts_in_a_row(self, bot: int, match: int, played: int) -> int:
         query = "SELECT 1 FROM faults WHERE bot = ? AND reason = 'timeout' AND game = ?"
         count = 0
         while count < min(played, TIMEOUTS_IN_A_ROW):
-            if not self._db.execute(query, (bot, match + played - 1 - count)).fetchone():
+            if not self.db.execute(query, (bot, match + played - 1 - count)).fetchone():
                 break
             count += 1
         return count

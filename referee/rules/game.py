@@ -70,7 +70,7 @@ class Game:
         player, required = public.player, public.rank
         hand = self.hands[player]
         of_rank = _CARDS_OF_RANK[required]
-        played = self._take_from(hand, cards)
+        played = take_cards(hand, cards)
         size = len(played)
         turn = Turn(bytes(map(card_code, played)))
         self.turns.append(turn)
@@ -145,24 +145,6 @@ class Game:
     def record(self) -> GameRecord:
         hands = [pack(hand) for hand in self.deal.hands]
         return GameRecord(hands, self.deal.first, self.turns, self.places(), self.forfeits, self.stopped)
-
-    @staticmethod
-    def _take_from(hand: list[Card], spellings: Sequence[str]) -> list[Card]:
-        played: list[Card] = []
-        for spelling in spellings:
-            try:
-                card = CARD_SPELLINGS[spelling]
-                hand.remove(card)
-            except (KeyError, ValueError):
-                hand += played
-                hand.sort(key=card_code)
-                raise IllegalPlay(_why_illegal(spelling, played)) from None
-            played.append(card)
-        if len(played) > 1:
-            played.sort(key=card_code)
-        elif not played:
-            raise IllegalPlay("played no cards")
-        return played
 
     def _foul(self, reason: FoulReason, played: list[Card]) -> bool:
         player = self.public.player
@@ -240,6 +222,25 @@ class Game:
         self.callers = [[s for s in seats if s not in self.forfeited] for seats in after]
         if len(self._contenders) <= 1:
             self.over = True
+
+
+def take_cards(hand: list[Card], spellings: Sequence[str]) -> list[Card]:
+    """Removes them from `hand`, and returns them sorted."""
+    played: list[Card] = []
+    for spelling in spellings:
+        try:
+            card = CARD_SPELLINGS[spelling]
+            hand.remove(card)
+        except (KeyError, ValueError):
+            hand += played
+            hand.sort(key=card_code)
+            raise IllegalPlay(_why_illegal(spelling, played)) from None
+        played.append(card)
+    if len(played) > 1:
+        played.sort(key=card_code)
+    elif not played:
+        raise IllegalPlay("played no cards")
+    return played
 
 
 def _why_illegal(spelling: str, played: list[Card]) -> str:

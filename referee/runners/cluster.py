@@ -7,6 +7,7 @@ import logging
 import secrets
 import tarfile
 from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -50,6 +51,9 @@ class ClusterRunner:
             await self._call(remote.play, job, [bot.program.pins for bot in bots], *parcels)
         ).batches:
             await deliver(batch)
+
+    def forget(self, folder: Path) -> None:
+        self._parcels = {key: parcel for key, parcel in self._parcels.items() if Path(key).parent != folder}
 
     def _send(self, snapshot: Snapshot) -> "Future[remote.Parcel]":
         files = io.BytesIO()

@@ -1,6 +1,7 @@
 """Builds bots and plays matches on this machine, in worker processes."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import trio
 
@@ -42,3 +43,6 @@ class LocalRunner:
         programs = [bot.program for bot in bots]
         async with self._playing:
             await self._pool.run(run_match, lambda: (job, programs), take, watched=True)
+
+    def forget(self, folder: Path) -> None:
+        """Nothing is kept of a bot between matches."""

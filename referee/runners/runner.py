@@ -1,6 +1,7 @@
 """What the use cases need of a place to play."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -21,7 +22,7 @@ class Admitted(msgspec.Struct, frozen=True):
 
 
 class Runner(Protocol):
-    """Both methods may be called by many tasks at once, and cancelled at any time."""
+    """Its methods may be called by many tasks at once, and cancelled at any time."""
 
     # How many matches it takes to keep it busy, and how many of those really run side by side.
     slots: int
@@ -32,3 +33,6 @@ class Runner(Protocol):
 
     async def play(self, job: MatchJob, bots: Sequence[Admitted], deliver: Deliver) -> None:
         """`bots` go by table position. Each game is delivered once, in order of deal."""
+
+    def forget(self, folder: Path) -> None:
+        """No bot whose snapshot lies in `folder` will play again."""

@@ -1,0 +1,70 @@
+"""Writes a ladder, whose bots come and go, and whose tables are planned one at a time and played once."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
+
+from referee.results.codecs import from_json, to_json
+from referee.results.history import known_revisions
+from referee.results.job import MatchJob
+from referee.results.keys import table_key
+from referee.results.planning import enrol, save_setup
+from referee.results.rows import CHALLENGE, LADDER, Bot, Setup, Table
+from referee.results.store import Store
+
+# Fitting takes the cube of the number of revisions, so the games of older ones than these stop counting.
+MOST_RETIRED = 600
+
+
+def enrol_ladder(
+    store: Store, setup: Setup, digests: Mapping[str, str], guests: Mapping[str, str], barred: Collection[str]
+) -> dict[str, Bot]:
+    """Makes just the bots of `digests` count, and returns them and the `guests` by name.
+
+    Guests may sit at unrated tables. No game of any revision of a `barred` name counts.
+    """
+    db, everyone = store.db, {**guests, **digests}
+    with store.transaction():
+        ids = enrol(db, store.read_if_any(), everyone)
+        db.executemany(
+            "UPDATE bots SET counts = 0 WHERE id = ?", [(ids[name],) for name in everyone.keys() - digests]
+        )
+        save_setup(db, setup)
+        results = store.read()
+        retired = sorted(
+            bot.id for bot in results.bots.values() if not bot.counts and bot.id not in ids.values()
+        )
+        out = {*retired[:-MOST_RETIRED], *(bot.id for bot in results.bots.values() if bot.name in barred)}
+        db.execute("DELETE FROM benched")
+        for number, seated, label in db.execute("SELECT id, bots, label FROM tables").fetchall():
+            if str(label).startswith(CHALLENGE) or not out.isdisjoint(
+                from_json(seated, list[int], "a table")
+            ):
+                db.execute("INSERT INTO benched VALUES (?)", (number,))
+        return known_revisions(results, everyone)
+
+
+def add_table(
+    store: Store, setup: Setup, bots: Sequence[Bot], deals: int, rated: bool
+) -> tuple[Table, list[MatchJob]]:
+    """Its random label keeps its deals its own. It is never resumed, so it is not marked as planned."""
+    db, label = store.db, f"{LADDER if rated else CHALLENGE} {secrets.token_hex(16)}"
+    with store.transaction():
+        insert = "INSERT INTO tables (bots, label, planned) VALUES (?, ?, 0)"
+        number = db.execute(insert, (to_json([bot.id for bot in bots]), label)).lastrowid or 0
+        if not rated:
+            db.execute("INSERT INTO benched VALUES (?)", (number,))
+        last = db.execute(
+            "SELECT first_game + deals FROM matches ORDER BY first_game DESC LIMIT 1"
+        ).fetchone()
+        names, key = [bot.name for bot in bots], table_key(setup.seed, label)
+        first = MatchJob(
+            last[0] if last else 1, names, key, 0, 0, deals, setup.rules, setup.limits, setup.show_names
+        )
+        jobs = [
+            msgspec.structs.replace(first, match=first.match + n * deals, shift=n) for n in range(len(bots))
+        ]
+        insert = "INSERT INTO matches (first_game, table_id, shift, first_deal, deals) VALUES (?, ?, ?, 0, ?)"
+        db.executemany(insert, [(job.match, number, job.shift, deals) for job in jobs])
+    return Table(number, list(bots), label, planned=False, counts=rated), jobs
