@@ -82,9 +82,9 @@ def export(results):
     return [json.loads(line) for line in referee("export", results).stdout.splitlines()]
 
 
-def query(config, statement, *values):
+def query(config, statement, *values, suffix=".results"):
     """Runs SQL on the results of `config`."""
-    address = f"{config.with_suffix('.results').as_uri()}/results.sqlite?mode=rw"
+    address = f"{config.with_suffix(suffix).as_uri()}/results.sqlite?mode=rw"
     with contextlib.closing(sqlite3.connect(address, uri=True)) as connection, connection:
         return connection.execute(statement, values).fetchall()
 

@@ -10,25 +10,34 @@ import re
 import signal
 import sys
 
-from referee.errors import Option, RefereeError, only_first_error
+from referee.errors import BadInput, Option, RefereeError, only_first_error
 
+# By whom they are for.
 COMMANDS = {
-    "init": "write a tournament and a bot to edit, ready to run",
-    "tournament": "play a tournament, or whatever is missing from it",
-    "standings": "print ratings, head-to-head results, style or faults",
-    "report": "write a web site with the leaderboard and replays",
-    "games": "list games, by bot, by loss or by forfeit",
-    "replay": "tell the story of one game",
-    "export": "print every game as a line of JSON",
-    "verify": "check every stored game against the seed and the rules",
-    "new": "start a bot in one of nine languages",
-    "check": "test a bot against the protocol, step by step",
-    "match": "play a quick tournament with no config",
-    "compare": "find out whether a new version of a bot is better",
-    "play": "take a seat yourself",
-    "submit": "check a bot and enter it in a tournament",
-    "import": "enter a whole class from a Moodle, Canvas or other download",
-    "schema": "print the protocol as JSON Schema",
+    "for a bot's author": {
+        "new": "start a bot in the language of your choice",
+        "check": "test a bot against the protocol, step by step",
+        "match": "play a quick tournament with no config",
+        "compare": "find out whether a new version of a bot is better",
+        "play": "take a seat yourself",
+        "games": "list games, by bot, by loss or by forfeit",
+        "replay": "tell the story of one game",
+        "submit": "check a bot and enter it in a tournament, or send it to a server",
+    },
+    "for a host": {
+        "init": "write a tournament and a bot to edit, ready to run",
+        "import": "enter a whole class from a Moodle, Canvas or other download",
+        "tournament": "play a tournament, or whatever is missing from it",
+        "standings": "print ratings, entries, grades, head-to-head results, style or faults",
+        "report": "write a web site with the leaderboard and replays, or private feedback",
+        "verify": "check every stored game against the seed and the rules",
+        "serve": "run a live contest that people enter from their own machines",
+        "invite": "give entrants their personal links to a server",
+    },
+    "for a developer": {
+        "export": "print every game as a line of JSON, or write out a bot's files",
+        "schema": "print the protocol as JSON Schema",
+    },
 }
 _OS_FIXES = {
     errno.ENOSPC: "Free some disk space",
@@ -45,6 +54,7 @@ _FLAGS: dict[Option, str] = {
     "jobs": "--jobs",
     "name": "--name",
     "out": "--out",
+    "port": "--port",
     "replace": "--replace",
     "results": "--results",
     "skip_broken": "--skip-broken",
@@ -99,25 +109,31 @@ def main() -> int:
 
 
 def parse(words: list[str]) -> argparse.Namespace:
+    summaries = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+    # No abbreviations: a later option would break the scripts that used them.
+    if words and (name := words[0]) in summaries:
+        description = summaries[name][0].upper() + summaries[name][1:]
+        command = argparse.ArgumentParser(f"referee {name}", description=description, allow_abbrev=False)
+        module = importlib.import_module(f"referee.cli.{name}{'_' * keyword.iskeyword(name)}")
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, usage=command.format_usage)
+        return command.parse_intermixed_args(words[1:])
+    groups = (
+        "\n".join([f"{reader}:", *(f"  {name:<12}{summary}" for name, summary in group.items())])
+        for reader, group in COMMANDS.items()
+    )
     parser = argparse.ArgumentParser(
         prog="referee",
-        description="Tournaments for bots that play the card game Bullshit.",
+        description="\n\n".join(["Tournaments for bots that play the card game Bullshit.", *groups]),
         epilog="Start with: referee init my-contest. For a command's options: referee COMMAND --help",
+        usage="referee [-h] [--version] COMMAND ...",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        # No abbreviations: a later option would break the scripts that used them.
-        command = commands.add_parser(
-            name, help=summary, description=summary[0].upper() + summary[1:], allow_abbrev=False
-        )
-        if words[:1] == [name]:
-            module = importlib.import_module(f"referee.cli.{name}{'_' * keyword.iskeyword(name)}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run, usage=command.format_usage)
-            return command.parse_intermixed_args(words[1:])
-    return parser.parse_args(words or ["--help"])
+    parser.add_argument("command", metavar="COMMAND", choices=summaries, help=argparse.SUPPRESS)
+    parser.parse_args(words or ["--help"])
+    raise BadInput("the command comes first. See: referee --help")
 
 
 def _with_remedies(error: RefereeError, arguments: argparse.Namespace) -> str:

@@ -32,10 +32,8 @@ def static_files() -> Mapping[str, bytes]:
     }
 
 
-def environment(
-    standings: Standings, loader: jinja2.BaseLoader | None = None, private: bool = False, **shared: object
-) -> jinja2.Environment:
-    """`standings` has the names to show. `private` pages stand alone, with no link to a public report."""
+def new_environment(loader: jinja2.BaseLoader | None = None) -> jinja2.Environment:
+    """`loader` is asked for each template before the report's own."""
     own = jinja2.PackageLoader(_PACKAGE)
     templates = jinja2.Environment(
         loader=jinja2.ChoiceLoader([loader, own]) if loader else own,
@@ -56,6 +54,14 @@ def environment(
         tenths="{:,.1f}".format,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates
+
+
+def environment(
+    standings: Standings, loader: jinja2.BaseLoader | None = None, private: bool = False, **shared: object
+) -> jinja2.Environment:
+    """`standings` has the names to show. `private` pages stand alone, with no link to a public report."""
+    templates = new_environment(loader)
     setup = standings.results.setup
     templates.globals.update(
         shared,

@@ -1,0 +1,28 @@
+import argparse
+from pathlib import Path
+
+import trio
+
+from referee.cli.arguments import add_jobs, whole_number
+from referee.cli.console import Console, note
+from referee.contest.tournament import Options
+from referee.server.serving import serve
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
+    parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
+    parser.add_argument(
+        "--port", type=whole_number(0, 65535), default=8000, help="default: 8000; 0 picks a free one"
+    )
+    add_jobs(parser)
+    parser.add_argument("--cluster", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    def ready(address: str, host_link: str) -> None:
+        print(f"{address}\n{host_link}", flush=True)
+        note("The second link signs you in as the host, once. Ctrl-C stops the server, and loses nothing.")
+
+    options = Options(jobs=arguments.jobs, cluster=arguments.cluster)
+    trio.run(serve, arguments.config, arguments.host, arguments.port, options, Console(show_bar=False), ready)

@@ -1,0 +1,97 @@
+"""Hands a bot in to a server, and waits for the verdict."""
+
+import io
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import httpx
+import msgspec
+
+from referee.contest.hand_in import as_submission
+from referee.entries.snapshot import take_snapshot
+from referee.entries.source import Source
+from referee.errors import BadInput, RefereeError
+from referee.text import printable, shorten
+
+# A server that is restarted takes up its queue again.
+_OUTAGE_SECONDS = 120
+
+
+class Verdict(msgspec.Struct):
+    id: int
+    name: str
+    state: str
+    report: list[str]
+
+
+def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]) -> Verdict:
+    """`report` is given each line of the check as it comes."""
+    if not (token.isascii() and token.isalnum()):
+        raise BadInput("that is not a token. Copy it again: it is the part of your link after token=.")
+    file_name, data = _packed(source)
+    headers = {"Authorization": f"Bearer {token}"}
+    try:
+        address = httpx.URL(url).copy_with(raw_path=b"/")
+    except httpx.InvalidURL as error:
+        raise BadInput(f"that is not a server's address ({error}).") from None
+    with httpx.Client(base_url=address, headers=headers, timeout=60) as client:
+        try:
+            # A server that refuses a large upload hangs up, and its reason could be lost.
+            _answer(client.get("/api/entries/allowed", params={"size": len(data)}))
+            verdict = _verdict(client.post("/api/entries", files={"file": (file_name, data)}))
+        except httpx.HTTPError as error:
+            raise RefereeError(
+                f"{address} did not answer ({error}). Check the address, and try again."
+            ) from None
+        shown: list[str] = []
+        heard = time.monotonic()
+        while verdict.state in ("queued", "checking"):
+            time.sleep(0.3)
+            try:
+                verdict, heard = _verdict(client.get(f"/api/entries/{verdict.id}")), time.monotonic()
+            except (httpx.HTTPError, RefereeError):
+                if time.monotonic() - heard > _OUTAGE_SECONDS:
+                    raise RefereeError(
+                        f"the server has your upload, but has stopped answering. See {address}me"
+                    ) from None
+            # The report starts again if the check had to.
+            known = len(shown) if verdict.report[: len(shown)] == shown else 0
+            for line in verdict.report[known:]:
+                report(printable(line, keep="\n"))
+            shown = verdict.report
+    return verdict
+
+
+def _packed(source: Source) -> tuple[str, bytes]:
+    """A file goes as it is. Of a folder, just what would play is sent."""
+    if source.path and source.path.is_file():
+        return source.path.name, source.path.read_bytes()
+    data = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="referee-") as name:
+        folder = as_submission(source, take_snapshot(source, Path(name, "bot"), ()), source.name)
+        # Unlike a zip, a tarball keeps links.
+        with tarfile.open(fileobj=data, mode="w:gz", compresslevel=6) as archive:
+            archive.add(folder, source.name.replace("/", "_"))
+    return f"{source.name}.tar.gz", data.getvalue()
+
+
+def _answer(response: httpx.Response) -> Any:
+    try:
+        answer = response.json()
+        if response.is_success:
+            return answer
+        problem = str(answer["error"])
+    except (ValueError, KeyError, TypeError):
+        problem = f"it answered {response.status_code}, and not as a referee does. Check the address."
+    raise RefereeError(f"the server did not take the upload: {shorten(printable(problem), 500)}")
+
+
+def _verdict(response: httpx.Response) -> Verdict:
+    try:
+        return msgspec.convert(_answer(response), Verdict)
+    except msgspec.ValidationError:
+        raise RefereeError("the server did not answer as a referee does. Check the address.") from None

@@ -1,0 +1,159 @@
+"""Makes all that the server shows of one set of results, in a worker, so that no request waits for it."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from referee.analysis.standings import Row, Standings
+from referee.contest.club.ladder import ladder_id
+from referee.contest.config import Config
+from referee.contest.viewing import show_names_of
+from referee.protocol.faults import Explanation
+from referee.reports.tables import first_forfeits, render
+from referee.reports.web.names import Names
+from referee.reports.web.rendering import bot_page
+from referee.reports.web.replay_data import Disclosure, pack_replay, replay_script
+from referee.reports.web.selection import Budget, select_replays
+from referee.reports.web.site import Site
+from referee.results.reader import Results, results_if_any
+from referee.results.rows import Bot
+from referee.runtime.supervisor import Supervisor
+from referee.server.templating import loader
+
+# Results that are still growing are searched for highlights again and again, so only a little.
+_WHILE_PLAYING = Budget(searched_games=60, searched_bytes=200_000, forfeit_bytes=200_000)
+_RECENT_GAMES = 12
+
+
+class Outcome(msgspec.Struct):
+    game: int
+    place: int
+
+
+class ForfeitExample(msgspec.Struct):
+    game: int
+    explanation: Explanation
+
+
+class Version(msgspec.Struct):
+    """Private to its entrant."""
+
+    revision: int
+    # None for a version that has been replaced.
+    rank: int | None
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    games: int
+    wins: float
+    fouls: int
+    forfeits: dict[str, int]
+    forfeit_examples: list[ForfeitExample]
+    # Newest first.
+    recent_games: list[Outcome]
+
+
+class Published(msgspec.Struct):
+    standings_json: bytes
+    grades_csv: bytes
+    # By path.
+    pages: dict[str, bytes]
+    # By a bot's name and digest.
+    versions: dict[tuple[str, str], Version]
+    # By name: why an entry did not play.
+    reasons: dict[str, str]
+    # By a bot's name: what the public sees instead.
+    public_names: dict[str, str]
+    # By the number of a challenge's game: the challenger's place.
+    challenge_places: dict[int, int]
+    ladder: str
+
+
+@contextlib.contextmanager
+def shown_results(folder: Path, config: Config) -> Iterator[Results | None]:
+    with results_if_any(folder) as results:
+        if results:
+            show_names_of(config, results)
+        yield results
+
+
+def publish(
+    folder: Path, config: Config, deliver: Callable[[object], None], supervisor: Supervisor
+) -> Published | None:
+    with shown_results(folder, config) as results:
+        if results is None:
+            return None
+        standings, names = Standings(results), Names(results)
+        selection = (
+            select_replays(standings)
+            if results.finished
+            else select_replays(standings, budget=_WHILE_PLAYING)
+        )
+        site = Site(standings, selection, with_logs=False, loader=loader())
+        recent, challenge_places = _recent_games(results)
+        return Published(
+            standings_json=_with_source(
+                site.standings_json(), "ladder" if results.is_ladder else "tournament"
+            ),
+            grades_csv=(render(standings, "grades", "csv") + "\n").encode(),
+            pages={path: page for path, page in site.files().items() if path.endswith(".html")},
+            versions={
+                (row.bot.name, row.bot.digest): _version(standings, row, recent.get(row.bot, []))
+                for row in (*standings.retired, *standings.rows)
+            },
+            reasons={entry.name: entry.reason for entry in results.register.entries if entry.reason},
+            public_names={bot.name: names.of(bot) for bot in results.bots.values()},
+            challenge_places=challenge_places,
+            ladder=ladder_id(results.setup),
+        )
+
+
+def game_script(folder: Path, config: Config, number: int, viewer: str | None) -> bytes | None:
+    """The replay of any stored game, with the viewer's own log if their bot played in it."""
+    with shown_results(folder, config) as results:
+        if results is None or not results.has_game(number):
+            return None
+        game = results.game(number)
+        pages = {bot: bot_page(bot) for bot in game.bots if bot.counts}
+        disclosure = Disclosure(
+            Names(results).title, pages, owner=viewer if viewer in [bot.name for bot in game.bots] else None
+        )
+        return replay_script(results, pack_replay(game, game.replay()), disclosure)
+
+
+def _with_source(standings: str, results: str) -> bytes:
+    return msgspec.json.encode(msgspec.json.decode(standings) | {"results": results})
+
+
+def _version(standings: Standings, row: Row, recent: list[Outcome]) -> Version:
+    elo, low, high = (row.elo, row.elo_low, row.elo_high) if row.rated else (None, None, None)
+    return Version(
+        revision=row.bot.revision,
+        rank=row.rank if row.bot.counts and row.rated else None,
+        elo=elo,
+        elo_low=low,
+        elo_high=high,
+        games=row.games,
+        wins=row.wins,
+        fouls=row.tally.fouls,
+        forfeits=row.forfeits,
+        forfeit_examples=[ForfeitExample(*first) for first in first_forfeits(standings, row)],
+        recent_games=recent,
+    )
+
+
+def _recent_games(results: Results) -> tuple[dict[Bot, list[Outcome]], dict[int, int]]:
+    recent: dict[Bot, list[Outcome]] = {}
+    challenge_places: dict[int, int] = {}
+    size = results.setup.table_size
+    for match in reversed(list(results.matches(counted_only=False))):
+        table = results.tables[match.table_id]
+        if table.is_challenge:
+            challenge_places |= dict(enumerate(match.places[::size], match.first_game))
+        for position, bot in enumerate(table.bots if table.counts else ()):
+            if (room := _RECENT_GAMES - len(own := recent.setdefault(bot, []))) > 0:
+                places = list(enumerate(match.places[position::size], match.first_game))
+                own += [Outcome(*each) for each in reversed(places[-room:])]
+    return recent, challenge_places

@@ -1,0 +1,62 @@
+// Keeps a page up to date by asking for it again, and shows times in the viewer's zone.
+"use strict";
+{
+  const place = location.pathname.match(/^\/results\/(\w+)\/(index\.html)?/);
+  const isStandings = Boolean(place?.[2]);
+  const parts = (page) => [...page.querySelectorAll(isStandings ? "main" : "[data-live]")];
+  // As the server sent each part, before any script changed it.
+  const sent = new Map(isStandings ? [] : parts(document).map((part) => [part.id, part.outerHTML]));
+  let shownResults;
+  let timer;
+
+  function showTimes() {
+    for (const time of document.querySelectorAll("time")) {
+      const style = { year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
+      time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+    }
+  }
+
+  function swap(part) {
+    const old = document.getElementById(part.id);
+    // Not from under somebody who is choosing, typing or copying.
+    const inUse = document.activeElement.matches("select, input, textarea") ? document.activeElement : null;
+    const selected = getSelection().isCollapsed ? null : getSelection().anchorNode;
+    if (!old || sent.get(part.id) === part.outerHTML || old.contains(inUse) || old.contains(selected)) return false;
+    sent.set(part.id, part.outerHTML);
+    const alike = (node) => node.id && old.querySelector(`#${CSS.escape(node.id)}`);
+    for (const details of part.querySelectorAll("details")) details.open = alike(details)?.open ?? details.open;
+    const scrolled = [...old.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+    const focusable = (within) => [...within.querySelectorAll("a, button, summary")];
+    const focused = old.contains(document.activeElement) && document.activeElement.textContent;
+    old.replaceWith(part);
+    part.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolled[index] ?? 0));
+    if (isStandings) document.dispatchEvent(new Event("refreshed"));
+    focusable(part).find((node) => node.textContent === focused)?.focus({ preventScroll: true });
+    return true;
+  }
+
+  async function refresh() {
+    clearTimeout(timer);
+    try {
+      const response = document.hidden ? null : await fetch(location.pathname);
+      if (response?.ok) {
+        const results = response.headers.get("X-Standings");
+        if (shownResults && results !== shownResults) return location.assign("/standings");
+        shownResults = results;
+        const page = new DOMParser().parseFromString(await response.text(), "text/html");
+        if (parts(page).filter(swap).length) showTimes();
+      }
+    } catch {
+      // The server may be restarting; the next try will tell.
+    }
+    clearTimeout(timer);
+    timer = setTimeout(refresh, document.querySelector("[data-busy]") ? 700 : 2500);
+  }
+
+  showTimes();
+  if (parts(document).length) {
+    document.addEventListener("sent", refresh);
+    document.addEventListener("visibilitychange", refresh);
+    timer = setTimeout(refresh, 500);
+  }
+}

@@ -1,0 +1,272 @@
+"""One running contest, used and misused through its API. Each entrant's files hold a secret."""
+
+import contextlib
+import io
+import json
+import os
+import re
+import socket
+import tomllib
+import zipfile
+
+import pytest
+
+from referee.server.app import DOORS
+from referee.server.listening import MAX_CONNECTIONS
+from tests.commands import SEED, query, referee, wait_until, write_bot
+from tests.serving import JOIN_CODE, club_config, poll, rated, serving, upload, verdict
+
+MARKUP = "<img src=x onerror=alert(1)>"
+ROSTER = "name,public_name,note\nAnn Quill,Comet,ann-roster-secret\nBob Marsh,,bob-roster-secret\nCy Reed,,\n"
+
+
+def secret_bot(folder, owner):
+    code = f"if kind == 'game_start': log('{owner}-log-secret {MARKUP}')"
+    return write_bot(folder / f"{owner}.py", code, setup=f"# {owner}-source-secret")
+
+
+@pytest.fixture(scope="module")
+def club(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("club")
+    (folder / "class.csv").write_text(ROSTER)
+    terms = {"upload_mb": 1, "uploads_per_hour": 4, "challenges_per_hour": 1, "open_tables": 1}
+    config = club_config(folder, ["honest"], terms, roster="class.csv", name=f"Club {MARKUP}")
+    with serving(config) as server:
+        server.tokens = server.invite()
+        server.ann, server.bob, server.cy = map(server.client, server.tokens.values())
+        server.owner, server.nobody = server.host(), server.client()
+        first = upload(server.ann, secret_bot(folder, "ann"), f"{MARKUP}.py")
+        second = upload(server.bob, secret_bot(folder, "bob"))
+        assert [verdict(*each)["state"] for each in ((server.ann, first), (server.bob, second))] == [
+            "accepted"
+        ] * 2
+        for name in ("Comet", "Bob Marsh"):
+            rated(server.nobody, name)
+        yield server
+
+
+def own_game(client):
+    me = poll(client, "/api/me", lambda me: (me["uploads"][-1]["ladder"] or {}).get("recent_games"))
+    return me["uploads"][-1]["ladder"]["recent_games"][0]["game"]
+
+
+# The status that nobody, another entrant and the host each get, where the address is about Ann's things.
+OPEN, ENTRANTS, HOST = (200, 200, 200), (401, 200, 403), (401, 403, 200)
+WALK = {
+    "GET /": OPEN,
+    "GET /api/contest": OPEN,
+    "GET /api/standings": OPEN,
+    "GET /enter": (401, 401, 401),
+    "GET /protocol.md": OPEN,
+    "GET /rules.toml": OPEN,
+    "GET /starters/{language}.zip": OPEN,
+    "GET /static/{file}": OPEN,
+    "GET /standings": (307, 307, 307),
+    "GET /replays": (307, 307, 307),
+    "GET /results/{results}/static/{file}": OPEN,
+    "GET /results/{results}/games/{game}.js": OPEN,
+    "GET /results/{results}/{page:path}": OPEN,
+    "POST /api/join": (400, 400, 400),
+    "POST /api/sign-in": (400, 400, 400),
+    "GET /me": ENTRANTS,
+    "GET /play": ENTRANTS,
+    "GET /api/me": ENTRANTS,
+    "GET /api/entries/allowed": ENTRANTS,
+    "POST /api/entries": (401, 400, 403),
+    "GET /api/entries/{upload}": (401, 404, 403),
+    "POST /api/entries/{upload}/restore": (401, 404, 403),
+    "GET /api/logs/{results}/{game}": (401, 404, 403),
+    "POST /api/challenges": (401, 409, 403),
+    "POST /api/table": (401, 201, 403),
+    "GET /api/table": ENTRANTS,
+    "POST /api/table/reply": (401, 409, 403),
+    "POST /api/table/leave": ENTRANTS,
+    "GET /host": HOST,
+    "GET /api/host": HOST,
+    "POST /api/host/invites": (401, 403, 400),
+    "POST /api/host/disqualify": (401, 403, 400),
+    "POST /api/host/deadline": (401, 403, 400),
+    "GET /api/host/grades": (401, 403, 404),
+    "POST /api/sign-out": OPEN,
+}
+
+
+def test_every_route_as_nobody_as_another_entrant_and_as_the_host(club):
+    assert sorted(f"{door.method} {door.path}" for door in DOORS) == sorted(WALK)
+    values = {"language": "python", "file": "live.js", "results": "ladder", "page": "index.html"}
+    values |= {"game": own_game(club.ann), "upload": 1}
+    ladder_seed = json.loads(query(club.config, "SELECT json FROM settings", suffix=".ladder")[0][0])["seed"]
+    never = ["-secret", SEED, ladder_seed, str(club.config.parent), JOIN_CODE, *club.tokens.values()]
+    host = club.client()
+    host.cookies, host.headers["Origin"] = club.owner.cookies, club.address
+    for route, expected in WALK.items():
+        method, path = route.replace(":path", "").format(**values).split()
+        answers = [client.request(method, path) for client in (club.nobody, club.cy, host)]
+        assert tuple(answer.status_code for answer in answers) == expected, (route, answers[1].text)
+        for answer in answers:
+            assert not [secret for secret in never if secret in answer.text], route
+            assert "script-src 'self';" in answer.headers["content-security-policy"]
+            assert MARKUP not in answer.text or "html" not in answer.headers["content-type"], route
+            assert answer.status_code < 400 or not path.startswith("/api") or answer.json()["error"]
+        assert not any("Quill" in answer.text for answer in answers[:2]), route
+
+
+def test_an_entrant_sees_their_own_log_and_nobody_elses(club):
+    game = own_game(club.ann)
+    for path in (f"/api/logs/ladder/{game}", f"/results/ladder/games/{game}.js"):
+        assert set(re.findall(r"\w+-\w+-secret", club.ann.get(path).text)) == {"ann-log-secret"}
+    assert "secret" not in club.ann.get(path, headers={"Sec-Fetch-Site": "cross-site"}).text
+    page = club.ann.get("/me").text
+    assert (MARKUP in page, "&lt;img src=x" in page) == (False, True)
+
+
+def test_an_upload_lands_under_its_entrants_name_and_tokens_are_not_stored(club):
+    assert {path.stem for path in (club.config.parent / "bots").glob("[!.]*")} == {"Ann Quill", "Bob Marsh"}
+    kept = b"".join(file.read_bytes() for file in (club.log, *club.config.with_suffix(".ladder").iterdir()))
+    assert not any(token.encode() in kept for token in club.tokens.values())
+
+
+def test_the_public_standings_have_the_fields_of_the_command(club):
+    served = club.nobody.get("/api/standings").json()
+    printed = json.loads(referee("standings", club.config.with_suffix(".ladder"), "--format", "json").stdout)
+    assert served.keys() >= printed.keys()
+    assert served["standings"][0].keys() == printed["standings"][0].keys()
+    assert {row["bot"] for row in served["standings"]} == {"Comet", "Bob Marsh", "honest"}
+
+
+def test_submit_waits_for_the_verdict_and_going_back_counts_as_an_upload(club, tmp_path):
+    env = {"REFEREE_TOKEN": club.tokens["Bob Marsh"]}
+    landed = club.config.parent / "bots/Bob Marsh"
+    broken = write_bot(tmp_path / "broken.py", setup="import no_such_module")
+    assert "no_such_module" in referee("submit", broken, club.address, env=env, code=1).stdout
+    assert "bob-source-secret" in (landed / "bob.py").read_text()
+
+    write_bot(tmp_path / "second/second.py", setup="import helper")
+    (tmp_path / "second/helper.py").touch()
+    assert "playing as Bob Marsh" in referee("submit", tmp_path / "second", club.address, env=env).stdout
+    me = poll(club.bob, "/api/me", lambda me: (me["uploads"][0]["ladder"] or {}).get("elo"))
+    assert [upload["state"] for upload in me["uploads"]] == ["accepted", "refused", "accepted"]
+    old = me["uploads"][-1]
+    assert (old["ladder"]["rank"], old["ladder"]["games"] > 0, old["time"]["move_ms"]) == (None, True, 1000)
+
+    assert verdict(club.bob, club.bob.post(f"/api/entries/{old['id']}/restore"))["digest"] == old["digest"]
+    assert [path.name for path in landed.iterdir()] == ["bob.py"]
+    assert "4 uploads allowed in an hour" in referee("submit", broken, club.address, env=env, code=1).stderr
+    assert "not valid" in referee("submit", broken, club.address, env={"REFEREE_TOKEN": "abc"}, code=1).stderr
+
+
+def test_an_upload_past_the_size_limit_is_refused_before_it_is_sent(club):
+    head = (
+        f"POST /api/entries HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {club.tokens['Cy Reed']}\r\n"
+        "Content-Type: multipart/form-data; boundary=b\r\n"
+    )
+    part = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.py"\r\n\r\n' + bytes(1_100_000)
+    for rest in (
+        b"Content-Length: 99999999\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s" % (len(part) * 2, part),
+    ):
+        with socket.create_connection(("127.0.0.1", club.nobody.base_url.port), timeout=60) as connection:
+            connection.sendall(head.encode() + rest)
+            assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_an_upload_of_no_bot_is_refused(club, tmp_path):
+    (tmp_path / "notes.zip").write_bytes(b"not a zip")
+    refused = verdict(club.cy, upload(club.cy, tmp_path / "notes.zip", "../../notes.zip"))
+    assert (refused["state"], refused["file_name"]) == ("refused", "notes.zip")
+    assert "notes.zip" in "".join(refused["report"])
+    assert "/referee-" not in "".join(refused["report"])
+
+
+def test_a_challenge_is_unrated_and_on_deals_of_its_own(club):
+    assert club.ann.post("/api/challenges", json={"opponents": ["Ann Quill"]}).status_code == 404
+    asked = club.ann.post("/api/challenges", json={"opponents": ["sample:planner", "Bob Marsh"]})
+    assert (asked.status_code, asked.json()["opponents"]) == (202, ["planner", "Bob Marsh"])
+    me = poll(club.ann, "/api/me", lambda me: len(me["challenges"][0]["games"]) == 6)
+    counted = referee("export", club.config.with_suffix(".ladder")).stdout.splitlines()
+    assert not {game["game"] for game in me["challenges"][0]["games"]} & {
+        json.loads(g)["game"] for g in counted
+    }
+    assert "allowed in an hour" in club.ann.post("/api/challenges").json()["error"]
+
+
+def test_a_seat_gets_only_its_own_messages_and_a_slip_is_no_forfeit(club):
+    assert club.ann.post("/api/table", json={"opponents": ["Bob Marsh"]}).status_code == 400
+    assert club.ann.post("/api/table", json={"opponents": ["Ann Quill"]}).status_code == 201
+    assert club.cy.post("/api/table").status_code == 429
+    messages, news = [], {"closed": None}
+    while not news["closed"]:
+        news = club.ann.get("/api/table", params={"known": len(messages)}).json()
+        messages += news["messages"]
+        if news["messages"] and "id" in (asked := messages[-1]):
+            if asked["type"] == "play":
+                assert (
+                    club.ann.post("/api/table/reply", json={"id": asked["id"], "cards": ["x"]}).status_code
+                    == 400
+                )
+            reply = {"id": asked["id"], "cards": asked["hand"][:1], "call": False}
+            assert club.ann.post("/api/table/reply", json=reply).status_code == 200
+    assert [messages[0]["type"], messages[-1]["type"]] == ["game_start", "game_end"]
+    assert {message["seat"] for message in messages[:-1]} == {news["names"].index("Human")}
+    assert news.keys() == {"table", "names", "messages", "closed"}
+    assert "forfeit" not in json.dumps(messages)
+
+
+def test_joining_takes_only_a_free_name_and_inviting_again_revokes(club):
+    def join(name):
+        return club.client().post("/api/join", json={"name": name, "code": JOIN_CODE})
+
+    for name in ("quill, ANN", "Comet", "Cy Reed", "Honest", "champion"):
+        assert join(name).status_code == 409, name
+    for name in ("../x", ".hidden", "", "a\x1bb"):
+        assert join(name).status_code == 400, name
+    old = club.client(join(MARKUP).json()["token"])
+    assert (old.get("/api/me").json()["name"], join(MARKUP.upper()).status_code) == (MARKUP, 409)
+    assert MARKUP not in club.owner.get("/host").text
+    new = club.client(club.invite(MARKUP)[MARKUP])
+    assert (old.get("/api/me").status_code, new.get("/api/me").status_code) == (401, 200)
+
+
+def test_another_site_cannot_use_a_cookie_and_the_hosts_link_works_once(club):
+    body = {"names": ["Eve"]}
+    for origin in ("https://elsewhere.example", "null", f"{club.address}0"):
+        assert club.owner.post("/api/host/invites", json=body, headers={"Origin": origin}).status_code == 403
+    bare = club.client()
+    bare.cookies = club.owner.cookies
+    assert bare.post("/api/host/invites", json=body).status_code == 403
+    assert club.client().get(club.host_link).status_code == 401
+    cookie = club.client().get(f"/enter?token={club.tokens['Cy Reed']}").headers["set-cookie"]
+    assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
+
+
+def test_the_downloads_work_as_they_are(club, tmp_path):
+    (tmp_path / "rules.toml").write_bytes(club.nobody.get("/rules.toml").content)
+    assert tomllib.loads((tmp_path / "rules.toml").read_text()).keys() == {
+        "name",
+        "table_size",
+        "packages",
+        "rules",
+        "limits",
+    }
+    zipfile.ZipFile(io.BytesIO(club.nobody.get("/starters/python.zip").content)).extractall(tmp_path)
+    assert (
+        "3 games"
+        in referee("match", "python-bot", "--config", "rules.toml", "--deals", 1, cwd=tmp_path).stdout
+    )
+
+
+def test_too_many_connections_and_too_many_guesses_are_refused_at_once(club):
+    place = ("127.0.0.1", club.nobody.base_url.port)
+    with contextlib.ExitStack() as stack:
+        idle = [
+            stack.enter_context(socket.create_connection(place, timeout=60))
+            for _ in range(MAX_CONNECTIONS + 1)
+        ]
+        assert idle[-1].recv(12) == b"HTTP/1.1 503"
+    wait_until(lambda: len(os.listdir(f"/proc/{club.process.pid}/fd")) < 100)
+    codes = [
+        club.nobody.post("/api/join", json={"name": "x", "code": code}).status_code
+        for code in (*"0123456789", JOIN_CODE)
+    ]
+    assert (codes[0], codes[-1]) == (401, 429)
+    assert club.ann.get("/api/me").status_code == 200
