@@ -207,6 +207,16 @@ def test_an_entry_cannot_redirect_the_installer_or_make_it_run_code(
     assert all("only by name" in ran.missing[name] for name in ("beta", "viaurl", "viagit", "viapath"))
 
 
+def test_an_interpreter_that_only_the_author_names_is_not_run_on_the_host(tmp_path, registry):
+    need_sandbox()
+    registry.add_wheel("alpha", "1.0")
+    write_files(tmp_path, {"theirs/bin/python3": f"#!/bin/sh\n: > {tmp_path}/ran"})
+    (tmp_path / "theirs/bin/python3").chmod(0o755)
+    entry = bot(tmp_path, "alpha", **{"bot.toml": f'command = "{tmp_path}/theirs/bin/python3 main.py"'})
+    assert run_entry(entry).pins == ["alpha==1.0"]
+    assert not (tmp_path / "ran").exists()
+
+
 def test_uv_s_own_index_comes_before_pip_s(tmp_path, registry, elsewhere, monkeypatch):
     registry.add_wheel("alpha", "1.0")
     monkeypatch.setenv("PIP_INDEX_URL", elsewhere.url)
@@ -234,7 +244,7 @@ def test_offline_a_bot_still_has_referee_s_own_packages_and_else_is_told_why(tmp
     write_bot(entry / "main.py", setup="import alpha")
     for flags, words in (((), "cannot be reached"), (("--packages", "none"), "host can allow it")):
         said = referee("match", entry, *flags, cwd=tmp_path, code=2).stderr
-        assert "Not installed: alpha, msgspec, because" in said
+        assert "Not installed: alpha, because" in said
         assert words in said
         assert not any(secret in said for secret in (PASSWORD, registry.address, "own folder"))
 

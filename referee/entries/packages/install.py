@@ -51,7 +51,9 @@ class Installer(msgspec.Struct):
         declared = python_needs(Path(self.snapshot.folder), folders, script, python.markers)
         pins = [pin for pin in self.snapshot.packages.pins or [] if "==" in pin]
         got, folder = self._install(python.kind, declared, pins, fetcher)
-        return msgspec.structs.replace(got, env={"PYTHONPATH": folder}) if folder else got
+        at_hand = {need.name for need in declared.needs if need.name in got.missing and python.has(need)}
+        missing = {name: reason for name, reason in got.missing.items() if name not in at_hand}
+        return msgspec.structs.replace(got, env={"PYTHONPATH": folder} if folder else {}, missing=missing)
 
     def for_node(self, project: Path) -> Installed:
         def fetcher(shelf: Shelf, scratch: Path, preferred: list[str]) -> Fetcher:

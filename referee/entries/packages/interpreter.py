@@ -1,13 +1,17 @@
 """The Python that a bot's wheels must fit."""
 
 import functools
+import importlib.metadata
 import os
 import platform
 import subprocess
 import sys
 
 import msgspec
+from packaging.requirements import Requirement
+from packaging.version import InvalidVersion
 
+from referee.entries.packages.terms import Need
 from referee.protocol.faults import BrokenBot
 
 _QUESTION = (
@@ -21,6 +25,17 @@ class Interpreter(msgspec.Struct, frozen=True):
     kind: str
     # Where it may differ from referee's own, in the terms of a requirement's markers.
     markers: dict[str, str]
+
+    def has(self, need: Need) -> bool:
+        """Whether it is known to have a fitting version of its own."""
+        try:
+            return self.path == sys.executable and fits(importlib.metadata.version(need.name), need)
+        except (importlib.metadata.PackageNotFoundError, InvalidVersion):
+            return False
+
+
+def fits(version: str, need: Need) -> bool:
+    return Requirement(need.name + need.versions).specifier.contains(version, prereleases=True)
 
 
 @functools.cache

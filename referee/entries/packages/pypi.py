@@ -13,7 +13,7 @@ import uv
 from packaging.requirements import Requirement
 
 from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, Fetcher, Hopeless, Unavailable
-from referee.entries.packages.interpreter import Interpreter
+from referee.entries.packages.interpreter import Interpreter, fits
 from referee.entries.packages.shelf import Plan, Shelf
 from referee.entries.packages.terms import Need, pinned_name
 from referee.runtime.supervisor import Supervisor
@@ -68,9 +68,7 @@ class PyPI(Fetcher):
         return plan
 
     def fits(self, pin: str, need: Need) -> bool:
-        return Requirement(need.name + need.versions).specifier.contains(
-            pin.partition("==")[2], prereleases=True
-        )
+        return fits(pin.partition("==")[2], need)
 
     def _fetch(self, pin: str) -> Path:
         place = self.shelf.place("wheel", self._python.kind, pin)

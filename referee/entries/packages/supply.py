@@ -107,7 +107,8 @@ def _python_among(tools: list[Tool], snapshot: Snapshot) -> str | None:
     """uv runs this outside the sandbox, so it is never one that only the bot's author vouches for."""
     for path in (tool.path for tool in tools):
         if path == sys.executable or _PYTHON.fullmatch(name := os.path.basename(path)):
-            if path == sys.executable or snapshot.off_limits is None or is_system_path(Path(path).resolve()):
+            is_hosts_choice = snapshot.off_limits is None and path == snapshot.recipe.command[0]
+            if path == sys.executable or is_hosts_choice or is_system_path(Path(path).parent.resolve()):
                 return path
             with contextlib.suppress(BrokenBot):
                 return find_tool(name).path

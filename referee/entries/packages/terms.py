@@ -49,7 +49,7 @@ class Installed(msgspec.Struct, frozen=True):
     def pins_to_keep(self, before: list[str]) -> list[str]:
         """A run in which a package cannot be had must not forget its version."""
         names = set(map(pinned_name, self.pins))
-        return self.pins + [pin for pin in before if self.missing and pinned_name(pin) not in names]
+        return self.pins + [pin for pin in before if pinned_name(pin) not in names]
 
 
 NOT_BY_NAME = "it is given by a URL or a path, and packages are fetched only by name and version"
