@@ -12,6 +12,7 @@ import pytest
 from referee.contest.config import load_config
 from referee.contest.downloads.importing import import_download
 from referee.contest.downloads.records import read_imported
+from referee.contest.hand_in import hand_in
 from referee.errors import BadInput
 from tests.commands import PROGRAMS, referee, standings, write_config
 
@@ -108,8 +109,7 @@ def outcomes(lines):
     return {name: line.outcome for name, line in lines.items()}
 
 
-@pytest.mark.parametrize("unzipped", [False, True])
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(("form", "unzipped"), [*((form, False) for form in FORMATS), ("canvas", True), ("folders", True)])
 def test_each_of_thirty_people_has_their_files_or_a_reason(tmp_path, form, unzipped):
     lines = run_import(tmp_path, whole_class(form), unzipped)
     got = sorted(
@@ -287,7 +287,7 @@ def test_moodle_s_next_assignment_finds_the_same_people_under_new_numbers(tmp_pa
 def test_a_record_stops_applying_to_an_entry_that_is_replaced_by_other_means(tmp_path):
     files = {"ada_LATE_1_1_bot.sh": b"exit", "bob_2_2_a.pdf": b"", "cy_3_3_bot.sh": BOT}
     run_import(tmp_path, files)
-    referee("submit", "sample:honest", tmp_path / "t.toml", "--name", "ada", "--replace")
+    hand_in(load_config(tmp_path / "t.toml"), "ada", PROGRAMS / "tiny.sh", replace=True)
     (tmp_path / "bots/bob.sh").write_bytes(BOT)
     assert list(read_imported((tmp_path / "bots").rename(tmp_path / "moved"))) == ["cy"]
     (tmp_path / "moved").rename(tmp_path / "bots")

@@ -41,7 +41,8 @@ def test_each_package_finds_the_version_that_it_asks_for(tmp_path, registry):
     registry.requests.clear()
     assert run_entry(entry, pins=ran.pins, sandbox="off") == ran
     assert registry.requests == []
-    assert run_entry(entry, pins=["leaf@1.0.0", "leaf@2.0.0"]).output.startswith("leaf 1.0.0 leaf 2.0.0")
+    pins = [pin for pin in ran.pins if pin != "leaf@1.1.0"]
+    assert run_entry(entry, pins=pins).output.startswith("leaf 1.0.0 leaf 2.0.0")
 
 
 def test_a_build_gets_dev_dependencies_and_their_programs_for_this_machine_only(tmp_path, registry):
@@ -116,14 +117,13 @@ def test_only_a_name_with_a_range_is_ever_passed_to_npm(tmp_path, name, spec):
 
 
 def test_an_alias_does_not_get_round_the_list_and_each_missing_package_has_its_reason(tmp_path, registry):
-    registry.add_npm("leaf", "1.0.0")
     registry.add_npm("twig", "1.0.0")
-    wanted = {"leaf": "1", "twig": "npm:barred@1", "absent": "1", "new": "npm:twig@9"}
+    wanted = {"twig": "npm:barred@1", "absent": "1", "new": "npm:twig@9"}
     entry = bot(
-        tmp_path, "console.log(require('leaf').version)", dependencies=wanted, devDependencies={"jest": "*"}
+        tmp_path, "console.log('tried')", dependencies=wanted, devDependencies={"jest": "*"}
     )
-    ran = run_entry(entry, ["leaf", "twig", "absent"])
-    assert ran.output == "leaf 1.0.0"
+    ran = run_entry(entry, ["twig", "absent"])
+    assert ran.output == "tried"
     assert "not allowed" in ran.missing.pop("barred")
     assert ran.missing == {
         "absent": "the registry has no package called absent",

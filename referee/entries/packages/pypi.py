@@ -10,7 +10,6 @@ from pathlib import Path
 
 import platformdirs
 import uv
-from packaging.requirements import Requirement
 
 from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, Fetcher, Hopeless, Unavailable
 from referee.entries.packages.interpreter import Interpreter, fits
