@@ -109,7 +109,9 @@ def outcomes(lines):
     return {name: line.outcome for name, line in lines.items()}
 
 
-@pytest.mark.parametrize(("form", "unzipped"), [*((form, False) for form in FORMATS), ("canvas", True), ("folders", True)])
+@pytest.mark.parametrize(
+    ("form", "unzipped"), [*((form, False) for form in FORMATS), ("canvas", True), ("folders", True)]
+)
 def test_each_of_thirty_people_has_their_files_or_a_reason(tmp_path, form, unzipped):
     lines = run_import(tmp_path, whole_class(form), unzipped)
     got = sorted(

@@ -119,9 +119,7 @@ def test_only_a_name_with_a_range_is_ever_passed_to_npm(tmp_path, name, spec):
 def test_an_alias_does_not_get_round_the_list_and_each_missing_package_has_its_reason(tmp_path, registry):
     registry.add_npm("twig", "1.0.0")
     wanted = {"twig": "npm:barred@1", "absent": "1", "new": "npm:twig@9"}
-    entry = bot(
-        tmp_path, "console.log('tried')", dependencies=wanted, devDependencies={"jest": "*"}
-    )
+    entry = bot(tmp_path, "console.log('tried')", dependencies=wanted, devDependencies={"jest": "*"})
     ran = run_entry(entry, ["twig", "absent"])
     assert ran.output == "tried"
     assert "not allowed" in ran.missing.pop("barred")

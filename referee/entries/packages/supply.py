@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _PYTHON_MANIFESTS = ("requirements.txt", "pyproject.toml", "pipfile")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
-_NODE = re.compile(r"\b(?:node|nodejs|npm|npx|tsc|tsx|esbuild|bun|deno)\b|\.[cm]?[jt]s\b")
+_NODE = re.compile(r"\b(?:node|nodejs|node_modules|npm|npx|tsc|tsx|esbuild|bun|deno)\b|\.[cm]?[jt]s\b")
 
 
 def install_packages(snapshot: Snapshot, supervisor: Supervisor, note: Callable[[str], None]) -> Installed:
@@ -47,8 +47,8 @@ def install_packages(snapshot: Snapshot, supervisor: Supervisor, note: Callable[
     python = node = Installed()
     if wants_python and (interpreter := _python_among(tools, snapshot)):
         python = installer().for_python(interpreter, folders, script if has_block else None)
-    words = " ".join([snapshot.recipe.describe(), *(os.path.basename(tool.path) for tool in tools)])
-    if (project := _node_project(snapshot)) and _NODE.search(words):
+    commands = [snapshot.recipe.command, *snapshot.recipe.build, [os.path.basename(t.path) for t in tools]]
+    if (project := _node_project(snapshot)) and any(_NODE.search(" ".join(words)) for words in commands):
         node = installer().for_node(top / project)
     return msgspec.structs.replace(
         node,
