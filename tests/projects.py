@@ -390,6 +390,9 @@ PROJECTS = {
             "run_game.sh": HELPER,
         },
     ),
+    "go with relative imports": project(
+        "go", {"src/MyBot.go": go_main('"./hlt"', "hlt.Answer"), "src/hlt/logic.go": "package hlt" + GO_LOGIC}
+    ),
     "maven": project(
         "javac",
         {

@@ -1,5 +1,6 @@
 """Makes a snapshot into a program that has been seen to start."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -57,7 +58,8 @@ class Trial:
         self._workshop = workshop
         self._snapshot = snapshot
         self._limits = limits
-        self._note = note
+        # Several attempts may have the same to say.
+        self._note = functools.cache(note)
         self._supervisor = supervisor
         self._made: list[Attempt] = []
 

@@ -11,6 +11,7 @@ from referee.entries.recipe import BUILT, Recipe
 _MAIN_PACKAGE = re.compile(r"^package main\b", re.MULTILINE)
 _MAIN = re.compile(r"^func main\(\)", re.MULTILINE)
 _NOT_BUILT_HERE = re.compile(r"^//(?:go:build| \+build) (?:ignore|tools|windows|js|wasm)\b", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r'^(?:import)?[ \t(]*+(?:[\w.]++ )?"\.\.?/', re.MULTILINE)
 _VERSIONS = re.compile(r"^(?:go|toolchain|godebug|tool) [^(\n]*+$", re.MULTILINE)
 _AS_INSTALLED = r"go mod edit -go=$(go env GOVERSION | grep -Eo '1\.[0-9]+' | head -n 1)"
 _ADVICE = {
@@ -52,10 +53,13 @@ def _recipes(tree: Tree, file: str, project: str, parts: list[str], shares_folde
         as_installed = [["sh", "-c", _AS_INSTALLED], *builds]
         unversioned = {manifest: _VERSIONS.sub("", tree.text(manifest))}
         return [recipe(builds), recipe(as_installed, writes=unversioned, spare=True)]
+    before_modules = ["sh", "-c", 'GO111MODULE=off GOPATH="$PWD/$0" exec "$@"']
+    if _RELATIVE_IMPORT.search(tree.text(file)):
+        # Go allows these only outside its GOPATH.
+        return [recipe([[*before_modules, "none.built", *builds[0]]])]
     recipes = [recipe([["go", "mod", "init", _module_name(tree, file, project, parts)], *builds])]
-    if any(folder_of(part) != folder for part in within(project, parts)):
-        # From before modules: relative imports, or packages under src/.
-        recipes.append(recipe([["sh", "-c", 'GO111MODULE=off GOPATH="$PWD" exec "$@"', "sh", *builds[0]]]))
+    if within(joined(project, "src"), parts):
+        recipes.append(recipe([[*before_modules, ".", *builds[0]]]))
     return recipes
 
 

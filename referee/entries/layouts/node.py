@@ -29,6 +29,8 @@ from referee.entries.recipe import Recipe
 _ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
 _VENDORED_TOOLS = 'PATH="$PWD/node_modules/.bin:$PATH"'
 _NEEDS_MODULES = re.compile(r"import\.meta|^(?:for |(?:const|let) [\w ,{}]*+= )?await\b", re.MULTILINE)
+# tsc would leave such an import as it is, pointing at nothing.
+_IMPORTS_BY_EXTENSION = re.compile(r"""\.ts["']""")
 _ALIASES = re.compile(r'(?<!// )(?<!//)"(?:paths|baseUrl)"')
 _REQUIRE_IN_MODULES = (
     "--banner:js=import {createRequire as _cr} from 'module'; const require = _cr(import.meta.url), "
@@ -156,7 +158,7 @@ def _declared(tree: Tree, start: _Start) -> list[Recipe]:
         recipes += _typescript(tree, source, project, start.arguments)
     else:
         recipes.append(recipe(["node", as_word(source, project), *start.arguments]))
-    if start.line and start.target == source:
+    if start.target == source and start.line and not start.line.startswith("node "):
         recipes.append(recipe(["sh", "-c", _with_tools(tree, project, start.line)], spare=True))
     elif start.target != source and start.target in tree.all_files:
         # What its author built may be stale, so it is the last resort.
@@ -173,13 +175,11 @@ def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> li
     """With whichever tool is there. None of them stops at a mistake in the types."""
     recipe = functools.partial(Recipe, project=project, script=file, cwd=project)
     word = as_word(file, project)
+    texts = [tree.text(other) for other in within(project, tree.in_language("typescript"))]
     is_module = (
         _package(tree, project).get("type") == "module"
         or file.endswith(".mts")
-        or any(
-            _NEEDS_MODULES.search(tree.text(other))
-            for other in within(project, tree.in_language("typescript"))
-        )
+        or any(map(_NEEDS_MODULES.search, texts))
     )
     # Beside its source, so that paths relative to that still hold.
     bundle = as_word(joined(folder_of(file), "bot.built.mjs" if is_module else "bot.built.cjs"), project)
@@ -204,8 +204,12 @@ def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> li
     tsc += ["--esModuleInterop", "--skipLibCheck", "--resolveJsonModule", "--allowJs"]
     emit = _with_tools(tree, project, f"{shlex.join(tsc)}; test -f {shlex.quote(compiled)}")
     as_commonjs = {joined(project, "ts.built/package.json"): "{}"}
-    return [
+    recipes = [
         recipe(["node", bundle, *arguments], [esbuild]),
         recipe(["node", "--experimental-transform-types", "--no-warnings", word, *arguments], spare=True),
-        recipe(["node", compiled, *arguments], [["sh", "-c", emit]], writes=as_commonjs, spare=True),
     ]
+    if not any(map(_IMPORTS_BY_EXTENSION.search, texts)):
+        recipes.append(
+            recipe(["node", compiled, *arguments], [["sh", "-c", emit]], writes=as_commonjs, spare=True)
+        )
+    return recipes

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import re
 import sys
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ _CONSOLE_SCRIPT = re.compile(r"""([\w-]++)["']?[ \t]*+=[ \t]*+["']?([\w.]++):([\
 _IMPORTED = re.compile(
     r"^[ \t]*+(?:from|import)[ \t]++([\w.]++)(?:[ \t]++import[ \t(]++(\w++))?", re.MULTILINE
 )
+_MAX_CONSOLE_SCRIPTS = 50
+_ROOTS = (".", "src", "lib", "python")
 
 
 def leads(tree: Tree) -> Iterator[Lead]:
@@ -35,29 +38,22 @@ def leads(tree: Tree) -> Iterator[Lead]:
     for file in files:
         recipes = functools.partial(_recipes, tree, file)
         yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
-    by_module = collections.defaultdict(list)
-    for file in files:
-        module = file[:-3].removesuffix("/__init__")
-        for root in folders_around(module):
-            by_module[relative(module, root).replace("/", ".")].append((file, root))
+    own = set(files)
     for manifest in tree.named("pyproject.toml", "setup.py", "setup.cfg"):
         project = folder_of(manifest)
-        for name, module, function in dict.fromkeys(_CONSOLE_SCRIPT.findall(tree.text(manifest))):
-            places = (
-                place for place in by_module.get(module, ()) if project in (place[1], folder_of(place[1]))
-            )
-            for file, root in list(places)[:1]:
-                recipes = functools.partial(_call, file, project, root, module, function)
-                # Its name is the better sign of what it is for.
-                yield Lead(
-                    file, recipes, imports.signs(file), 1, project, place=joined(project, f"{name}.py")
-                )
+        scripts = [script for script in _CONSOLE_SCRIPT.findall(tree.text(manifest)) if script[0]]
+        for name, module, function in scripts[:_MAX_CONSOLE_SCRIPTS]:
+            for root, ending in itertools.product(_ROOTS, (".py", "/__init__.py")):
+                if (file := joined(project, f"{root}/{module.replace('.', '/')}{ending}")) in own:
+                    recipes = functools.partial(_call, file, project, root, module, function)
+                    # Its name is the better sign of what it is for.
+                    place = joined(project, f"{name}.py")
+                    yield Lead(file, recipes, imports.signs(file), 1, project, place=place)
 
 
 def _call(file: str, project: str, root: str, module: str, function: str) -> list[Recipe]:
     code = f"import sys, {module}; sys.exit({module}.{function}())"
-    path = [relative(root, project)]
-    return [Recipe([OWN_PYTHON, "-c", code], project=project, script=file, cwd=project, python_path=path)]
+    return [Recipe([OWN_PYTHON, "-c", code], project=project, script=file, cwd=project, python_path=[root])]
 
 
 def _recipes(tree: Tree, file: str) -> list[Recipe]:

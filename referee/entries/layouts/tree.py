@@ -15,6 +15,7 @@ from referee.entries.languages import as_unix_text, language_of
 from referee.entries.recipe import Recipe
 from referee.protocol.limits import MIB
 
+_MAX_MANIFESTS = 100
 _OTHER_PEOPLES = frozenset({"node_modules", "vendor", "site-packages", "CMakeFiles", "_deps"})
 _TEST_WORDS = frozenset({"test", "tests", "testing", "spec", "specs", "conftest", "unittest", "testdata"})
 _STALE_WORDS = frozenset({"old", "backup", "backups", "bak", "copy", "legacy", "archive"})
@@ -86,7 +87,9 @@ class Tree:
         return [file for language in languages for file in self._by_language[language]]
 
     def named(self, *names: str) -> list[str]:
-        return [file for file in self.files if posixpath.basename(file) in names]
+        """The nearest to the top, since no real project has more manifests than these."""
+        files = (file for file in self.files if posixpath.basename(file) in names)
+        return sorted(files, key=lambda file: file.count("/"))[:_MAX_MANIFESTS]
 
     def has(self, folder: str, name: str) -> bool:
         return joined(folder, name) in self.all_files

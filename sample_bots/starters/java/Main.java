@@ -12,7 +12,7 @@ public final class Main {
         Strategy strategy = new Strategy();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
-            if (line.isBlank()) continue;
+            if (line.trim().isEmpty()) continue;
             Json message = Json.parse(line);
             String fields = answer(strategy, message);
             // Exactly the messages with an id get a reply, whatever their type.

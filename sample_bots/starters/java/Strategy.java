@@ -16,7 +16,7 @@ final class Strategy {
         List<String> honest = cardsOfRank(turn.hand, turn.rank);
         if (!honest.isEmpty()) return honest;
         // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-        return List.of(turn.hand.get(0));
+        return turn.hand.subList(0, 1);
     }
 
     /** Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile. */
