@@ -23,17 +23,24 @@ from tests.commands import PROGRAMS, referee, standings
 from tests.load import busy_machine
 
 HERE = Path(__file__).parent
-RUN = "import sys; from referee.cli.main import main; sys.exit(main())"
-UNPINNED = "import referee.runtime.pinning as p; p.MEASURABLE = False; " + RUN
-# Each process of the referee, forked workers included, reports its CPU time as it ends.
-ACCOUNTED = f"""
+# Each of these is run at the start of every Python process of the referee, its workers included.
+UNPINNED = """
+import os
+os.sched_setaffinity = lambda *ignored: None
+"""
+ACCOUNTED = """
 import atexit, os, time
 def report(): os.write(2, b'own cpu %f\\n' % time.process_time())
 leave = os._exit
 os._exit = lambda code: (report(), leave(code))
 atexit.register(report)
-{RUN}
 """
+
+
+def patched(folder, code):
+    """The command, with `code` run first. Sandboxed bots do not get the environment, and so do not run it."""
+    (place := Path(tempfile.mkdtemp(dir=folder))).joinpath("sitecustomize.py").write_text(code)
+    return "env", f"PYTHONPATH={place}", COMMAND
 
 
 @contextlib.contextmanager
@@ -133,7 +140,7 @@ def cpu_share(folder, card, rounds):
     shares, own_seconds = [], []
     for _ in range(3 * rounds):
         total, said = cpu_of(
-            sys.executable, "-c", ACCOUNTED, "tournament", folder / "default/tournament.toml", "--fresh"
+            *patched(folder, ACCOUNTED), "tournament", folder / "default/tournament.toml", "--fresh"
         )
         own_seconds.append(sum(map(float, re.findall(r"own cpu (\S+)", said))))
         shares.append(own_seconds[-1] / total)
@@ -164,7 +171,7 @@ def pinning(folder, card, rounds):
     for per_core in (0.5, 1, 2):
         with busy_machine(per_core, seconds=600):
             pinned = Run(folder, 250, 1).rate
-            free = Run(folder, 250, 1, (sys.executable, "-c", UNPINNED)).rate
+            free = Run(folder, 250, 1, patched(folder, UNPINNED)).rate
         card.add(
             f"{per_core} busy processes a core, pinned against not",
             f"{pinned / free:.2f}",
