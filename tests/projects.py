@@ -160,6 +160,9 @@ PROJECTS = {
         "",
         {"mine.py": "import kit\nkit.main()", "kit.py": PY_LOGIC + PY_LOOP, "examples/random_bot.py": PY_BOT},
     ),
+    "python that is named like a helper": project(
+        "", {"sample_bot.py": "import kit\nkit.main()", "kit.py": PY_LOGIC + PY_LOOP}
+    ),
     "python in a folder, with data": project(
         "",
         {

@@ -1,5 +1,6 @@
 """Runs one command of a build, within a build's limits."""
 
+import errno
 import os
 import stat
 import subprocess
@@ -36,8 +37,13 @@ def run_step(launch: Launch, folder: Path, clock: Clock, supervisor: Supervisor)
     import trio
 
     log = Log()
-    with only_first_error():
-        problem = trio.run(_run, launch, folder, clock, log, supervisor)
+    try:
+        with only_first_error():
+            problem = trio.run(_run, launch, folder, clock, log, supervisor)
+    except OSError as error:
+        if error.errno not in (errno.E2BIG, errno.ENOEXEC):
+            raise
+        problem = f"cannot be run ({error.strerror})"
     return problem or _disk_problem(folder), log.take().rstrip()
 
 

@@ -36,8 +36,6 @@ def with_standard_library(
     """
     program = Path(go.path).resolve()
     root = program.parent.parent
-    if any(root.glob("pkg/*/runtime.a")):
-        return argv, {}
     key = ascii([str(program), program.stat().st_mtime_ns])
     shared = cache_folder() / f"go-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
     try:

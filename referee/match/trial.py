@@ -73,7 +73,7 @@ class Trial:
         if not (always_start or choice.doubt) and all(recipe == recipes[0] for recipe in recipes):
             return self._build((choice.usual or choice.likely[0]).file, recipes[0])
         usual = self._best(choice.usual) if choice.usual else None
-        if usual and not usual.problem:
+        if usual and not (usual.problem and (choice.likely or choice.doubt)):
             return usual
         if choice.doubt:
             raise BrokenBot(choice.doubt)
@@ -81,7 +81,7 @@ class Trial:
         started = [attempt for attempt in attempts if not attempt.problem]
         if len(started) > 1:
             raise BrokenBot(ambiguity([attempt.file for attempt in started]))
-        return (started or attempts or self._made)[0]
+        return (started or attempts)[0]
 
     def _best(self, candidate: Candidate) -> Attempt:
         attempts: list[Attempt] = []

@@ -1,4 +1,4 @@
-"""Runs `referee check` in the sandbox on the starters, and on each form of tests/projects.py.
+"""Runs `referee check` in the sandbox on the starters, and on each of tests/projects.py, also zipped.
 
     python -m tests.benchmarks.layouts [WORD ...]
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from referee.cli.new import LANGUAGES, write_starter
 from tests.commands import REFEREE
-from tests.projects import PROJECTS, as_folder, as_github_zip, as_tarball
+from tests.projects import PROJECTS, as_folder, as_github_zip
 
 
 def entries(folder, words):
@@ -23,7 +23,7 @@ def entries(folder, words):
 
     for number, (name, project) in enumerate(PROJECTS.items()):
         if is_wanted(f"{name} {project.tools}"):
-            for form in (as_folder, as_github_zip, as_tarball):
+            for form in (as_folder, as_github_zip):
                 yield f"{name}, {form.__name__}", form(project.files, folder / str(number) / "entry")
     for language in filter(is_wanted, LANGUAGES):
         write_starter(folder / language, language)

@@ -1,14 +1,17 @@
 """Projects start as their authors lay them out. tests/benchmarks/layouts.py gives each a whole `check`."""
 
+import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from referee.entries.cache import cache_folder
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import from_path
 from referee.protocol.faults import BrokenBot
@@ -62,6 +65,11 @@ def test_a_folder_that_holds_one_zip_is_that_zip(tmp_path, admit):
 
 def test_the_usual_file_stays_whatever_a_manifest_says(tmp_path, admit):
     files = PROJECTS["javascript with a start script"].files | {"main.py": PY_BOT}
+    assert admit(as_folder(files, tmp_path)).ran == "python ./main.py"
+
+
+def test_the_usual_file_plays_whatever_is_broken_beside_it(tmp_path, admit):
+    files = {"main.py": "exec(open('code').read())", "code": PY_BOT, "other/bot.toml": "["}
     assert admit(as_folder(files, tmp_path)).ran == "python ./main.py"
 
 
@@ -128,6 +136,32 @@ def test_code_that_is_not_vendored_gets_the_command_that_vendors_it(tmp_path, ad
     files = {file: text for file, text in PROJECTS[name].files.items() if not file.startswith("vendor/")}
     with pytest.raises(BrokenBot, match=command):
         admit(as_folder(files, tmp_path))
+
+
+def test_a_go_build_gets_a_copy_of_the_shared_cache_and_cannot_write_to_it(tmp_path, admit):
+    need("go")
+    script = 'test -f "$GOCACHE/README" && ! touch /go-cache/planted && go build -o bot .'
+    settings = f"build = ['sh', '-c', '{script}']\ncommand = ['./bot']"
+    admit(as_folder(PROJECTS["go with a vendored module"].files | {"bot.toml": settings}, tmp_path))
+    assert list(cache_folder().glob("go-*/README"))
+    assert not list(cache_folder().glob("go-*/planted"))
+
+
+def test_without_a_tool_for_typescript_the_one_to_install_is_named(tmp_path):
+    need("node")
+    if subprocess.run(["node", "--experimental-transform-types", "-v"], capture_output=True).returncode == 0:
+        pytest.skip("this Node runs TypeScript itself")
+    referee("new", tmp_path / "ann", "--lang", "typescript")
+    (tmp_path / "node").symlink_to(shutil.which("node"))
+    said = referee("check", tmp_path / "ann", env={"PATH": str(tmp_path)}, code=1).stdout
+    assert "apt-get install esbuild" in said
+
+
+def test_a_build_command_that_is_too_long_is_the_bots_fault(tmp_path, admit):
+    package = {"main": "dist/a.js", "scripts": {"build": "x" * 200_000}}
+    need("node")
+    with pytest.raises(BrokenBot, match="exited"):
+        admit(as_folder({"a.js": "", "package.json": json.dumps(package)}, tmp_path))
 
 
 def test_a_mistake_in_the_code_gets_no_advice_to_vendor(tmp_path, admit):

@@ -81,7 +81,10 @@ def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None,
         doubt = nothing_to_run(tree, title, sorted(leads), [file for file in tree.files if is_archive(file)])
     elif len(best) > 1 and (len(best) > _MAX_TIED or ranks[best[0]].kind == _MERELY_THERE):
         best, doubt = [], ambiguity(best)
-    likely = [found for file in best if (found := _candidate(tree, file, leads[file])).recipes]
+    try:
+        likely = [found for file in best if (found := _candidate(tree, file, leads[file])).recipes]
+    except BrokenBot as error:
+        likely, doubt = [], str(error)
     if not (usual or likely):
         raise BrokenBot(doubt or nothing_to_run(tree, title, sorted(leads), []))
     first = _usual_candidate(tree, usual, leads) if usual else None
@@ -112,7 +115,8 @@ def _rank(lead: Lead, bot_name: str) -> _Rank:
     form = {"notebook": 1, "jar": 2, None: 2}.get(language_of(place), 0) * (not lead.declared)
     home_name = _name_rank("".join(home[-1:]), bot_name, "")
     folder_name = _name_rank(posixpath.basename(folder_of(place)), bot_name, "")
-    standing = (is_test(place), lead.library, -lead.evidence, form, len(home), home_name)
+    demerits = (is_test(folder_of(place)), lead.library, is_test(place))
+    standing = (*demerits, -lead.evidence, form, len(home), home_name)
     return _Rank(kind, standing, "/".join(home), (-lead.declared, name, folder_name))
 
 

@@ -16,6 +16,8 @@ _IMPORT = re.compile(
 _ALSO_A_PROGRAM = re.compile(
     r"__name__ ?==|require\.main|import\.meta\.(?:main|url ?=)|process\.argv\[1\]|__FILE__ ?==|== ?__FILE__"
 )
+_PYTHON_STATEMENT = re.compile(r"^(?:(?:for|while|if|with|try)\b|[\w.]++\()", re.MULTILINE)
+_EXPORTS = re.compile(r"^(?:(?:module\.)?exports?|return)\b", re.MULTILINE)
 _STANDS_FOR_FOLDER = ("__init__", "index", "init")
 
 
@@ -42,8 +44,11 @@ class Imports:
     def is_library(self, file: str) -> bool:
         if stem_of(file) == "__init__":
             return True
-        is_imported = any(other != file for other in self._own_importers.get(stem_of(file), ()))
-        return is_imported and not _ALSO_A_PROGRAM.search(self._tree.text(file))
+        text, name = self._tree.text(file), stem_of(file)
+        only_defines = not _PYTHON_STATEMENT.search(text) if file.endswith(".py") else _EXPORTS.search(text)
+        # A helper's import alone proves nothing, since helpers also import the bot itself.
+        importers = (self._importers if only_defines else self._own_importers).get(name, ())
+        return any(other != file for other in importers) and not _ALSO_A_PROGRAM.search(text)
 
     def _spread_signs(self) -> None:
         self._reached: dict[str, Signs] = {}

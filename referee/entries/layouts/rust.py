@@ -44,7 +44,7 @@ def leads(tree: Tree) -> Iterator[Lead]:
             yield Lead(file, functools.partial(_rustc, file, project), tree.signs(file) | shared[project])
             continue
         manifest, signs = manifest_in(crates[0]), tree.signs(file) | shared[crates[-1]]
-        if binary := _binary(manifest, relative(file, crates[0])):
+        if (binary := _binary(manifest, relative(file, crates[0]))) and binary.isprintable():
             is_default = _table(manifest, "package").get("default-run") == binary
             recipes = functools.partial(_cargo, tree, file, binary, crates[0], crates[-1])
             yield Lead(file, recipes, signs, 2 if is_default else 1, crates[0])
