@@ -10,7 +10,7 @@ _DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u
 
 def printable(text: str, keep: str = "") -> str:
     """Spell out every character that a terminal would act on, except those in `keep`."""
-    if text.isprintable():
+    if text.isprintable() or (keep and text.translate(dict.fromkeys(map(ord, keep))).isprintable()):
         return text
     return "".join(
         ascii(char)[1:-1]

@@ -11,12 +11,17 @@ from tests.commands import PROGRAMS, write_config
 from tests.library import run
 
 READERS = [
-    *(["standings", "--table", table] for table in ("standings", "head-to-head", "style", "faults")),
+    *(
+        ["standings", "--table", table]
+        for table in ("standings", "head-to-head", "style", "faults", "entries", "grades")
+    ),
     ["standings", "--format", "json"],
     ["games", "--forfeits"],
     ["games", "--bot", "frail", "--lost"],
     ["export"],
     ["report", "--logs"],
+    ["report", "--private", "{folder}/feedback"],
+    ["export", "--source", "frail", "--out", "{folder}/source"],
     *(["replay", str(game), "--seat", str(game % 3)] for game in range(1, 7)),
 ]
 
@@ -56,7 +61,9 @@ def exit_code(command, config, *flags):
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
         try:
             with only_first_error():
-                arguments = main.parse([command, str(config), *flags])
+                arguments = main.parse(
+                    [command, str(config), *(flag.format(folder=config.parent) for flag in flags)]
+                )
                 return arguments.run(arguments) or 0
         except RefereeError as error:
             assert "bug in referee" not in str(error), error

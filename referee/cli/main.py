@@ -30,6 +30,7 @@ COMMANDS = {
         "tournament": "play a tournament, or whatever is missing from it",
         "standings": "print ratings, entries, grades, head-to-head results, style or faults",
         "report": "write a web site with the leaderboard and replays, or private feedback",
+        "audit": "list evidence of copied entries, and of bots that help each other",
         "verify": "check every stored game against the seed and the rules",
         "serve": "run a live contest that people enter from their own machines",
         "invite": "give entrants their personal links to a server",

@@ -13,12 +13,16 @@ Floats: TypeAlias = npt.NDArray[np.float64]
 
 _MOST_REPAIRS = 30_000
 _CANDIDATE_TABLES = 64
+_MOST_TRIES = 2000
 
 
 class Draft:
     """Distinct tables of bots numbered from 0, each in ascending order."""
 
-    def __init__(self, bots: int, size: int, kept: Sequence[Seats], seed: int) -> None:
+    def __init__(
+        self, bots: int, size: int, kept: Sequence[Seats], seed: int, apart: Sequence[tuple[int, int]] = ()
+    ) -> None:
+        """No table gets both bots of a pair in `apart`."""
         self.tables: list[Seats] = []
         self._bots = bots
         self._size = size
@@ -26,9 +30,16 @@ class Draft:
         self._taken: set[Seats] = set()
         # The diagonal counts each bot's tables.
         self._met = np.zeros((bots, bots), dtype=np.int64)
-        self._pairs = ~np.eye(bots, dtype=bool)
-        for table in kept:
-            self._add(table)
+        self._barred = np.zeros((bots, bots), dtype=bool)
+        for first, second in apart:
+            self._barred[first, second] = self._barred[second, first] = True
+        self._has_bars = bool(apart)
+        # Those that are to meet.
+        self._pairs = ~np.eye(bots, dtype=bool) & ~self._barred
+        self.tables += kept
+        self._taken.update(kept)
+        seats = np.array(kept, dtype=np.int64).reshape(-1, size)
+        np.add.at(self._met, (seats[:, :, None], seats[:, None, :]), 1)
 
     def meeting_range(self) -> tuple[int, int]:
         return int(self._met[self._pairs].min()), int(self._met[self._pairs].max())
@@ -36,49 +47,67 @@ class Draft:
     def seat_each_bot(self, times: int) -> None:
         """Add tables until each bot is at `times` of them."""
         while self._met.diagonal().min() < times:
-            self._add(self._fill([self._least_seated()], seated_weight=1000.0))
+            if not self._add(self._fill([self._least_seated()], seated_weight=1000.0)):
+                return
 
     def top_up_pairs(self, meetings: int) -> None:
         """Add tables until each pair meets at least `meetings` times."""
-        while True:
-            short = np.where(self._pairs, meetings - self._met, 0).clip(0)
-            if not short.any():
-                return
-            first = int(short.sum(axis=1).argmax())
-            self._add(self._fill([first, int(short[first].argmax())], short=short))
+        short = np.where(self._pairs, meetings - self._met, 0).clip(0)
+        owed = short.sum(axis=1)
+        while owed.any():
+            first = int(owed.argmax())
+            second = int(short[first].argmax())
+            table = self._fill([first, second], short=short)
+            # Only the rows of this table change, and a large field has many others.
+            seats = np.array(table or (first, second))
+            short[seats[:, None], seats] = (
+                (short[seats[:, None], seats] - 1).clip(0) if self._add(table) else 0
+            )
+            owed[seats] = short[seats].sum(axis=1)
 
     def balance_pairs(self, meetings: int, count: int) -> bool:
         """Make `count` tables. Returns whether each pair meets within one of `meetings`."""
         for _ in range(count):
             self._add(self._fill([self._least_seated()]))
-        return self._repair(meetings)
+        return bool(self.tables) and self._repair(meetings)
 
     def _least_seated(self) -> int:
         return int((self._met.diagonal() + self._random.random(self._bots)).argmin())
 
     def _fill(
         self, start: list[int], seated_weight: float = 0.3, short: npt.NDArray[np.int64] | None = None
-    ) -> Seats:
-        """Complete a table greedily, with more and more noise until it is a new one."""
+    ) -> Seats | None:
+        """Complete a table greedily, with more and more noise until it is a new one. There may be none."""
         noise = 0.25
-        while True:
+        for _ in range(_MOST_TRIES):
             table = list(start)
             cost = seated_weight * self._met.diagonal() + noise * self._random.random(self._bots)
             for seat in range(self._size - 1):
                 cost += self._met[table[seat]]
+                if self._has_bars:
+                    cost[self._barred[table[seat]]] = np.inf
                 if short is not None:
                     cost -= 1000.0 * (short[table[seat]] > 0)
                 if len(table) == seat + 1:
                     cost[table] = np.inf
                     table.append(int(cost.argmin()))
-            if (seats := tuple(sorted(table))) not in self._taken:
+            if self._is_new(seats := tuple(sorted(table))):
                 return seats
             noise = min(noise * 1.5, 1e9)
+        return None
 
-    def _add(self, table: Seats) -> None:
+    def _is_new(self, table: Seats) -> bool:
+        """And allowed."""
+        if self._has_bars and (len(set(table)) < self._size or self._barred[np.ix_(table, table)].any()):
+            return False
+        return table not in self._taken
+
+    def _add(self, table: Seats | None) -> bool:
         check_cancelled()
-        self.tables.append(table)
-        self._count(table, 1)
+        if table is not None:
+            self.tables.append(table)
+            self._count(table, 1)
+        return table is not None
 
     def _count(self, table: Seats, change: int) -> None:
         (self._taken.add if change > 0 else self._taken.remove)(table)
@@ -121,7 +150,7 @@ class Draft:
                 cost[row, seat, newcomer] = np.inf
                 changed = tables[row].copy()
                 changed[seat] = newcomer if too_often else b
-                if (new := tuple(sorted(changed.tolist()))) not in self._taken:
+                if self._is_new(new := tuple(sorted(changed.tolist()))):
                     self._count(self.tables[rows[row]], -1)
                     self._count(new, 1)
                     self.tables[rows[row]] = new

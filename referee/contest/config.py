@@ -1,5 +1,6 @@
 """A tournament's config file, read and checked."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -21,10 +22,11 @@ from referee.text import did_you_mean, name_key, printable
 from referee.toml_file import Section, read_toml
 
 DEFAULT_TABLE_SIZE = 4
+_LARGEST_GROUP = 20
 _TOP_KEYS = (
     "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
     "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
-    "deadline", "server", "rules", "limits", "bots",
+    "apart", "deadline", "server", "rules", "limits", "bots",
 )  # fmt: skip
 _RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
 _BOT_KINDS = ("path", "command", "sample")
@@ -60,6 +62,8 @@ class Config(msgspec.Struct, kw_only=True):
     anchor: str | None = None
     frozen: bool = False
     disqualified: list[str] = []
+    # Groups of names, no two of which may share a table.
+    apart: list[list[str]] = []
     final: FinalTerms | None = None
     deadline: datetime | None = None
     server: ServerTerms = ServerTerms()
@@ -142,6 +146,7 @@ def _settings(top: Section, results: Path | None) -> Config:
         anchor=top.text("anchor"),
         frozen=top.flag("frozen") or False,
         disqualified=top.texts("disqualified") or [],
+        apart=_apart(top),
         final=_final(top.section("final")) if "final" in top.values else None,
         deadline=top.moment("deadline"),
         server=read_server_terms(top.section("server"), _HOMES),
@@ -183,6 +188,13 @@ def anchor_among(config: Config, names: Iterable[str]) -> str | None:
     return next((name for name in names if config.anchor and name_key(name) == name_key(config.anchor)), None)
 
 
+def apart_among(config: Config, names: Iterable[str]) -> list[tuple[str, str]]:
+    """The pairs of these bots that are kept apart, as they spell their names."""
+    spelt = {name_key(name): name for name in names}
+    groups = (sorted(spelt[key] for key in map(name_key, group) if key in spelt) for group in config.apart)
+    return sorted({pair for group in groups for pair in itertools.combinations(group, 2)})
+
+
 def _seed(top: Section) -> str | None:
     seed = top.values.get("seed")
     if type(seed) is int and abs(seed) >= 10**100:
@@ -218,6 +230,20 @@ def _rules(section: Section) -> Rules:
 def _limits(section: Section) -> Limits:
     section.allow_only(Limits.__struct_fields__, _HOMES)
     return msgspec.convert({key: section.whole(key, *bounds(Limits, key)) for key in section.values}, Limits)
+
+
+def _apart(top: Section) -> list[list[str]]:
+    try:
+        groups = msgspec.convert(top.values.get("apart", []), list[list[str]])
+    except msgspec.ValidationError:
+        groups = [[]]
+    if not all(2 <= len(set(map(name_key, group))) == len(group) <= _LARGEST_GROUP for group in groups):
+        example = 'apart = [["ana", "bo"]]'
+        top.fail(
+            "apart",
+            f"'apart' must be a list of lists of 2 to {_LARGEST_GROUP} different names, such as {example}.",
+        )
+    return groups
 
 
 def _final(section: Section) -> FinalTerms:

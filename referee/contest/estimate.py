@@ -12,7 +12,7 @@ from referee.cancelling import in_thread
 from referee.contest.audience import Audience
 from referee.contest.config import Config
 from referee.contest.field import gather
-from referee.contest.schedule import choose_tables, games_by_table
+from referee.contest.schedule import check_scale, choose_tables, games_by_table
 from referee.contest.setup import setup_for
 from referee.contest.tournament import Options, stored_results
 from referee.contest.venue import open_venue
@@ -60,8 +60,9 @@ def _count(
         setup = setup_for(config, list(digests), stored)
         played = games_by_table(stored, digests, config.deals) if stored else {}
         size, schedule = setup.table_size, config.schedule
+        check_scale(schedule, len(digests), size, config.deals, confirmed=True)
         # A large round-robin is counted rather than listed.
-        if schedule.kind == "round-robin":
+        if schedule.kind == "round-robin" and not setup.apart:
             tables, done = schedule.table_count(len(digests), size), sum(played.values())
         else:
             chosen = choose_tables(schedule, digests, setup, stored, audience.note)

@@ -1,5 +1,7 @@
 """Who is in a tournament's run: who plays, and what became of everybody else."""
 
+import itertools
+
 import msgspec
 from msgspec.structs import replace
 
@@ -31,7 +33,7 @@ async def gather(
 ) -> tuple[Field, Register]:
     roster = await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, venue, audience, fresh)
-    check_disqualified(config, past.register)
+    check_names(config, past.register)
     field = await admit(config, venue, past.pins, past.thawed)
     for name in filter(config.is_disqualified, config.refused):
         field.entries.pop(name, None)
@@ -61,16 +63,15 @@ def _read_past(config: Config, venue: Venue, audience: Audience, fresh: bool) ->
         return past
 
 
-def check_disqualified(config: Config, earlier: Register) -> None:
-    """A misspelt name would leave its bot in the standings."""
+def check_names(config: Config, earlier: Register) -> None:
+    """A misspelt name would leave its bot in the standings, or beside its friend."""
     names = {source.name for source in config.sources} | {*config.refused, *(e.name for e in earlier.entries)}
     known = set(map(name_key, names))
-    for name in config.disqualified:
-        if name_key(name) not in known:
-            raise BadInput(
-                f"{config.file}: '{name}' is disqualified, but is no entry. "
-                f"{did_you_mean(name, sorted(names))}"
-            )
+    for key, listed in (("disqualified", config.disqualified), ("apart", itertools.chain(*config.apart))):
+        for name in listed:
+            if name_key(name) not in known:
+                advice = did_you_mean(name, sorted(names))
+                raise BadInput(f"{config.file}: '{key}' names '{name}', which is no entry. {advice}")
 
 
 def _register(config: Config, roster: Roster, field: Field, past: _Past, audience: Audience) -> Register:

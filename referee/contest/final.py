@@ -10,7 +10,7 @@ from referee.analysis.final import judge_final, next_look
 from referee.analysis.standings import Standings
 from referee.contest.audience import Audience
 from referee.contest.clerk import Clerk, play_missing
-from referee.contest.schedule import Schedule, choose_tables
+from referee.contest.schedule import CannotSeparate, Schedule, choose_tables
 from referee.results.keys import table_label
 from referee.results.reader import Results
 from referee.results.rows import Bot, Final, FinalTerms
@@ -38,15 +38,21 @@ class _Final:
     def __init__(self, store: Store, terms: FinalTerms, audience: Audience) -> None:
         results = store.read()
         self._terms, self._audience, self._size = terms, audience, results.setup.table_size
-        finalists, fillers = _choose(results, terms)
-        seated = [*finalists, *fillers]
-        schedule = _schedule(len(seated), self._size)
-        digests = {bot.name: bot.digest for bot in seated}
-        self._tables = choose_tables(schedule, digests, results.setup, None, audience.note)
+        finalists, spare = _choose(results, terms)
+        # As few fillers as it takes to seat a table, and to keep apart those who must be.
+        for count in range(max(0, self._size - len(finalists)), len(spare) + 1):
+            seated, fillers = [*finalists, *spare[:count]], spare[:count]
+            schedule, digests = _schedule(len(seated), self._size), {bot.name: bot.digest for bot in seated}
+            try:
+                self._tables = choose_tables(schedule, digests, results.setup, None, audience.note)
+                break
+            except CannotSeparate:
+                if count == len(spare):
+                    raise
         # Keyed on all who sit in it, so that another choice of finalists meets deals that nobody has seen.
         everyone = table_label([(bot.name, bot.revision) for bot in seated])
         self._label = f"final {hashlib.sha256(everyone.encode()).hexdigest()[:16]}"
-        population = schedule.population(len(seated), self._size)
+        population = schedule.sampled_from(len(seated), self._size, len(self._tables))
         self._setup = replace(
             results.setup, final=Final(terms, _names(finalists), _names(fillers), population)
         )
@@ -81,12 +87,14 @@ class _Final:
 
 
 def _choose(results: Results, terms: FinalTerms) -> tuple[list[Bot], list[Bot]]:
-    """The finalists, and the samples that fill their table. Among samples alone, they are the finalists."""
+    """The finalists, and who may fill their seats, samples first. Among samples alone, they are finalists."""
     ranked = [row.bot for row in Standings(results, stage="main").rows]
     samples = [bot for bot in ranked if (provenance := results.provenance(bot)) and provenance.sample]
     size = results.setup.table_size
     finalists = ([bot for bot in ranked if bot not in samples] or ranked)[: max(terms.top, size)]
-    return finalists, samples[: max(0, size - len(finalists))]
+    return finalists, sorted(
+        (bot for bot in ranked if bot not in finalists), key=lambda bot: bot not in samples
+    )
 
 
 def _schedule(bots: int, size: int) -> Schedule:

@@ -12,10 +12,15 @@ from referee.results.history import earlier_plan, inherited_tables
 from referee.results.job import MATCH_DEALS
 from referee.results.reader import Results
 from referee.results.rows import Setup
+from referee.text import shorten
 
 SCHEDULES = ("round-robin", "balanced", "gauntlet")
 ASK_ABOVE_TABLES = 2000
 MAX_MATCHES = 5_000_000
+
+
+class CannotSeparate(BadInput):
+    """No schedule keeps the pairs apart."""
 
 
 class Schedule(msgspec.Struct, frozen=True):
@@ -38,8 +43,16 @@ class Schedule(msgspec.Struct, frozen=True):
             wanted = math.ceil(self.meetings * (bots - 1) / (size - 1))
         return min(wanted, self.population(bots, size))
 
-    def fingerprint(self, digests: Mapping[str, str], size: int) -> str:
-        return hashlib.sha256(msgspec.json.encode([self, sorted(digests.items()), size])).hexdigest()
+    def fingerprint(self, digests: Mapping[str, str], setup: Setup) -> str:
+        plan = [self, sorted(digests.items()), setup.table_size, *setup.apart]
+        return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()
+
+    def is_exhaustive(self, bots: int, size: int) -> bool:
+        return self.table_count(bots, size) == self.population(bots, size)
+
+    def sampled_from(self, bots: int, size: int, tables: int) -> int:
+        """How many tables these are a sample of. All that are allowed are no sample, though some are not."""
+        return tables if self.is_exhaustive(bots, size) else self.population(bots, size)
 
 
 def check_scale(schedule: Schedule, bots: int, size: int, deals: int, confirmed: bool) -> None:
@@ -66,14 +79,49 @@ def choose_tables(
     note: Callable[[str], None],
 ) -> list[Sequence[str]]:
     """Tables of names, each in order of name. Tables that already have games that count are kept."""
+    tables = _tables(schedule, digests, setup, stored, note)
+    if setup.apart:
+        _require_linked(tables, sorted(digests), setup, schedule)
+    return tables
+
+
+def _require_linked(tables: list[Sequence[str]], names: list[str], setup: Setup, schedule: Schedule) -> None:
+    """Ratings can be compared only among bots that are linked by shared tables."""
+    groups = {name: {name} for name in names}
+    for first, *others in tables:
+        for other in others:
+            if other not in groups[first]:
+                joined = groups[first] | groups[other]
+                groups |= dict.fromkeys(joined, joined)
+    if stranded := sorted(set(names) - max(groups.values(), key=len)):
+        pairs = shorten("; ".join(" and ".join(pair) for pair in setup.apart), 200)
+        why = (
+            "the challenger sits at every table"
+            if schedule.challenger
+            else f"a table seats {setup.table_size}"
+        )
+        raise CannotSeparate(
+            f"{pairs} cannot be kept apart: {why}, so {shorten(', '.join(stranded), 200)} would never "
+            "meet the rest. Lower table_size, add bots, or disqualify one of them."
+        )
+
+
+def _tables(
+    schedule: Schedule,
+    digests: Mapping[str, str],
+    setup: Setup,
+    stored: Results | None,
+    note: Callable[[str], None],
+) -> list[Sequence[str]]:
     names, size = sorted(digests), setup.table_size
     challenger = [schedule.challenger] if schedule.challenger else []
-    others = [name for name in names if name not in challenger]
-    if schedule.table_count(len(names), size) == schedule.population(len(names), size):
-        return [
+    others = [name for name in names if name not in challenger and setup.may_share([name, *challenger])]
+    if schedule.is_exhaustive(len(names), size):
+        every = (
             sorted([*challenger, *rest]) for rest in itertools.combinations(others, size - len(challenger))
-        ]
-    if stored and (earlier := earlier_plan(stored, schedule.fingerprint(digests, size))):
+        )
+        return list(filter(setup.may_share, every))
+    if stored and (earlier := earlier_plan(stored, schedule.fingerprint(digests, setup))):
         return [[bot.name for bot in table.bots] for table in earlier]
 
     from referee.contest import balance
@@ -82,10 +130,13 @@ def choose_tables(
     kept = [
         tuple(index[name] for name in table if name in index)
         for table in (games_by_table(stored, digests) if stored else ())
-        if all(name in table for name in challenger)
+        if all(name in table for name in challenger) and setup.may_share(table)
+    ]
+    apart = [
+        (index[first], index[second]) for first, second in setup.apart if first in index and second in index
     ]
     seed = int.from_bytes(hashlib.sha256(f"schedule {setup.seed}".encode()).digest())
-    draft = balance.Draft(len(others), size - len(challenger), kept, seed)
+    draft = balance.Draft(len(others), size - len(challenger), kept, seed, apart)
     if challenger:
         draft.seat_each_bot(schedule.meetings)
     elif kept:

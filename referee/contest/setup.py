@@ -4,7 +4,7 @@ import secrets
 
 import msgspec
 
-from referee.contest.config import DEFAULT_TABLE_SIZE, Config, anchor_among, check_field
+from referee.contest.config import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among, check_field
 from referee.errors import BadInput, Option
 from referee.results.reader import Results
 from referee.results.rows import Setup
@@ -35,6 +35,7 @@ def setup_for(config: Config, names: list[str], stored: Results | None) -> Setup
         config.show_names,
         deals=config.deals,
         anchor=anchor_among(config, names),
+        apart=apart_among(config, names),
     )
     if kept and (changes := changes_between(kept, setup)):
         raise BadInput(

@@ -76,7 +76,10 @@ def _choose(
         size = setup.table_size
         check_scale(schedule, len(digests), size, config.deals, options.confirmed)
         tables = choose_tables(schedule, digests, setup, stored, audience.note)
-        plan, population = schedule.fingerprint(digests, size), schedule.population(len(digests), size)
+        plan, population = (
+            schedule.fingerprint(digests, setup),
+            schedule.sampled_from(len(digests), size, len(tables)),
+        )
         setup = replace(setup, schedule=schedule.kind, plan=plan, population=population)
         setup = replace(setup, final=_final_so_far(config, setup, stored))
     if options.fresh and (aside := set_aside(config.results)):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from referee.contest.config import Config, anchor_among
+from referee.contest.config import Config, anchor_among, apart_among
 from referee.contest.drift import describe_drift
 from referee.contest.register import roster_of, with_roster
 from referee.results.reader import Results
@@ -19,6 +19,8 @@ def view_through(config: Config, results: Results) -> list[str]:
     show_names_of(config, results)
     if drift := describe_drift(config, results):
         notes.append(f"its entries are not the stored ones ({drift})")
+    if apart_among(config, (bot.name for bot in results.entrants)) != results.setup.apart:
+        notes.append("its 'apart' has changed")
     if config.final != (results.setup.final.terms if results.setup.final else None):
         notes.append("its [final] has changed")
     return notes

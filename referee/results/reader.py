@@ -65,6 +65,8 @@ class Results:
             seated = from_json(ids, list[int], "a table")
             bots = [self.bots[bot] for bot in seated if bot in self.bots]
             counts = number not in benched and (self.is_ladder or all(bot.counts for bot in bots))
+            if self.setup.apart:
+                counts = counts and self.setup.may_share([bot.name for bot in bots])
             size = self.setup.table_size
             if len(bots) == len(set(seated)) == size and (counts or not planned):
                 stage: Stage = "final" if number in finals else "main"

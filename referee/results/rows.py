@@ -1,6 +1,6 @@
 """What the results hold, as values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -36,7 +36,7 @@ class Final(msgspec.Struct, frozen=True):
     terms: FinalTerms
     # In the main stage's order. Empty until that stage has been played.
     finalists: list[str] = []
-    # Samples that sit in the final only to fill its tables.
+    # Bots that sit in the final only to fill its tables.
     fillers: list[str] = []
     # How many tables the final's are a sample of; 0 if they are no sample.
     population: int = 0
@@ -62,6 +62,11 @@ class Setup(msgspec.Struct, frozen=True):
     deals: Annotated[int, Meta(ge=1, le=MAX_DEALS)] | None = None
     anchor: str | None = None
     final: Final | None = None
+    # Pairs of bots that must not share a table. Games in which they did do not count.
+    apart: list[tuple[str, str]] = []
+
+    def may_share(self, names: Collection[str]) -> bool:
+        return not any(first in names and second in names for first, second in self.apart)
 
     def deals_of(self, stage: Stage) -> int:
         """No deal beyond these is played, even if it was once planned."""

@@ -177,3 +177,15 @@ def test_a_final_stops_once_the_prizes_are_clear_and_samples_only_fill_seats(tmp
     final = final_of(config)
     assert (final.finalists, len(final.fillers), final.over) == (["strong", "weak"], 1, True)
     assert 0 < len(counted_games(config, "final")) < 3 * final.terms.deals
+
+
+def test_bots_kept_apart_share_no_game_that_counts_in_either_stage(tmp_path):
+    def play(**settings):
+        run(config := final_config(tmp_path, "abc", {"deals": 2}, table_size=3, deals=1, **settings), jobs=2)
+        return [game for game in export(config) if {"a", "b"} <= set(game["bots"])], config
+
+    shared, _ = play()
+    none, config = play(apart=[["A", "b"]])
+    assert ({game["stage"] for game in shared}, none) == ({"main", "final"}, [])
+    assert (sorted(final_of(config).finalists), len(final_of(config).fillers)) == (["a", "b", "c"], 1)
+    assert play()[0] == shared

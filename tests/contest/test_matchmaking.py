@@ -41,3 +41,12 @@ def test_a_newcomer_plays_first_and_the_ladder_rests_once_all_have_played_enough
     efforts["new"] = Effort()
     first = choose_table(efforts, efforts, 4, 400, random.Random(0))
     assert (first.lead, first.deals, "very slow" in first.names) == ("new", 1, False)
+
+
+def test_bots_kept_apart_never_share_a_table():
+    efforts, chance = {name: Effort(games=1) for name in "abcde"}, random.Random(0)
+    for lead in "abcde" * 10:
+        names = choose_table(
+            efforts, [lead], 4, 400, chance, lambda names: not {"a", "b"} <= set(names)
+        ).names
+        assert (len(names), {"a", "b"} <= set(names)) == (4, False)

@@ -8,6 +8,7 @@ import pytest
 
 from referee.contest.balance import Draft
 from referee.contest.schedule import Schedule, choose_tables
+from referee.errors import BadInput
 from referee.protocol.limits import Limits
 from referee.results.job import MatchJob
 from referee.results.rows import Setup
@@ -140,3 +141,29 @@ def test_a_balanced_run_is_finished_by_running_again_and_grows_with_a_late_entry
     assert later[: len(first)] == first
     met = meetings({tuple(sorted(game["bots"])) for game in later})
     assert (len(met), min(met.values())) == (21, 2)
+
+
+def apart_tables(schedule, bots, size, *pairs):
+    setup = Setup("t", "s", size, Rules(), Limits(), False, apart=list(pairs))
+    tables = choose_tables(schedule, {f"b{n}": "" for n in range(bots)}, setup, None, lambda note: None)
+    assert len({tuple(table) for table in tables}) == len(tables)
+    assert all(len(set(table)) == size for table in tables)
+    assert not meetings(tables).keys() & set(pairs)
+    return meetings(tables)
+
+
+@pytest.mark.parametrize(("bots", "size"), [(12, 4), (30, 4), (14, 3), (20, 6)])
+def test_a_balanced_schedule_keeps_pairs_apart_and_the_rest_even(bots, size):
+    met = apart_tables(Schedule("balanced"), bots, size, ("b0", "b1"), ("b2", "b3"))
+    assert len(met) == math.comb(bots, 2) - 2
+    assert 5 <= min(met.values()) <= max(met.values()) <= 7
+
+
+def test_the_other_schedules_keep_pairs_apart_or_say_why_they_cannot():
+    assert len(apart_tables(Schedule(), 5, 4, ("b0", "b1"))) == 9
+    assert apart_tables(Schedule("gauntlet", 6, "b9"), 20, 4, ("b0", "b1"))["b0", "b9"] >= 6
+    with pytest.raises(BadInput, match="b0 and b1 cannot be kept apart: a table seats 4"):
+        apart_tables(Schedule(), 4, 4, ("b0", "b1"))
+    for bots in (5, 20):
+        with pytest.raises(BadInput, match="challenger sits at every table, so b1 would never"):
+            apart_tables(Schedule("gauntlet", 6, "b0"), bots, 4, ("b0", "b1"))

@@ -28,6 +28,9 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
     folder = shutil.copytree(FIXTURES / f"format-{version}" / kind, tmp_path / kind)
     config = folder / "t.toml"
     expected = json.loads((folder / "expected.json").read_text())
+    # The release that wrote format 1 wrongly gave equal ratings different ranks.
+    for row in (ranked := expected["tables"]["standings"]["standings"]) if version == 1 else ():
+        row["rank"] = 1 + sum(other["elo"] > row["elo"] for other in ranked)
     assert holds(export(config), expected["export"])
     for table, rows in expected["tables"].items():
         assert holds(json.loads(referee("standings", config, "--table", table, "--format=json").stdout), rows)

@@ -24,7 +24,13 @@ def config(tmp_path):
 def test_readers_leave_format_1_untouched_and_say_that_it_has_no_files(config):
     file = config.with_suffix(".results") / "results.sqlite"
     before = file.read_bytes()
-    assert {exit_code(command, config, *flags) for command, *flags in READERS} == {0}
+    assert {exit_code(command, config, *flags) for command, *flags in READERS if "--source" not in flags} == {
+        0
+    }
+    assert (
+        "were not kept"
+        in referee("export", config, "--source", "frail", "--out", config.parent / "x", code=2).stderr
+    )
     assert "no files were kept for frail (revision 1)" in referee("verify", config).stderr
     assert "whose files were not kept" in referee("replay", config, 1, "--seat", 0).stdout
     assert file.read_bytes() == before

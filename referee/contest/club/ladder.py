@@ -5,7 +5,7 @@ import hashlib
 import math
 import random
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
 import trio
@@ -18,7 +18,7 @@ from referee.contest.clerk import Clerk, open_clerk
 from referee.contest.club.matchmaking import Pairing, choose_table, slow_bots
 from referee.contest.club.members import Member, Members
 from referee.contest.club.refusal import Refusal
-from referee.contest.config import DEFAULT_TABLE_SIZE, Config, anchor_among
+from referee.contest.config import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among
 from referee.contest.setup import changes_between
 from referee.contest.venue import Venue
 from referee.errors import only_first_error
@@ -71,6 +71,7 @@ class Ladder:
         self._challenging: set[str] = set()
         self._challenge_lanes = trio.Semaphore(CHALLENGE_LANES)
         self._chance = random.Random()
+        self._may_share: Callable[[Collection[str]], bool] = lambda names: True
         self._running: tuple[Clerk[Store], Setup, trio.Nursery] | None = None
 
     @property
@@ -162,13 +163,14 @@ class Ladder:
         entered = dict(self.members.entered)
         samples = {name: member for name, member in self.members.samples.items() if name not in entered}
         slow = slow_bots({name: member.effort for name, member in (samples | entered).items()})
-        empty_seats = max(0, setup.table_size - len(entered.keys() - slow))
+        apart = apart_among(self._config, samples | entered)
+        empty_seats = max(0, setup.table_size - len(entered.keys() - slow - {second for _, second in apart}))
         field = entered | dict(list(samples.items())[:empty_seats])
         everyone = samples | entered
         if field == self._field and set(everyone.values()) == self._bots.keys():
             return
         population = math.comb(len(field), setup.table_size)
-        setup = replace(setup, anchor=anchor_among(self._config, field), population=population)
+        setup = replace(setup, anchor=anchor_among(self._config, field), population=population, apart=apart)
 
         def enrol(store: Store) -> dict[str, Bot]:
             admitted = Field(
@@ -187,6 +189,7 @@ class Ladder:
             return bots
 
         bots = await clerk.do(enrol)
+        self._may_share = setup.may_share
         self._field, self._bots = field, {member: bots[name] for name, member in everyone.items()}
         self._stored()
 
@@ -197,7 +200,9 @@ class Ladder:
             return None
         if len(self._leading) >= self._jobs:
             leads = [name for name in leads if not efforts[name].games]
-        return choose_table(efforts, leads, size, self._config.server.ladder_games, self._chance)
+        return choose_table(
+            efforts, leads, size, self._config.server.ladder_games, self._chance, self._may_share
+        )
 
     async def _play_rated(
         self, clerk: Clerk[Store], setup: Setup, pairing: Pairing, field: dict[str, Member]
@@ -257,7 +262,10 @@ class Ladder:
         spare = sorted(
             (member for member in self._bots if member not in chosen), key=lambda m: not m.is_sample
         )
-        return [*chosen, *spare[: size - len(chosen)]]
+        table = [*chosen, *spare[: size - len(chosen)]]
+        if not self._may_share([member.name for member in table]):
+            raise Refusal("conflict", "the host keeps two of those bots apart. Choose other opponents.")
+        return table
 
     async def _refuse_past_limit(self, name: str) -> None:
         most = self._config.server.challenges_per_hour

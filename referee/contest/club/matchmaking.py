@@ -2,7 +2,7 @@
 
 import random
 import statistics
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import msgspec
 
@@ -33,7 +33,12 @@ def slow_bots(efforts: Mapping[str, Effort]) -> set[str]:
 
 
 def choose_table(
-    efforts: Mapping[str, Effort], leads: Collection[str], size: int, enough: int, chance: random.Random
+    efforts: Mapping[str, Effort],
+    leads: Collection[str],
+    size: int,
+    enough: int,
+    chance: random.Random,
+    may_share: Callable[[Collection[str]], bool] = lambda names: True,
 ) -> Pairing | None:
     """For whichever of `leads` has had least of the machine. None if they have all played enough."""
     wanting = [
@@ -49,7 +54,12 @@ def choose_table(
         effort = efforts[name]
         return name in slow, _cost(effort) if is_new else (effort.machine + 1) * chance.random()
 
-    names = [lead, *sorted((name for name in efforts if name != lead), key=reluctance)[: size - 1]]
+    names = [lead]
+    for name in sorted((name for name in efforts if name != lead), key=reluctance):
+        if len(names) < size and may_share([*names, name]):
+            names.append(name)
+    if len(names) < size:
+        return choose_table(efforts, set(leads) - {lead}, size, enough, chance, may_share)
     seconds = sum(_cost(efforts[name]) for name in names)
     chance.shuffle(names)
     return Pairing(lead, names, 1 if is_new else max(1, min(_MOST_DEALS, int(_MATCH_SECONDS / seconds))))

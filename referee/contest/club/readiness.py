@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from referee.contest.config import Config
-from referee.contest.field import check_disqualified
+from referee.contest.field import check_names
 from referee.contest.register import roster_of
-from referee.contest.schedule import check_scale
+from referee.contest.schedule import check_scale, choose_tables
 from referee.contest.setup import is_guessable, setup_for
 from referee.errors import BadInput, RefereeError
 from referee.results.reader import results_if_any
@@ -46,9 +46,12 @@ def obstacles(config: Config, accounts: Iterable[str], broken: Iterable[str]) ->
     ):
         try:
             with results_if_any(config.results) as stored:
-                check_disqualified(config, stored.register if stored else Register())
-                size = setup_for(config, names, stored).table_size
-            check_scale(config.schedule, len(names), size, config.deals, confirmed=False)
+                check_names(config, stored.register if stored else Register())
+                setup = setup_for(config, names, stored)
+            check_scale(config.schedule, len(names), setup.table_size, config.deals, confirmed=False)
+            # In a larger field than this, a few pairs cannot get in the way, and planning takes long.
+            if setup.apart and len(names) < 40:
+                choose_tables(config.schedule, dict.fromkeys(names, ""), setup, None, lambda note: None)
         except RefereeError as error:
             if not any(str(error) in warning for warning in found):
                 found.append(f"{when}, the tournament will not start: {error}")
