@@ -40,6 +40,18 @@ class Bug(RefereeError):
         return f"this is a bug in referee, and no bot's doing. Please report it with this:\n{self.args[0]}"
 
 
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, DiskFull) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+
+
+def describe(error: Exception) -> str:
+    """For a long-lived program, which reports even a bug and goes on."""
+    import traceback
+
+    expected = isinstance(error, RefereeError | OSError)
+    return str(error if expected else Bug("".join(traceback.format_exception(error)).rstrip()))
+
+
 @contextlib.contextmanager
 def writing_to(folder: PathLike[str]) -> Iterator[None]:
     """A failed write names no file, so this says which disk is full."""
@@ -47,7 +59,7 @@ def writing_to(folder: PathLike[str]) -> Iterator[None]:
         yield
     except OSError as error:
         # shutil.copytree gathers its errors as text.
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT) and f"[Errno {errno.ENOSPC}]" not in str(error):
+        if not is_disk_full(error) and f"[Errno {errno.ENOSPC}]" not in str(error):
             raise
         raise DiskFull(
             f"there is no space left for temporary files in {folder.__fspath__()}. Free some, or set TMPDIR "

@@ -35,6 +35,10 @@ _SUMMARIES = ("total", "totals", "sum", "average", "overallaverage")
 _NOT_PEOPLE = ("points possible", "student, test", "test student")
 
 
+class BadRoster(BadInput):
+    """Its message is for the host alone."""
+
+
 class Person(msgspec.Struct, frozen=True):
     name: str
     # The whole row, by column.
@@ -56,10 +60,10 @@ def read_roster(file: Path) -> Roster:
     try:
         (_, header), *rows = _table(file, text)
     except csv.Error as error:
-        raise BadInput(f"{file}: this is not readable CSV ({error}). Look for an unclosed quote.") from None
+        raise BadRoster(f"{file}: this is not readable CSV ({error}). Look for an unclosed quote.") from None
     width = max(len(cells) for cells in (header, *(cells for _, cells in rows)))
     if len(rows) > MAX_PEOPLE or width > MAX_COLUMNS:
-        raise BadInput(
+        raise BadRoster(
             f"{file}: past the limit of {MAX_PEOPLE:,} rows or {MAX_COLUMNS:,} columns. Shorten it."
         )
     used = [
@@ -70,7 +74,7 @@ def read_roster(file: Path) -> Roster:
     roster = Roster(_distinct([header[index] or f"column {index + 1}" for index in used]), [], [])
     for line, cells in rows:
         if len(cells) > len(header):
-            raise BadInput(
+            raise BadRoster(
                 f"{file}, line {line}: there are more cells than the header has columns. Give each column a "
                 "header, and put quotes round a cell that holds the separator."
             )
@@ -88,16 +92,18 @@ def _read_text(file: Path) -> str:
 
     try:
         if file.exists() and not file.is_file():
-            raise BadInput(f"{file}: this is not a file. Name a CSV file as the roster.")
+            raise BadRoster(f"{file}: this is not a file. Name a CSV file as the roster.")
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise BadInput(f"{file}: the roster cannot be read ({error.strerror}). Check its path.") from None
+        raise BadRoster(f"{file}: the roster cannot be read ({error.strerror}). Check its path.") from None
     if len(data) > MAX_BYTES:
-        raise BadInput(f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need.")
+        raise BadRoster(
+            f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need."
+        )
     text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None or "\0" in str(text):
-        raise BadInput(f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".')
+        raise BadRoster(f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".')
     return str(text)
 
 
@@ -111,7 +117,7 @@ def _table(file: Path, text: str) -> list[tuple[int, list[str]]]:
     ]
     if not headers:
         first = shorten(printable(text.strip().partition("\n")[0].strip()), 100)
-        raise BadInput(
+        raise BadRoster(
             f"{file}: no header row has a column 'name', or 'first name' and 'last name'. Add or rename one. "
             f"The first line is: {first}"
         )

@@ -1,10 +1,8 @@
 """Puts every route behind the same checks: who may use it, from where, and what its answer must not hold."""
 
-import errno
 import functools
 import hashlib
 import json
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +14,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from referee.contest.club.refusal import Ground, Refusal
-from referee.errors import BadInput, DiskFull, RefereeError
+from referee.contest.roster import BadRoster
+from referee.errors import BadInput, describe, is_disk_full
 from referee.server import entrant_api, host_api, pages, public_api, results_pages, table_api
 from referee.server.call import Call, Contest, Door, as_json
 from referee.server.visitors import Visitor
@@ -92,17 +91,15 @@ async def _admit(call: Call, door: Door) -> None:
 def _explain(error: Exception, visitor: Visitor, note: Callable[[str], None]) -> tuple[int, str]:
     if isinstance(error, Refusal):
         return _STATUS[error.ground], str(error)
-    if isinstance(error, BadInput):
+    # What is wrong with a roster is told by quoting it.
+    if isinstance(error, BadInput) and (visitor.is_host or not isinstance(error, BadRoster)):
         return 400, str(error)
     if isinstance(error, ClientDisconnect):
         return 400, "the request was broken off."
-    is_ours = not isinstance(error, RefereeError | OSError)
-    note(f"A request failed: {''.join(traceback.format_exception(error)) if is_ours else error}")
-    if isinstance(error, DiskFull) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+    note(f"A request failed: {describe(error)}")
+    if is_disk_full(error):
         return 507, "the server's disk is full, so nothing was stored. Tell the host, and try again later."
-    return 500, str(
-        error
-    ) if visitor.is_host and not is_ours else "the server had trouble of its own. Tell the host."
+    return 500, "the server had trouble of its own, which it has told the host of."
 
 
 def _error(call: Call, status: int, message: str) -> Response:

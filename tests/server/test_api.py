@@ -218,7 +218,7 @@ def test_joining_takes_only_a_free_name_and_inviting_again_revokes(club):
 
     for name in ("quill, ANN", "Comet", "Cy Reed", "Honest", "champion"):
         assert join(name).status_code == 409, name
-    for name in ("../x", ".hidden", "", "a\x1bb"):
+    for name in ("../x", ".hidden", "", "a\x1bb", "Bob.py"):
         assert join(name).status_code == 400, name
     old = club.client(join(MARKUP).json()["token"])
     assert (old.get("/api/me").json()["name"], join(MARKUP.upper()).status_code) == (MARKUP, 409)

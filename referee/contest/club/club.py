@@ -22,7 +22,7 @@ from referee.contest.club.seats import Seats
 from referee.contest.config import DEFAULT_TABLE_SIZE, Config, load_config, with_current_submissions
 from referee.contest.tournament import Options, run_tournament
 from referee.contest.venue import Venue, open_venue
-from referee.errors import RefereeError, only_first_error
+from referee.errors import RefereeError, describe, only_first_error
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
 from referee.text import name_key
@@ -158,8 +158,8 @@ class Club:
             try:
                 with only_first_error():
                     return await job()
-            except (RefereeError, OSError) as error:
-                self.troubles[what] = f"The {what} has stopped, and will be tried again: {error}"
+            except Exception as error:
+                self.troubles[what] = f"The {what} has stopped, and will be tried again: {describe(error)}"
                 if said != self.troubles[what]:
                     self._audience.note(said := self.troubles[what])
             try:

@@ -26,7 +26,7 @@ from referee.contest.config import Config
 from referee.contest.hand_in import check_submission, hand_in
 from referee.contest.venue import Venue
 from referee.entries.source import MAX_NAME, Source, file_name, from_path
-from referee.errors import BadInput, DiskFull, RefereeError, writing_to
+from referee.errors import BadInput, DiskFull, describe, is_disk_full, writing_to
 from referee.match.checks import Finding
 from referee.protocol.limits import MIB
 from referee.results.accounts import Accounts, Upload
@@ -199,9 +199,12 @@ class Desk:
                         replace(upload, state="refused", report=["The server failed. Tell the host."])
                     )
                 return
-            except (RefereeError, OSError) as error:
-                attempts += not isinstance(error, DiskFull | OSError)
-                self._audience.note(f"Upload {upload.id}, from {upload.name}, could not be checked: {error}")
+            except Exception as error:
+                # Even a bug: an upload that ended the server would do so again at each start.
+                attempts += not is_disk_full(error)
+                self._audience.note(
+                    f"Upload {upload.id}, from {upload.name}, could not be checked: {describe(error)}"
+                )
                 upload.state, upload.report = (
                     "queued",
                     ["The server had trouble of its own, and will try again."],

@@ -14,6 +14,7 @@ from referee.contest.matching import names_somebody, words
 from referee.contest.register import roster_of, with_roster
 from referee.contest.roster import Person
 from referee.contest.submissions import is_stray_name
+from referee.entries.languages import language_of
 from referee.entries.source import MAX_NAME, checked_name, sample_names
 from referee.errors import BadInput
 from referee.results.accounts import Accounts, token_hash
@@ -105,6 +106,11 @@ def _usable(name: str) -> str:
     ):
         raise BadInput(
             f"'{name}' cannot be an entrant's name. Choose one with no slash, and no dot or # in front."
+        )
+    # Its folder would be in the way of the single file of an entrant with the rest of that name.
+    if language_of(name):
+        raise BadInput(
+            f"'{name}' cannot be an entrant's name. Choose one that does not end as a source file's does."
         )
     return name
 

@@ -12,7 +12,7 @@ from referee.contest.clerk import Clerk
 from referee.contest.config import Config, with_current_submissions
 from referee.contest.fillers import is_sample, with_samples
 from referee.contest.venue import Venue
-from referee.entries.source import Source, from_sample
+from referee.entries.source import Source, from_sample, sample_names
 from referee.entries.stamp import stamp
 from referee.results.accounts import Accounts, Effort
 from referee.runners.runner import Admitted
@@ -20,8 +20,6 @@ from referee.text import name_key
 
 # How often the submissions folder is looked at for changes that did not come through the server.
 _LOOK_SECONDS = 10
-# So that each can be challenged by name.
-_ALWAYS = ("random", "honest", "counter", "bluffer", "skeptic", "planner", "champion")
 # The ladder starts without a bot that takes longer to build.
 _START_SECONDS = 15
 
@@ -84,7 +82,8 @@ class Members:
             # Enough to seat a table with no entrant at all, under names that are free.
             filled = with_samples(entered, len(entered) + size)[len(entered) :]
             taken = {name_key(source.name) for source in (*entered, *filled)}
-            for source in [*filled, *(from_sample(name) for name in _ALWAYS if name not in taken)]:
+            # And the rest, so that each can be challenged.
+            for source in [*filled, *(from_sample(name) for name in sample_names() if name not in taken)]:
                 await nursery.start(self._keep, source, self.samples, pins)
             with trio.move_on_after(_START_SECONDS):
                 while self._admitting:

@@ -17,7 +17,7 @@ from referee.contest.config import Config, with_current_submissions
 from referee.contest.fillers import with_samples
 from referee.contest.venue import Venue
 from referee.entries.source import Source, from_sample
-from referee.errors import BadInput, RefereeError
+from referee.errors import BadInput, describe
 from referee.protocol.messages import Challenge, Notice, Play, PlayReply, Reply
 from referee.rules.game import IllegalPlay, take_cards
 
@@ -129,8 +129,8 @@ class Seats:
                     why = "The game is over."
         except BadInput as error:
             why = str(error)
-        except (RefereeError, OSError) as error:
-            self._audience.note(f"A game by hand failed: {error}")
+        except Exception as error:
+            self._audience.note(f"A game by hand failed: {describe(error)}")
             why = "The server had trouble of its own. Try again."
         seat.close(why)
 
