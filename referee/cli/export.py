@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 
 from referee.cli.arguments import add_results, whole_number
-from referee.cli.console import quoted
+from referee.cli.console import note, quoted
 from referee.cli.reading import apply_config, read_results
 from referee.errors import BadInput
+from referee.reports.decisions import Transcripts, decisions
 from referee.reports.export import export_game
 from referee.reports.source import export_source
 from referee.results.location import names_config
@@ -19,6 +20,10 @@ from referee.text import counted, printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
     parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
+    parser.add_argument("--bot", metavar="NAME", help="only this bot's games, or its decisions")
+    parser.add_argument(
+        "--decisions", action="store_true", help="a line for each request and its reply, not for each game"
+    )
     files = parser.add_argument_group("a bot's files, in place of the games")
     files.add_argument("--source", metavar="NAME", help="write the files that played as this bot")
     files.add_argument("--out", metavar="DIR", type=Path, help="a new or empty folder for them")
@@ -28,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.source is not None and (arguments.decisions or arguments.bot is not None):
+        raise BadInput("--source writes a bot's files, and prints no games. Leave out --bot and --decisions.")
     if arguments.source is not None and arguments.out is not None:
         _write_source(arguments)
     elif (arguments.source, arguments.out, arguments.revision) != (None, None, None):
@@ -60,7 +67,11 @@ def _print_games(arguments: argparse.Namespace) -> None:
         if names_config(arguments.results):
             with salvage.attempt():
                 apply_config(arguments.results, results)
+        name = None if arguments.bot is None else results.entrant(arguments.bot).name
+        transcripts, encode_lines = Transcripts(results, note), msgspec.json.Encoder().encode_lines
         for game in salvage.games(arguments.stage):
-            with salvage.attempt():
-                sys.stdout.buffer.write(msgspec.json.encode(export_game(game)) + b"\n")
+            if name is None or any(bot.name == name for bot in game.table.bots):
+                with salvage.attempt():
+                    rows = decisions(results, game, name, transcripts) if arguments.decisions else None
+                    sys.stdout.buffer.write(encode_lines(rows or [export_game(game)]))
         salvage.finish()

@@ -60,13 +60,17 @@ def quick_config(arguments: argparse.Namespace, name: str) -> Config:
     config.table_size = arguments.seats or config.table_size or DEFAULT_TABLE_SIZE
     config.sandbox = arguments.sandbox or config.sandbox
     if arguments.packages:
-        names = arguments.packages.replace(",", " ").split()
-        config.packages = None if names == ["any"] else [] if names == ["none"] else names
+        config.packages = allowed_packages(arguments.packages)
     config.seed = printable(getattr(arguments, "seed", None) or "") or None
     config.rules, config.limits = _overridden(config.rules, arguments), _overridden(config.limits, arguments)
     if config.table_size == 2 and config.rules.decks > 2:
         raise BadInput("two players always use two decks. Leave out --decks, or seat three or more.")
     return config
+
+
+def allowed_packages(which: str) -> list[str] | None:
+    names = which.replace(",", " ").split()
+    return None if names == ["any"] else [] if names == ["none"] else names
 
 
 def _overridden(settings: S, arguments: argparse.Namespace) -> S:

@@ -1,18 +1,20 @@
 """Plays a recorded game through the dealer again, for everything that shows or checks one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 import msgspec
 
 from referee.protocol.dealer import Dealer
-from referee.protocol.messages import ChallengeReply, PlayReply
+from referee.protocol.messages import Challenge, ChallengeReply, Notice, Play, PlayReply, TimeLimits
 from referee.rules.cards import Card, unpack
 from referee.rules.deal import Deal
-from referee.rules.events import Event, Foul, FoulReason
+from referee.rules.events import Event, ForfeitReason, Foul, FoulReason
 from referee.rules.game import Game, IllegalPlay
-from referee.rules.record import GameRecord, Tally
+from referee.rules.record import Forfeit, GameRecord, Tally
 from referee.rules.variants import Rules
 
+_Move: TypeAlias = PlayReply | ChallengeReply | ForfeitReason
 _CALL, _PASS = ChallengeReply(0, True), ChallengeReply(0, False)
 
 
@@ -38,6 +40,8 @@ class Step(msgspec.Struct):
     taken: list[Card]
     drew: bool
     stand_in: bool
+    # The seats that answered whether they call, in order.
+    answered: list[int]
     # The seats that were asked and noticed a hidden card.
     noticed: list[int]
     # What the table saw, starting with any forfeit since the previous turn.
@@ -58,38 +62,100 @@ class Replay(msgspec.Struct):
     stopped: bool
 
 
+class Exchange(msgspec.Struct, gc=False):
+    """A message to one seat. A request has its `reply`, or else the reason for the seat's `forfeit`."""
+
+    seat: int
+    message: Notice | Play | Challenge
+    # Counted from 1; 0 for a notice.
+    turn: int = 0
+    reply: PlayReply | ChallengeReply | None = None
+    forfeit: ForfeitReason | None = None
+
+
+class Occasion(msgspec.Struct):
+    """What a game's messages hold besides its record. Lists go by seat."""
+
+    names: list[str]
+    seeds: Sequence[int]
+    limits: TimeLimits
+    first_ids: Sequence[int]
+    # The opener's forfeit at its first request leaves the same record as that of a bot that never started.
+    opener_started: bool
+
+
 def replay(record: GameRecord, rules: Rules, deal: Deal, tallies: Sequence[Tally] | None = None) -> Replay:
     """Raises `Mismatch` unless `record` is exactly a whole, legal game on `deal`."""
     game = Game(rules, deal, tallies)
     watcher = _Watcher(game)
-    # The opener's forfeit at its first request leaves the same game as that of a bot that never started.
-    absent = [(f.seat, f.reason) for f in record.forfeits if not f.turns]
-    later = {(f.seat, f.turns, f.calling): f.reason for f in record.forfeits if f.turns}
-    if not all(0 <= forfeit.seat < len(deal.hands) for forfeit in record.forfeits):
+    dealer = _dealer(record, game, after_turn=watcher.note_turn)
+    for seat, move in _moves(record, dealer):
+        if type(move) is ChallengeReply:
+            watcher.answered.append(seat)
+    closing = game.public.events[watcher.told :]
+    return Replay(deal.hands, deal.first, watcher.steps, closing, record.places, record.stopped)
+
+
+def exchanges(record: GameRecord, rules: Rules, deal: Deal, occasion: Occasion) -> list[Exchange]:
+    """Every message of the game, in order. The clock is not recorded, so each request has a full one."""
+    dealer = _dealer(record, Game(rules, deal), occasion.opener_started)
+    limits, ids = occasion.limits, list(occasion.first_ids)
+    sent = [
+        Exchange(seat, dealer.opening(seat, occasion.names, occasion.seeds[seat], limits))
+        for seat in dealer.seated()
+    ]
+    for seat, move in _moves(record, dealer):
+        request = dealer.request(ids[seat], limits.move_ms + limits.bank_ms)
+        request.hand, request.hand_sizes = request.hand.copy(), request.hand_sizes.copy()
+        ids[seat] += 1
+        turn = len(dealer.game.turns) + (not dealer.calling)
+        if isinstance(move, str):
+            sent.append(Exchange(seat, request, turn, forfeit=move))
+        else:
+            sent.append(Exchange(seat, request, turn, msgspec.structs.replace(move, id=request.id)))
+    return sent + [Exchange(seat, dealer.closing(seat)) for seat in dealer.seated()]
+
+
+def _dealer(
+    record: GameRecord, game: Game, opener_started: bool = False, after_turn: Callable[[], None] | None = None
+) -> Dealer:
+    def is_absent(forfeit: Forfeit) -> bool:
+        return not forfeit.turns and not (opener_started and forfeit.seat == record.first)
+
+    if not all(0 <= forfeit.seat < len(game.hands) for forfeit in record.forfeits):
         raise Mismatch("a seat that does not exist forfeits")
-    try:
-        dealer = Dealer(game, absent, watcher.note_turn)
-        while (seat := dealer.seat) is not None:
-            played, calling = len(game.turns), dealer.calling
-            if later and (reason := later.get((seat, played, calling))):
+    return Dealer(game, [(f.seat, f.reason) for f in record.forfeits if is_absent(f)], after_turn)
+
+
+def _moves(record: GameRecord, dealer: Dealer) -> Iterator[tuple[int, _Move]]:
+    """Takes `dealer` through the record, and gives each seat's move just before it is made."""
+    game = dealer.game
+    forfeits = {(f.seat, f.turns, f.calling): f.reason for f in record.forfeits}
+    move: _Move
+    while (seat := dealer.seat) is not None:
+        played, calling = len(game.turns), dealer.calling
+        try:
+            if forfeits and (reason := forfeits.get((seat, played, calling))):
+                yield seat, reason
                 dealer.forfeit(seat, reason)
-            elif played + (not calling) > len(record.turns):
+                continue
+            if played + (not calling) > len(record.turns):
                 raise Mismatch("it breaks off before its end")
-            elif calling:
-                dealer.answer(seat, _CALL if record.turns[played - 1].caller == seat else _PASS)
+            if calling:
+                move = _CALL if record.turns[played - 1].caller == seat else _PASS
             else:
                 turn = record.turns[played]
-                dealer.answer(seat, PlayReply(0, unpack(turn.cards), turn.rank, turn.count))
-    except (IllegalPlay, IndexError) as error:
-        raise Mismatch(f"turn {len(watcher.steps) + 1} is impossible: {error}") from None
+                move = PlayReply(0, unpack(turn.cards), turn.rank, turn.count)
+            yield seat, move
+            dealer.answer(seat, move)
+        except (IllegalPlay, IndexError) as error:
+            raise Mismatch(f"turn {played + (not calling)} is impossible: {error}") from None
     if len(record.turns) > len(game.turns):
         raise Mismatch(f"it goes on after ending at turn {len(game.turns)}")
     replayed = dealer.record()
     for field in record.__struct_fields__:
         if getattr(record, field) != getattr(replayed, field):
             raise Mismatch(f"its '{field}' is not what the seed and the rules give")
-    closing = game.public.events[watcher.told :]
-    return Replay(deal.hands, deal.first, watcher.steps, closing, record.places, record.stopped)
 
 
 class _Watcher:
@@ -98,6 +164,7 @@ class _Watcher:
     def __init__(self, game: Game) -> None:
         self.steps: list[Step] = []
         self.told = 0
+        self.answered: list[int] = []
         self._game = game
         # As the previous turn left them.
         self._player, self._rank = game.public.player, game.public.rank
@@ -126,6 +193,7 @@ class _Watcher:
             taken=[] if taker is None else unpack(turn.drawn) or self._pile + cards,
             drew=bool(turn.drawn),
             stand_in=player in game.forfeited,
+            answered=self.answered,
             noticed=[seat for seat in asked if game.views[seat].noticed],
             events=events,
             hands=[hand.copy() for hand in game.hands],
@@ -134,4 +202,5 @@ class _Watcher:
         )
         self.steps.append(step)
         self.told += len(events)
+        self.answered = []
         self._player, self._rank, self._pile = game.public.player, game.public.rank, game.pile.copy()

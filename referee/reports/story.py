@@ -3,12 +3,13 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from referee.protocol.replay import Replay, Step
+from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply, Reply
+from referee.protocol.replay import Exchange, Replay, Step
 from referee.results.reader import Results
-from referee.results.rows import StoredGame
-from referee.rules.cards import sort_cards
+from referee.results.rows import PERSON_DIGEST, StoredGame
+from referee.rules.cards import Card, sort_cards
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
-from referee.text import counted, printable
+from referee.text import counted, printable, shorten
 
 RANK_WORDS = dict(
     zip(
@@ -66,6 +67,25 @@ def describe_places(places: Sequence[int], names: Sequence[str]) -> str:
     )
 
 
+def describe_request(exchange: Exchange, names: Sequence[str]) -> str:
+    request = exchange.message
+    assert isinstance(request, Play | Challenge)
+    if isinstance(request, Play):
+        question = f"Play {plural_rank(request.rank)}"
+    else:
+        question = f"Call {names[request.player]}'s {claim(request.count, request.rank)}"
+    return f"{exchange.turn:>4}. {question}? (id {request.id}) Holding {' '.join(request.hand)}"
+
+
+def describe_reply(reply: Reply) -> str:
+    if isinstance(reply, ChallengeReply):
+        return "calls" if reply.call else "passes"
+    assert isinstance(reply, PlayReply)
+    said = [f"{key} {value}" for key in ("count", "rank") if (value := getattr(reply, key)) is not None]
+    words = f"plays {' '.join(reply.cards) or 'nothing'}" + f", announcing {' and '.join(said)}" * bool(said)
+    return printable(shorten(words, 700))
+
+
 def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[str]:
     """Everything about the game, or only what `seat` knew, with its log."""
     replay = game.replay()
@@ -75,20 +95,24 @@ def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[
     )
     if not game.table.counts:
         yield "It no longer counts: the bots or the tables have changed since."
-    if seat is not None:
+    if seat is not None and game.bots[seat].digest != PERSON_DIGEST:
         yield _code_that_played(results, game, seat)
     yield ""
     for number, hand in enumerate(replay.hands):
         shown = " ".join(hand) if seat in (None, number) else counted(len(hand), "card")
         yield f"Seat {number}, {names[number]}{' (opens)' if number == replay.first else ''}: {shown}"
     yield ""
+    hands = replay.hands
     for number, step in enumerate(replay.steps, start=1):
         label = f"{number:>4}."
-        for line in _turn_lines(step, names, seat):
+        for line in _turn_lines(step, hands, names, seat):
             yield f"{label} {line}"
             label = " " * len(label)
+        hands = step.hands
     for event in replay.closing_events:
         yield f"      {describe_event(event, names)}"
+        if event.player == seat:
+            yield f"      {names[seat]} held {' '.join(hands[seat])}"
     yield ""
     yield from _ending(results, game, replay, names, seat)
 
@@ -100,7 +124,9 @@ def _code_that_played(results: Results, game: StoredGame, seat: int) -> str:
     return f"Played by revision {bot.revision} ({printable(bot.digest[:12])}){kept}.{process}"
 
 
-def _turn_lines(step: Step, names: list[str], seat: int | None) -> Iterator[str]:
+def _turn_lines(step: Step, hands: list[list[Card]], names: list[str], seat: int | None) -> Iterator[str]:
+    """`hands` are as the turn found them."""
+    held = "" if seat is None else " ".join(hands[seat])
     for event in step.events:
         line = describe_event(event, names)
         if isinstance(event, Played):
@@ -110,6 +136,11 @@ def _turn_lines(step: Step, names: list[str], seat: int | None) -> Iterator[str]
             if noticed := [names[other] for other in step.noticed if seat in (None, other)]:
                 line += f"  (hidden card noticed by {', '.join(noticed)})"
         yield line
+        if event.player == seat and isinstance(event, Played | Foul | Forfeited):
+            if isinstance(event, Forfeited) or not step.stand_in:
+                yield f"{names[seat]} held {held}"
+        elif isinstance(event, Played) and seat is not None and seat in step.answered:
+            yield f"{names[seat]} {'decides to call' if step.caller == seat else 'passes'}, holding {held}"
         if isinstance(event, Called | Foul) and seat is not None and seat == step.taker:
             yield f"picked up {' '.join(sort_cards(step.taken))}; now holds {' '.join(step.hands[seat])}"
 

@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Meta
 
 from referee.protocol.limits import Limits
-from referee.protocol.replay import Mismatch, Replay, replay
+from referee.protocol.replay import Exchange, Mismatch, Occasion, Replay, exchanges, replay
 from referee.results.codecs import Damaged, decode_record, unpack_tallies
 from referee.results.job import MATCH_DEALS
 from referee.results.keys import deal_key, table_label
-from referee.rules.deal import deal_cards
+from referee.rules.deal import Deal, deal_cards
 from referee.rules.record import GameRecord, Tally
 from referee.rules.seating import seating
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
@@ -20,6 +20,8 @@ from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 MAX_DEALS = 10_000_000
 # A schedule, and how the labels of its challenges start.
 LADDER, CHALLENGE = "ladder", "challenge"
+# In place of a digest, for a seat that a person took.
+PERSON_DIGEST = "person"
 Stage: TypeAlias = Literal["main", "final"]
 Status: TypeAlias = Literal["playing", "broken", "missing", "disqualified"]
 _InMatch: TypeAlias = Annotated[int, Meta(ge=0, le=MATCH_DEALS)]
@@ -195,15 +197,26 @@ class StoredGame(msgspec.Struct):
 
     def checked_replay(self, tallies: Sequence[Tally] | None = None) -> Replay:
         """Raises `Mismatch` if the record differs from what the seed and the rules give."""
-        deal = deal_cards(deal_key(self.key, self.deal), len(self.table.bots), self.rules)
         try:
             record = decode_record(self.data)
         except Damaged as error:
             raise Mismatch(str(error)) from None
-        return replay(record, self.rules, deal, tallies)
+        return replay(record, self.rules, self._cards(), tallies)
 
     def replay(self) -> Replay:
         try:
             return self.checked_replay()
         except Mismatch as error:
-            raise Damaged(f"game {self.number} is wrong ({error}; referee verify checks them all)") from None
+            raise self._wrong(error) from None
+
+    def exchanges(self, occasion: Occasion) -> list[Exchange]:
+        try:
+            return exchanges(self.record(), self.rules, self._cards(), occasion)
+        except Mismatch as error:
+            raise self._wrong(error) from None
+
+    def _cards(self) -> Deal:
+        return deal_cards(deal_key(self.key, self.deal), len(self.table.bots), self.rules)
+
+    def _wrong(self, error: Mismatch) -> Damaged:
+        return Damaged(f"game {self.number} is wrong ({error}; referee verify checks them all)")

@@ -86,7 +86,10 @@ def test_replay_of_one_seat_shows_only_what_it_knew_and_its_log(match):
     assert "| I hold " + " ".join(game["hands"][seat]) in story
     before, *turns = re.split(r"^ +\d+\. ", story.split("\nPlaces:")[0], flags=re.MULTILINE)
     assert re.findall(CARD, before) == game["hands"][seat]
+    assert story == referee("replay", results, 1, "--bot", "My Bot").stdout
     for text, turn in zip(turns, game["turns"], strict=True):
+        # test_debugging.py checks these against the hands that the bot was sent.
+        text = re.sub(r"my bot .*, holding .*", "", text)
         if turn["player"] != seat and turn["taker"] != seat:
             assert re.findall(CARD, text) == (turn["cards"] if turn["caller"] is not None else [])
             assert "LIE" not in text
