@@ -14,7 +14,7 @@ from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.utils import wrap_app
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.errors import RefereeError
 
@@ -23,6 +23,7 @@ MAX_CONNECTIONS = 700
 IDLE_SECONDS = 10
 # With nothing sent, or nothing read, in the middle of a request.
 STALL_SECONDS = 30
+_LINGER_SECONDS = 2
 _FULL = b'{"error":"the server has too many connections. Try again in a moment."}'
 _FULL_REPLY = (
     b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nRetry-After: 5\r\n"
@@ -31,10 +32,52 @@ _FULL_REPLY = (
 
 
 class _Connection(TCPServer):
+    _kept_open: trio.socket.SocketType | None = None
+
+    async def run(self) -> None:
+        try:
+            await super().run()
+            if self._kept_open:
+                await _hear_out(self._kept_open)
+        finally:
+            if self._kept_open:
+                self._kept_open.close()
+
     async def _read_data(self) -> None:
         await super()._read_data()
         # The client has gone. Hypercorn would keep its place until the idle timer ran out.
         await self.idle_task.stop()
+
+    async def _close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._kept_open = self._kept_open or self.stream.socket.dup()
+        await super()._close()
+
+
+async def _hear_out(connection: trio.socket.SocketType) -> None:
+    """Closing while the client still sends would reset the connection, and a refusal would be lost."""
+    with trio.move_on_after(_LINGER_SECONDS), contextlib.suppress(OSError):
+        while await connection.recv(65536):
+            pass
+
+
+def _discarding_unread(app: ASGIApp) -> ASGIApp:
+    """Hypercorn never ends a request whose body has filled its queue, as a refused upload's does."""
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def discard() -> None:
+            while True:
+                await receive()
+
+        async def send_while_discarding(message: Message) -> None:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(discard)
+                await send(message)
+                nursery.cancel_scope.cancel()
+
+        await app(scope, receive, send_while_discarding)
+
+    return wrapped
 
 
 def bind(host: str, port: int) -> tuple[socket.socket, str]:
@@ -59,7 +102,7 @@ async def answer_requests(listener: socket.socket, app: ASGIApp, note: Callable[
     config.h2_max_concurrent_streams = 1
     # There is no access log either: an address may hold a token.
     config.errorlog = None
-    wrapped: Any = wrap_app(app, 0, "asgi")  # type: ignore[arg-type]
+    wrapped: Any = wrap_app(_discarding_unread(app), 0, "asgi")  # type: ignore[arg-type]
     context = WorkerContext(None)
     connections: set[Any] = set()
 
@@ -67,8 +110,8 @@ async def answer_requests(listener: socket.socket, app: ASGIApp, note: Callable[
         if len(connections) >= MAX_CONNECTIONS:
             with trio.move_on_after(1), contextlib.suppress(trio.BrokenResourceError):
                 await stream.send_all(_FULL_REPLY)
-                # Closing with a request unread would reset the connection, and the reply with it.
-                await stream.receive_some()
+                await stream.send_eof()
+                await _hear_out(stream.socket)
             return
         connections.add(stream)
         try:

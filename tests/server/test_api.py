@@ -168,6 +168,11 @@ def test_an_upload_past_the_size_limit_is_refused_before_it_is_sent(club):
         with socket.create_connection(("127.0.0.1", club.nobody.base_url.port), timeout=60) as connection:
             connection.sendall(head.encode() + rest)
             assert connection.recv(12) == b"HTTP/1.1 413"
+    with socket.create_connection(("127.0.0.1", club.nobody.base_url.port), timeout=60) as connection:
+        # This client looks at the answer only once it has sent everything.
+        connection.sendall(head.encode() + b"Content-Length: 9000000\r\n\r\n" + bytes(9_000_000))
+        assert connection.recv(12) == b"HTTP/1.1 413"
+    assert "limit of 1 MiB" in club.cy.post("/api/entries", files={"file": bytes(20 << 20)}).json()["error"]
 
 
 def test_an_upload_of_no_bot_is_refused(club, tmp_path):
