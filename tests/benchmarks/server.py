@@ -217,7 +217,7 @@ def kills(folder, card, arguments):
 
 
 def memory(folder, card, arguments):
-    config, samples = new_club(folder, ladder_games=400), []
+    config, samples = new_club(folder, ladder_games=24), []
     with serving(config) as server:
         clients = [server.client(token) for token in server.invite(*ENTRANTS).values()]
         all_rated(server)
@@ -229,7 +229,7 @@ def memory(folder, card, arguments):
                 assert verdict(client, send(client, new_version()))["state"] == "accepted"
                 client.post("/api/challenges")
                 client.post("/api/table")
-                time.sleep(6)
+                time.sleep(20)
                 client.post("/api/table/leave")
                 samples.append(footprint(config)[:2])
     fifth = len(samples) // 5
