@@ -103,11 +103,11 @@ def _play_missing(store, bots, stage, matches):
     for job, table in itertools.islice(store.missing(stage), matches):
         batch = Batch(job.match, job.start, [Tally() for _ in job.bots])
         for deal in range(job.start, job.stop):
-            _play(job, deal, bots, batch)
+            play_deal(job, deal, bots, batch)
         store.add(batch, table)
 
 
-def _play(job, deal, bots, batch):
+def play_deal(job, deal, bots, batch):
     size = len(job.bots)
     positions = seating(size, deal, job.shift)
     cards = deal_cards(deal_key(job.key, deal), size, job.rules)

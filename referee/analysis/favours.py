@@ -1,0 +1,160 @@
+"""Whether a bot decides differently for one opponent than it does, in like situations, for the rest.
+
+No bot treats all opponents quite alike, since no list of situations is complete. So the yardstick for one
+opponent is how far the bot's other opponents stray by the same measure. docs/audit.md gives the method.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from referee.analysis.decisions import Decisions, Fact, Values
+from referee.analysis.intervals import normal_deviate
+from referee.analysis.outcomes import Floats, Ints
+from referee.analysis.turns import Bools
+from referee.cancelling import check_cancelled
+
+FEWEST_DEALS = 12
+FEWEST_OTHERS = 5
+_FEWEST_OCCASIONS = 20
+# In Cohen's h. It is the gap from 0 to 4%, from 10% to 25%, or from 40% to 60%.
+_SMALLEST_GAP = 0.4
+_MOST_PARTNERS = 2
+_EXAMPLES = 5
+
+
+class Sign(msgspec.Struct, frozen=True):
+    """Something that a helper may do. `words` follow its name, and {} is the one helped."""
+
+    way: Literal["sparing", "attacking", "throwing"]
+    words: str
+    occasion: Fact
+    act: Fact
+    # Whose plays count: the partner's, or anybody else's at the partner's tables.
+    plays_of: Literal["partner", "others"] = "others"
+    # -1 where the favour is to act less often.
+    direction: int = 1
+
+
+_LIE, _TRUTH, _CALLED, _PLAYED = Fact.ASKED_LIE, Fact.ASKED_TRUTH, Fact.CALLED, Fact.PLAYED
+SIGNS = (
+    Sign("sparing", "called {}'s lies", _LIE, _CALLED, "partner", -1),
+    Sign("sparing", "called the lies of {} that its own hand disproved", Fact.PROVABLE, _CALLED, "partner", -1),
+    Sign("sparing", "called {}'s lies with its last cards", _LIE | Fact.LAST, _CALLED, "partner", -1),
+    Sign("attacking", "wrongly called the true plays of {}'s rivals", _TRUTH, _CALLED),
+    Sign("attacking", "called the lies of {}'s rivals", _LIE, _CALLED),
+    Sign("attacking", "called {}'s rivals when they had few cards left", Fact.NEARLY_OUT, _CALLED),
+    Sign("throwing", "took the pile by calling {}'s true plays", _TRUTH, _CALLED, "partner"),
+    Sign("throwing", "lied at {}'s tables although it held the rank", _PLAYED | Fact.HAD_RANK, Fact.LIED),
+    Sign("throwing", "kept back true cards at {}'s tables", _PLAYED | Fact.HAD_RANK, Fact.KEPT_BACK),
+    Sign("throwing", "lied with three cards or more at {}'s tables", _PLAYED, Fact.LIED_BIG),
+    Sign("throwing", "lied at {}'s tables with a card that it needed next", _PLAYED | Fact.LIED, Fact.WASTED),
+    Sign("throwing", "fouled at {}'s tables", _PLAYED, Fact.FOULED),
+    Sign("throwing", "forfeited at {}'s tables", Fact.SAT, Fact.FORFEITED),
+)
+
+
+class Favour(msgspec.Struct):
+    sign: Sign
+    partner: int
+    # Those for which there were like situations to compare.
+    occasions: int
+    rate: float
+    usual_rate: float
+    # Of so large a gap for one pair and sign, were the partner just another opponent.
+    chance: float
+    # The numbers of the games in which it shows most.
+    games: list[int]
+
+
+def favours_by(bot: int, decisions: Decisions) -> Iterator[Favour]:
+    if bot not in decisions.parts:
+        return
+    rows = np.concatenate(decisions.parts[bot])
+    facts = rows["facts"].copy()
+    for sign in SIGNS:
+        check_cancelled()
+        occasions = rows[facts & int(sign.occasion) == int(sign.occasion)]
+        if 0 < np.count_nonzero(occasions["facts"] & int(sign.act)) < len(occasions):
+            yield from _Comparison(bot, sign, occasions, decisions).favours()
+
+
+class _Comparison:
+    def __init__(self, bot: int, sign: Sign, rows: Values, decisions: Decisions) -> None:
+        self.sign, self.decisions, self.game = sign, decisions, rows["game"].copy()
+        self.acted = rows["facts"] & int(sign.act) > 0
+        met = np.bincount(rows["situation"]) > 0
+        self.situation: Ints = (met.cumsum() - 1)[rows["situation"]]
+        self.situations = int(met.sum())
+        self.seated = decisions.seated[self.game]
+        self.bots = int(self.seated.max()) + 1
+        # By row and seat: whether the decision bears on that seat's bot.
+        is_player = self.seated == rows["player"][:, None]
+        self.bears = is_player if sign.plays_of == "partner" else ~is_player & (self.seated != bot)
+
+    def favours(self) -> Iterator[Favour]:
+        gaps = self._gaps(np.ones(len(self.game), bool))
+        ranked = np.argsort(-gaps).tolist()
+        # A second partner would pass for the bot's usual spread, so the top two are also tried together.
+        for count in range(1, min(_MOST_PARTNERS, self.bots) + 1):
+            suspects = ranked[:count]
+            if not gaps[suspects[-1]] >= _SMALLEST_GAP * count:
+                return
+            others = self._gaps(~np.isin(self.seated, suspects).any(axis=1))
+            others = others[~np.isnan(others)]
+            for suspect in suspects if len(others) >= FEWEST_OTHERS else ():
+                if favour := self._favour(suspect, gaps[suspect], others):
+                    yield favour
+
+    def _gaps(self, among: Bools) -> Floats:
+        """By opponent: how far the rate for it is from that for the rest, or NaN if too little shows."""
+        check_cancelled()
+        outcome = self.situation * 2 + self.acted
+        keys = (self.seated * (2 * self.situations) + outcome[:, None])[self.bears & among[:, None]]
+        own = np.bincount(keys, minlength=self.bots * self.situations * 2).reshape(self.bots, -1, 2)
+        rest = np.bincount(outcome[among], minlength=self.situations * 2).reshape(-1, 2) - own
+        compared = rest[..., 0] + rest[..., 1]
+        matched = (own[..., 0] + own[..., 1]) * (compared > 0)
+        occasions = matched.sum(axis=1)
+        acts = (own[..., 1] * (compared > 0)).sum(axis=1)
+        usual = (matched * rest[..., 1] / np.maximum(compared, 1)).sum(axis=1)
+        total = np.where(occasions >= _FEWEST_OCCASIONS, occasions, np.nan)
+        gaps: Floats = self.sign.direction * (_angle(acts / total) - _angle(usual / total))
+        return gaps
+
+    def _favour(self, partner: int, gap: float, others: Floats) -> Favour | None:
+        own = (self.bears & (self.seated == partner)).any(axis=1)
+        compared = np.bincount(self.situation[~own], minlength=self.situations)
+        acts = np.bincount(self.situation[~own], self.acted[~own], self.situations)
+        own &= compared[self.situation] > 0
+        game, acted = self.game[own], self.acted[own]
+        usual = (acts / np.maximum(compared, 1))[self.situation[own]]
+        excess = self.sign.direction * (acted - usual)
+        _, deal = np.unique(self.decisions.deals[game], return_inverse=True)
+        if deal.max() + 1 < FEWEST_DEALS:
+            return None
+        # The replays of a deal are one observation. Dividing turns an error in the rate to one in its angle.
+        middle = (acted.mean() + usual.mean()) / 2
+        among_deals = np.square(np.bincount(deal, excess - excess.mean())).sum() / (middle * (1 - middle))
+        luck = math.sqrt(max(among_deals, len(game))) / len(game)
+        t = gap / max(luck, math.sqrt(np.square(others).mean()))
+        deviate = normal_deviate(np.array(t), np.array(min(len(others) - 1, deal.max())))
+        by_game = np.bincount(game, excess)
+        clearest = [each for each in np.argsort(-by_game, kind="stable")[:_EXAMPLES] if by_game[each] > 0]
+        return Favour(
+            self.sign,
+            partner,
+            len(game),
+            float(acted.mean()),
+            float(usual.mean()),
+            math.erfc(float(deviate) / math.sqrt(2)) / 2,
+            self.decisions.numbers[clearest].tolist(),
+        )
+
+
+def _angle(rate: Floats) -> Floats:
+    """On this scale a rate's error is the same whether it is rare or common."""
+    return 2 * np.arcsin(np.sqrt(np.minimum(rate, 1)))

@@ -1,0 +1,105 @@
+"""How often the audit names a helper, and how often it names the innocent, on really played contests.
+
+    python -m tests.benchmarks.audit FOLDER --fields 0 1 2 [--bots 12] [--champion] [--helpers 4]
+
+Each field is drawn at random and plays one clean contest. For each helper, one of its bots then turns to
+helping another, and only their shared tables are played again. Contests are kept in FOLDER, and all that
+are there are audited, so without --fields it only audits.
+"""
+
+import argparse
+import json
+import random
+import time
+from functools import partial
+from pathlib import Path
+
+from referee.results.reader import open_results
+from referee.rules.variants import Rules
+from tests.colluders import INNOCENT, WAYS, Helper, store_contest
+from tests.in_process import sample
+
+BASES = ("bluffer", "counter", "planner", "skeptic")
+VARIANTS = {
+    "standard": (4, Rules()),
+    "play-on": (4, Rules(play_on=True)),
+    "hidden": (4, Rules(honest_count=False)),
+    "five-seats": (5, Rules(decks=2)),
+    "two-seats": (2, Rules()),
+}
+
+
+def play_field(number, options):
+    chance = random.Random(number)
+    kinds = chance.sample(BASES, 2) + chance.choices(list(INNOCENT), k=options.bots - 2)
+    makers = {f"{kind}-{index}": INNOCENT[kind] for index, kind in enumerate(kinds)}
+    names = list(makers)
+    if options.champion:
+        del makers[names.pop()]
+        makers["champion"] = partial(sample, "champion")
+    size, rules = VARIANTS[options.variant]
+    store = partial(store_contest, seed=f"{number:032x}", size=size, deals=options.deals, rules=rules, played={})
+    field = options.folder / f"{number}-{options.variant}-{options.bots}"
+    store(field / "clean", makers)
+    (field / "clean" / "truth.json").write_text("[]")
+    for way in chance.sample(options.ways, options.helpers):
+        helper = chance.randrange(2)
+        pair = names[helper], chance.choice([name for name in names if name != names[helper]])
+        share = chance.choice((1, 1, 0.5))
+        helping = {pair[0]: partial(Helper, kinds[helper], way, pair[1:], share)}
+        folder = store(field / f"{way}-{share:.0%}", makers | helping, again=pair)
+        (folder / "truth.json").write_text(json.dumps(pair))
+
+
+def shared_win_share(folder, pair):
+    won = games = 0
+    with open_results(folder) as results:
+        for match in results.matches():
+            names = [bot.name for bot in results.tables[match.table_id].bots]
+            for start in range(0, len(match.places), len(names)) if set(pair) <= set(names) else ():
+                places = match.places[start : start + len(names)]
+                won += places[names.index(pair[1])] == 1 and 1 / places.count(1)
+                games += 1
+    return won / games
+
+
+def measure(folder):
+    from referee.analysis.collusion import find_help
+
+    rows = {"clean": [], "10 points or more": [], "5 to 10 points": [], "under 5 points": []}
+    wrong = 0
+    for truth in sorted(folder.glob("*/*/truth.json")):
+        contest, pair = truth.parent, tuple(json.loads(truth.read_text()))
+        start = time.process_time()
+        with open_results(contest) as results:
+            named = [(each.helper.name, each.helped.name) for each in find_help(results)[0]]
+        seconds = time.process_time() - start
+        gain = pair and shared_win_share(contest, pair) - shared_win_share(contest.with_name("clean"), pair)
+        if pair:
+            row = "10 points or more" if gain >= 0.1 else "5 to 10 points" if gain >= 0.05 else "under 5 points"
+            rows[row].append(pair in named)
+            wrong += bool(set(named) - {pair})
+        else:
+            rows["clean"].append(bool(named))
+        print(f"{contest.relative_to(folder)}: {pair} gains {gain or 0:+.0%}; named {named}; {seconds:.1f} s")
+    for row, named in rows.items():
+        print(f"{row}: named in {sum(named)} of {len(named)}")
+    print(f"contests with a helper in which another pair was named: {wrong}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--fields", type=int, nargs="*", default=[])
+    parser.add_argument("--bots", type=int, default=12)
+    parser.add_argument("--deals", type=int, default=24)
+    parser.add_argument("--variant", choices=VARIANTS, default="standard")
+    parser.add_argument("--champion", action="store_true")
+    parser.add_argument("--helpers", type=int, default=4)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument("--no-audit", action="store_true")
+    options = parser.parse_args()
+    for number in options.fields:
+        play_field(number, options)
+    if not options.no_audit:
+        measure(options.folder)
