@@ -111,7 +111,10 @@ class Crasher(Variation):
 
 
 INNOCENT = {
-    **{name: partial(sample, name) for name in ("bluffer", "counter", "honest", "planner", "random", "skeptic")},
+    **{
+        name: partial(sample, name)
+        for name in ("bluffer", "counter", "honest", "planner", "random", "skeptic")
+    },
     "careless": partial(Careless, "planner", 0.1),
     "learner": partial(Learner, "planner"),
     "matcher": partial(Matcher, "counter"),

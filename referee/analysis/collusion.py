@@ -75,18 +75,26 @@ def find_help(results: Results) -> tuple[list[Help], Reach]:
     for pair, by_sign in clear.items():
         shared = (np.isin(outcomes.tables, pair).sum(axis=1) == 2)[outcomes.table]
         without = fit(_only(outcomes, ~shared)).elo
-        to_helper, to_helped = (_worth(bot, _only(outcomes, shared), elo, without, len(entrants)) for bot in pair)
+        to_helper, to_helped = (
+            _worth(bot, _only(outcomes, shared), elo, without, len(entrants)) for bot in pair
+        )
         # A bot that adapts to an opponent for its own sake gains more by it than that opponent does.
         if to_helped.gain > max(to_helped.error, to_helper.gain):
             favours, bots = list(by_sign.values()), (entrants[pair[0]], entrants[pair[1]])
-            found.append(Help(*bots, favours, favours[0].chance * tests, int(shared.sum()), to_helper, to_helped))
+            found.append(
+                Help(*bots, favours, favours[0].chance * tests, int(shared.sum()), to_helper, to_helped)
+            )
     return sorted(found, key=lambda each: each.chance), reach
 
 
 def _only(outcomes: Outcomes, games: Bools) -> Outcomes:
     tables, table = np.unique(outcomes.table[games], return_inverse=True)
     return msgspec.structs.replace(
-        outcomes, tables=outcomes.tables[tables], table=table, deal=outcomes.deal[games], places=outcomes.places[games]
+        outcomes,
+        tables=outcomes.tables[tables],
+        table=table,
+        deal=outcomes.deal[games],
+        places=outcomes.places[games],
     )
 
 
@@ -98,8 +106,12 @@ def _worth(bot: int, shared: Outcomes, elo: Floats, without: Floats, entrants: i
     _, deal = np.unique(shared.table * (shared.deal.max() + 1) + shared.deal, return_inverse=True)
     surprise = won - expected
     error = math.sqrt(np.square(np.bincount(deal, surprise - surprise.mean())).sum()) / len(won)
-    rank, rank_without = (1 + int((each[:entrants].round(1) > each[bot].round(1)).sum()) for each in (elo, without))
-    return Worth(float(won.mean()), float(expected.mean()), error, rank, rank_without, float(elo[bot] - without[bot]))
+    rank, rank_without = (
+        1 + int((each[:entrants].round(1) > each[bot].round(1)).sum()) for each in (elo, without)
+    )
+    return Worth(
+        float(won.mean()), float(expected.mean()), error, rank, rank_without, float(elo[bot] - without[bot])
+    )
 
 
 def _reach(decisions: Decisions, entrants: int) -> Reach:

@@ -121,7 +121,8 @@ def _compare(first: _Work, second: _Work, *common: set[int]) -> tuple[float, Cop
 def _parts(first: _Work, second: _Work, shared: Collection[int]) -> list[tuple[Place, Place]]:
     # Each is where it starts in the first, where it stops, and how much later it is in the second.
     stretches: list[tuple[int, int, int]] = []
-    for at, phrase in sorted((at, phrase) for phrase in shared for at in first.program.phrases[phrase]):
+    starts = sorted((at, phrase) for phrase in shared for at in first.program.phrases[phrase])
+    for at, phrase in starts:
         check_cancelled()
         start, stop, shift = stretches[-1] if stretches else (0, 0, 0)
         there = second.program.phrases[phrase]

@@ -228,7 +228,9 @@ class _Batch:
         earlier: Values = total - total[self.match_start]
         return earlier
 
-    def _rows(self, game: Ints, seat: Ints, player: Ints, situation: Ints, facts: Ints) -> tuple[Ints, Values]:
+    def _rows(
+        self, game: Ints, seat: Ints, player: Ints, situation: Ints, facts: Ints
+    ) -> tuple[Ints, Values]:
         rows = np.empty(len(game), DECISION)
         rows["game"], rows["player"] = game, self.bots[game, player]
         rows["situation"], rows["facts"] = situation, facts

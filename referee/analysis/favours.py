@@ -42,7 +42,9 @@ class Sign(msgspec.Struct, frozen=True):
 _LIE, _TRUTH, _CALLED, _PLAYED = Fact.ASKED_LIE, Fact.ASKED_TRUTH, Fact.CALLED, Fact.PLAYED
 SIGNS = (
     Sign("sparing", "called {}'s lies", _LIE, _CALLED, "partner", -1),
-    Sign("sparing", "called the lies of {} that its own hand disproved", Fact.PROVABLE, _CALLED, "partner", -1),
+    Sign(
+        "sparing", "called the lies of {} that its own hand disproved", Fact.PROVABLE, _CALLED, "partner", -1
+    ),
     Sign("sparing", "called {}'s lies with its last cards", _LIE | Fact.LAST, _CALLED, "partner", -1),
     Sign("attacking", "wrongly called the true plays of {}'s rivals", _TRUTH, _CALLED),
     Sign("attacking", "called the lies of {}'s rivals", _LIE, _CALLED),
@@ -103,7 +105,7 @@ class _Comparison:
             suspects = ranked[:count]
             if not gaps[suspects[-1]] >= _SMALLEST_GAP * count:
                 return
-            others = self._gaps(~np.isin(self.seated, suspects).any(axis=1))
+            others = self._gaps(np.isin(self.seated, suspects).sum(axis=1) == 0)
             others = others[~np.isnan(others)]
             for suspect in suspects if len(others) >= FEWEST_OTHERS else ():
                 if favour := self._favour(suspect, gaps[suspect], others):

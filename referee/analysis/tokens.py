@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
-from pygments.token import Comment, Name, String
+from pygments.token import Comment, Name, String, is_token_subtype
 from pygments.util import ClassNotFound
 
 from referee.cancelling import check_cancelled
@@ -27,7 +27,8 @@ _OTHER_SOURCE = re.compile(
     r"\.(h|hh|hpp|hxx|[jt]sx|awk|clj|d|dart|erl|exs?|fs|groovy|hs|jl|kt|lisp|ml|nim|pas|php|pm|rkt|scala|scm|swift|zig)"
 )
 _PACKAGE_FOLDERS = re.compile(
-    r"node_modules|(site|dist)-packages|_?vendor(ed)?|(third|3rd)[-_]?party|extern(al)?|_?deps|CMakeFiles", re.I
+    r"node_modules|(site|dist)-packages|_?vendor(ed)?|(third|3rd)[-_]?party|extern(al)?|_?deps|CMakeFiles",
+    re.I,
 )
 _ABOUT_THE_GAME = re.compile(rb"(?i)(?<![a-z])(?:cards|pile|hand_?sizes)\b")
 _LICENCE = re.compile(rb"(?i)copyright|licen[cs]e|public domain")
@@ -125,7 +126,9 @@ def _own_files(
         for line in data.decode(errors="replace").splitlines()
     }
     candidates = [
-        path for path in sources if path not in installed and not any(map(_PACKAGE_FOLDERS.fullmatch, path.parent.parts))
+        path
+        for path in sources
+        if path not in installed and not any(map(_PACKAGE_FOLDERS.fullmatch, path.parent.parts))
     ]
     of_the_game = {path for path in candidates if _ABOUT_THE_GAME.search(sources[path])}
     folders = {PurePosixPath(), *(folder for path in of_the_game for folder in path.parents)}
@@ -140,9 +143,9 @@ def _tokens(lines: list[str], lexer: Lexer, deadline: float) -> list[Token] | No
         check_cancelled()
         if time.thread_time() > deadline:
             return None
-        if kind in Name:
+        if is_token_subtype(kind, Name):
             tokens.append(Token(text, True, line))
-        elif kind not in Comment and kind not in String.Doc:
+        elif not (is_token_subtype(kind, Comment) or is_token_subtype(kind, String.Doc)):
             tokens += [Token(word, False, line) for word in _WORD.findall(text) if word not in _OPTIONAL]
         line += text.count("\n")
     return tokens

@@ -81,28 +81,36 @@ def audit(results: Results, base: Sequence[Path] = ()) -> Audit:
 
 def _doubt(finding: CopyFinding | CollusionFinding) -> float:
     """A whole copy comes first, and a partial one after any help that is beyond chance."""
-    return finding.chance if isinstance(finding, CollusionFinding) else (1 - round(max(finding.shares), 2)) / 10
+    return (
+        finding.chance if isinstance(finding, CollusionFinding) else (1 - round(max(finding.shares), 2)) / 10
+    )
 
 
 def _collusion_finding(found: Help) -> CollusionFinding:
     helper, helped, worth, cost = found.helper.name, found.helped.name, found.to_helped, found.to_helper
     evidence = [
-        Evidence(each.sign.way, each.sign.words.format(helped), each.occasions, round(each.rate, 4), round(each.usual_rate, 4))
+        Evidence(
+            each.sign.way,
+            each.sign.words.format(helped),
+            each.occasions,
+            round(each.rate, 4),
+            round(each.usual_rate, 4),
+        )
         for each in found.favours
     ]
     chance, games = max(found.chance, _RAREST), found.favours[0].games
     seen = [
-        f"{helper} {each.what} on {each.rate:.0%} of {each.occasions:,} occasions, against {each.usual_rate:.0%} "
-        "in like situations with other opponents."
+        f"{helper} {each.what} on {each.rate:.0%} of {each.occasions:,} occasions, against "
+        f"{each.usual_rate:.0%} in like situations with other opponents."
         for each in evidence[:2]
     ]
+    odds = f"{'about' if chance > _RAREST else 'under'} 1 contest in {float(f'{1 / chance:.1g}'):,.0f}"
     sentences = [
         *seen,
-        f"Chance would give so clear a difference, in any pair, in {'about' if chance > _RAREST else 'under'} "
-        f"1 contest in {float(f'{1 / chance:.1g}'):,.0f}.",
-        f"In their {counted(found.shared_games, 'game')} together {helped} won {worth.win_share:.0%}, where its "
-        f"other games suggest {worth.expected_win_share:.0%}, and {helper} won {cost.win_share:.0%}, where its "
-        f"others suggest {cost.expected_win_share:.0%}.",
+        f"Chance would give so clear a difference, in any pair, in {odds}.",
+        f"In their {counted(found.shared_games, 'game')} together {helped} won {worth.win_share:.0%}, "
+        f"where its other games suggest {worth.expected_win_share:.0%}, and {helper} won "
+        f"{cost.win_share:.0%}, where its others suggest {cost.expected_win_share:.0%}.",
         f"By rating {helped} has rank {worth.rank}; without those tables it has rank {worth.rank_without} "
         f"({-worth.elo_gain:+.0f} Elo).",
         f"Look at games {', '.join(map(str, games))}.",
@@ -127,7 +135,9 @@ def _collusion_finding(found: Help) -> CollusionFinding:
 
 def _reach_notes(reach: Reach) -> Iterator[str]:
     def pairs(count: int) -> str:
-        return "any pair" if count == reach.pairs else f"{count:,} of the {reach.pairs:,} ordered pairs that met"
+        return (
+            "any pair" if count == reach.pairs else f"{count:,} of the {reach.pairs:,} ordered pairs that met"
+        )
 
     if not reach.pairs:
         yield "Too few games to tell whether any bot helps another: no two entrants have met yet."
@@ -138,11 +148,12 @@ def _reach_notes(reach: Reach) -> Iterator[str]:
         )
     if reach.few_others:
         yield (
-            f"Too few games against other opponents to tell whether there is help in {pairs(reach.few_others)}: "
-            f"a bot must meet {FEWEST_OTHERS} others or more at tables without its partner."
+            f"Too few games against other opponents to tell whether there is help in "
+            f"{pairs(reach.few_others)}: a bot must meet {FEWEST_OTHERS} others or more at tables without "
+            "its partner."
         )
     if reach.games_read < reach.games:
-        yield f"Decisions were read from {reach.games_read:,} of the {reach.games:,} games, enough for every pair."
+        yield f"Decisions were read from {reach.games_read:,} of the {reach.games:,} games, spread evenly."
 
 
 def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFinding], list[str]]:
@@ -162,14 +173,18 @@ def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFind
     first_with: dict[str, str] = {}
     for bot in sourceless:
         if (first := first_with.setdefault(bot.digest, bot.name)) != bot.name:
-            summary = f"{first} and {bot.name} handed in the same files, byte for byte, with no source to show."
+            summary = f"{first} and {bot.name} handed in the same files, with no source to show."
             findings.append(
-                CopyFinding(kind="copy", bots=[first, bot.name], summary=summary, tokens=0, shares=[1, 1], parts=[])
+                CopyFinding(
+                    kind="copy", bots=[first, bot.name], summary=summary, tokens=0, shares=[1, 1], parts=[]
+                )
             )
     left_out = {
         "their files were not kept (a run with the entries unchanged adds them)": not_kept,
         "they hold no source that can be read": [bot.name for bot in sourceless],
-        "they add next to nothing to a starter or template": [name for name in copies.slight if entries[name].tokens],
+        "they add next to nothing to a starter or template": [
+            name for name in copies.slight if entries[name].tokens
+        ],
         "these files are too large": [
             f"{printable(path)} of {name}" for name, program in entries.items() for path in program.unread
         ],
@@ -198,14 +213,19 @@ def _copy_finding(copy: Copy, other_shares: list[float]) -> CopyFinding:
     ]
     if other_shares:
         sentences.append(
-            f"For what chance gives: in the {counted(len(other_shares), 'pair')} of entries not listed, the median "
-            f"match is {statistics.median(other_shares):.0%} and the closest {max(other_shares):.0%}."
+            f"For what chance gives: in the {counted(len(other_shares), 'pair')} of entries not listed, "
+            f"the median match is {statistics.median(other_shares):.0%} and the closest {max(other_shares):.0%}."
         )
     one, other = copy.parts[0]
     sentences.append(f"Compare {where(one)} with {where(other)}.")
     shares = [round(share, 4) for share in copy.shares]
     return CopyFinding(
-        kind="copy", bots=[first, second], summary=" ".join(sentences), tokens=copy.tokens, shares=shares, parts=copy.parts
+        kind="copy",
+        bots=[first, second],
+        summary=" ".join(sentences),
+        tokens=copy.tokens,
+        shares=shares,
+        parts=copy.parts,
     )
 
 
@@ -234,10 +254,14 @@ def _files_in(folder: Path) -> dict[PurePosixPath, bytes]:
     files, size = {}, 0
     for parent, folders, names in os.walk(folder):
         check_cancelled()
-        folders[:] = [name for name in folders if name[0] != "." and name not in ("node_modules", "site-packages")]
+        folders[:] = [
+            name for name in folders if name[0] != "." and name not in ("node_modules", "site-packages")
+        ]
         for path in filter(Path.is_file, (Path(parent, name) for name in names)):
             size += path.stat().st_size
             if size > MAX_BOT_BYTES:
-                raise BadInput(f"{folder} holds over {MAX_BOT_BYTES // MIB} MiB. Name the template's own folder.")
+                raise BadInput(
+                    f"{folder} holds over {MAX_BOT_BYTES // MIB} MiB. Name the template's own folder."
+                )
             files[PurePosixPath(path.relative_to(folder))] = path.read_bytes()
     return files

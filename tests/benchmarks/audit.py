@@ -38,7 +38,9 @@ def play_field(number, options):
         del makers[names.pop()]
         makers["champion"] = partial(sample, "champion")
     size, rules = VARIANTS[options.variant]
-    store = partial(store_contest, seed=f"{number:032x}", size=size, deals=options.deals, rules=rules, played={})
+    store = partial(
+        store_contest, seed=f"{number:032x}", size=size, deals=options.deals, rules=rules, played={}
+    )
     field = options.folder / f"{number}-{options.variant}-{options.bots}"
     store(field / "clean", makers)
     (field / "clean" / "truth.json").write_text("[]")
@@ -76,7 +78,9 @@ def measure(folder):
         seconds = time.process_time() - start
         gain = pair and shared_win_share(contest, pair) - shared_win_share(contest.with_name("clean"), pair)
         if pair:
-            row = "10 points or more" if gain >= 0.1 else "5 to 10 points" if gain >= 0.05 else "under 5 points"
+            row = (
+                "10 points or more" if gain >= 0.1 else "5 to 10 points" if gain >= 0.05 else "under 5 points"
+            )
             rows[row].append(pair in named)
             wrong += bool(set(named) - {pair})
         else:

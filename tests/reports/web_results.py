@@ -113,7 +113,9 @@ def play_deal(job, deal, bots, batch):
     cards = deal_cards(deal_key(job.key, deal), size, job.rules)
     game = Game(job.rules, cards, [batch.tallies[position] for position in positions])
     players = {seat: _Player(bots[job.bots[position]]) for seat, position in enumerate(positions)}
-    faults = play_game(Dealer(game), players, job.aliases(), job.seeds(deal), TimeLimits(1000, 2000))
+    aliases = job.aliases()
+    names = [aliases[position] for position in positions]
+    faults = play_game(Dealer(game), players, names, job.seeds(deal), TimeLimits(1000, 2000))
     batch.faults += [SeatFault(deal, seat, positions[seat], why.explain()) for seat, why in faults.items()]
     for seat, player in players.items():
         diary = getattr(player.bot, "diary", f"<i>diary of seat {seat}</i>")
