@@ -21,6 +21,7 @@ PHRASE = 12
 MOST_BYTES = 500_000
 # Pygments takes quadratic time on some text that no person would write.
 _MOST_SECONDS = 10
+_TOKENS_A_CHECK = 100
 
 # Beyond the languages that referee builds: headers, and what a bot.toml may run.
 _OTHER_SOURCE = re.compile(
@@ -139,10 +140,11 @@ def _own_files(
 
 def _tokens(lines: list[str], lexer: Lexer, deadline: float) -> list[Token] | None:
     tokens, line = [], 1
-    for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
-        check_cancelled()
-        if time.thread_time() > deadline:
-            return None
+    for index, (_, kind, text) in enumerate(lexer.get_tokens_unprocessed("\n".join(lines) + "\n")):
+        if index % _TOKENS_A_CHECK == 0:
+            check_cancelled()
+            if time.thread_time() > deadline:
+                return None
         if is_token_subtype(kind, Name):
             tokens.append(Token(text, True, line))
         elif not (is_token_subtype(kind, Comment) or is_token_subtype(kind, String.Doc)):
@@ -160,6 +162,7 @@ def _phrases(tokens: list[Token]) -> Iterator[int]:
         if token.is_name:
             last_used[token.text] = index
     for start in range(len(tokens) - PHRASE + 1):
-        check_cancelled()
+        if start % _TOKENS_A_CHECK == 0:
+            check_cancelled()
         window = enumerate(marks[start : start + PHRASE])
         yield hash(tuple([0 if type(mark) is int and mark > place else mark for place, mark in window]))

@@ -1,5 +1,6 @@
 """Looks for copied entries and for help at the table, and says what it saw. It changes nothing."""
 
+import functools
 import os
 import re
 import statistics
@@ -166,8 +167,7 @@ def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFind
         elif not provenance.sample:
             files = {file.path: file.data for file in stored_files(results, bot) if file.data}
             entries[bot.name] = read_program(files)
-    samples = {f"sample:{name}": read_program(_files_in(samples_folder() / name)) for name in sample_names()}
-    copies = find_copies(entries, samples, templates)
+    copies = find_copies(entries, _samples(), templates)
     sourceless = [bot for bot in results.entrants if bot.name in entries and not entries[bot.name].tokens]
     findings = [_copy_finding(copy, copies.other_shares) for copy in copies.found]
     first_with: dict[str, str] = {}
@@ -196,8 +196,8 @@ def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFind
     ]
     if copies.has_common_code:
         notes.append(
-            "Many entries share some code, which counts only where two are almost wholly alike. If you handed "
-            "it out, name it as a base and audit again."
+            "Many entries share some code, which counts only where two are almost wholly alike. If you "
+            "handed it out, name it as a base and audit again."
         )
     return findings, notes
 
@@ -214,7 +214,8 @@ def _copy_finding(copy: Copy, other_shares: list[float]) -> CopyFinding:
     if other_shares:
         sentences.append(
             f"For what chance gives: in the {counted(len(other_shares), 'pair')} of entries not listed, "
-            f"the median match is {statistics.median(other_shares):.0%} and the closest {max(other_shares):.0%}."
+            f"the median match is {statistics.median(other_shares):.0%} and the closest "
+            f"{max(other_shares):.0%}."
         )
     one, other = copy.parts[0]
     sentences.append(f"Compare {where(one)} with {where(other)}.")
@@ -233,11 +234,17 @@ def where(place: Place) -> str:
     return f"{place.bot}'s {place.file}:{place.first_line}-{place.last_line}"
 
 
-def _our_templates() -> Iterator[Program]:
-    yield read_program(_files_in(samples_folder() / "starters"), whole=True)
+@functools.cache
+def _samples() -> dict[str, Program]:
+    return {f"sample:{name}": read_program(_files_in(samples_folder() / name)) for name in sample_names()}
+
+
+@functools.cache
+def _our_templates() -> list[Program]:
+    files = _files_in(samples_folder() / "starters")
     protocol = (samples_folder().parent / "protocol.md").read_bytes()
-    examples = re.findall(rb"```python\n(.*?)```", protocol, re.DOTALL)
-    yield read_program({PurePosixPath("example.py"): b"".join(examples)}, whole=True)
+    files[PurePosixPath("example.py")] = b"".join(re.findall(rb"```python\n(.*?)```", protocol, re.DOTALL))
+    return [read_program(files, whole=True)]
 
 
 def _host_template(path: Path) -> Program:
