@@ -1,6 +1,7 @@
 """Runs the real `referee` command, and writes the configs and bots that tests give it."""
 
 import contextlib
+import io
 import json
 import os
 import shutil
@@ -12,6 +13,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from referee.cli.main import parse
 
 ROOT = Path(__file__).parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
@@ -57,6 +60,23 @@ def write_config(folder, bots=THREE_SAMPLES, rules=None, limits=None, file="t.to
     return path
 
 
+def write_quick_config(folder, bots=THREE_SAMPLES, *others, **settings):
+    """For a test of the run itself: a cheap bot plays under each sample's name."""
+    need("perl")
+    quick = {"path": str(PROGRAMS / "quick.pl")}
+    bots = [quick | {"name": bot} if isinstance(bot, str) else bot for bot in bots]
+    return write_config(folder, bots, *others, **settings)
+
+
+def printed(*words):
+    """The stdout of a command that only reads, run in this process, which spares it the start-up."""
+    output = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(io.StringIO()):
+        arguments = parse(list(map(str, words)))
+        assert not arguments.run(arguments)
+    return output.buffer.getvalue().decode()
+
+
 def write_bot(path, on_message="pass", setup="", at_exit=""):
     """A Python bot that plays soundly, after `on_message` has had its way with `m` and `reply`."""
     source = (PROGRAMS / "template.py").read_text()
@@ -73,13 +93,13 @@ def write_bot(path, on_message="pass", setup="", at_exit=""):
 
 
 def standings(results, table="standings"):
-    document = json.loads(referee("standings", results, "--table", table, "--format", "json").stdout)
+    document = json.loads(printed("standings", results, "--table", table, "--format", "json"))
     rows = document[table.replace("-", "_")]
     return rows if table == "head-to-head" else {row["bot"]: row for row in rows}
 
 
 def export(results):
-    return [json.loads(line) for line in referee("export", results).stdout.splitlines()]
+    return [json.loads(line) for line in printed("export", results).splitlines()]
 
 
 def query(config, statement, *values, suffix=".results"):

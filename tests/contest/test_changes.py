@@ -7,13 +7,23 @@ import pytest
 
 from referee.contest.config import load_config
 from referee.errors import BadInput
-from tests.commands import PROGRAMS, REFEREE, export, need, query, referee, standings, write_bot, write_config
+from tests.commands import (
+    PROGRAMS,
+    REFEREE,
+    export,
+    need,
+    query,
+    referee,
+    standings,
+    write_bot,
+    write_quick_config,
+)
 from tests.library import counted_games, run
 
 
 def test_a_restored_file_is_its_old_revision_and_nothing_is_played(tmp_path):
     bot = write_bot(tmp_path / "mine.py")
-    config, original = write_config(tmp_path, [{"path": "mine.py"}, "honest"], deals=1), bot.read_text()
+    config, original = write_quick_config(tmp_path, [{"path": "mine.py"}, "honest"], deals=1), bot.read_text()
     run(config)
     first = counted_games(config)
     bot.write_text(original + "# edited")
@@ -33,7 +43,7 @@ def test_a_bot_that_returns_to_a_balanced_run_brings_back_just_the_games_that_co
     def play(names):
         bots = [{"path": "b.pl", "name": name} for name in names]
         settings = {"schedule": "balanced", "meetings": 1, "table_size": 3, "deals": 1, "sandbox": "off"}
-        config = write_config(tmp_path, bots, {"max_turns": 4}, **settings)
+        config = write_quick_config(tmp_path, bots, {"max_turns": 4}, **settings)
         run(config)
         return counted_games(config), query(config, "SELECT count(*) FROM games")[0][0]
 
@@ -50,19 +60,19 @@ def test_a_bot_that_returns_to_a_balanced_run_brings_back_just_the_games_that_co
 
 
 def test_the_table_size_may_change_while_no_game_is_stored(tmp_path):
-    config = write_config(tmp_path, deals=1)
+    config = write_quick_config(tmp_path, deals=1)
     run(config)
     for table in ("games", "starts"):
         query(config, f"DELETE FROM {table}")
     query(config, "UPDATE matches SET played = 0, stopped = 0, places = x'', tallies = x''")
-    run(write_config(tmp_path, deals=1, table_size=2))
+    run(write_quick_config(tmp_path, deals=1, table_size=2))
     assert [len(game["bots"]) for game in export(config)] == [2] * 6
 
 
 def test_clashing_submissions_are_skipped_by_name_and_the_rest_play(tmp_path):
     for file in ("x.py", "X/main.py", "honest.py", "ann.py"):
         write_bot(tmp_path / "bots" / file)
-    config = write_config(tmp_path, ["honest"], submissions="bots", deals=1)
+    config = write_quick_config(tmp_path, ["honest"], submissions="bots", deals=1)
     said = referee("tournament", config, code=2).stderr
     assert "x.py cannot start: X/ has the same name" in said
     assert "honest.py cannot start: a bot in the config has the same name" in said
@@ -76,7 +86,7 @@ def test_clashing_submissions_are_skipped_by_name_and_the_rest_play(tmp_path):
 def test_the_reading_commands_say_how_the_config_has_moved_on(tmp_path):
     for name in ("ann", "bob", "cy"):
         write_bot(tmp_path / f"bots/{name}.py")
-    config = write_config(tmp_path, [], {"max_turns": 5}, submissions="bots", deals=1)
+    config = write_quick_config(tmp_path, [], {"max_turns": 5}, submissions="bots", deals=1)
     run(config)
     (tmp_path / "bots/ann.py").touch()
     assert referee("standings", config).stderr == ""
@@ -99,7 +109,7 @@ def test_the_reading_commands_say_how_the_config_has_moved_on(tmp_path):
 
 
 def test_reading_a_config_changes_nothing_on_disk(tmp_path):
-    config = write_config(tmp_path, submissions="bots")
+    config = write_quick_config(tmp_path, submissions="bots")
     with pytest.raises(BadInput, match="no folder"):
         load_config(config)
     assert len(load_config(config, submissions_may_be_missing=True).sources) == 3
@@ -107,7 +117,7 @@ def test_reading_a_config_changes_nothing_on_disk(tmp_path):
 
 
 def test_an_entrant_can_use_the_hosts_config_without_its_bots(tmp_path):
-    config = write_config(
+    config = write_quick_config(
         tmp_path, [{"path": "theirs.py"}], {"max_turns": 1}, submissions="bots", table_size=2
     )
     done = referee("match", "sample:honest", "--config", config, "--deals", 1, cwd=tmp_path)

@@ -113,7 +113,8 @@ def test_submissions_enter_under_their_file_names_and_strays_are_noted(tmp_path)
 
 @pytest.mark.parametrize("file", sorted((ROOT / "tournaments").glob("*.toml")), ids=lambda file: file.name)
 def test_each_example_config_runs(tmp_path, file):
-    lines = [line for line in file.read_text().splitlines() if not line.startswith("deals")]
+    lines = [line for line in file.read_text().splitlines() if not line.startswith(("deals", "meetings"))]
+    lines.insert(0, "meetings = 1")
     (tmp_path / file.name).write_text("\n".join(["deals = 1", *lines]))
     done = referee("tournament", tmp_path / file.name)
     assert "forfeited" not in done.stderr

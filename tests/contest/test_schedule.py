@@ -14,7 +14,7 @@ from referee.results.job import MatchJob
 from referee.results.rows import Setup
 from referee.rules.seating import order_cycle, seating
 from referee.rules.variants import Rules
-from tests.commands import export, referee, write_config
+from tests.commands import export, referee, write_quick_config
 
 
 @pytest.mark.parametrize("size", range(2, 11))
@@ -103,24 +103,26 @@ def test_a_gauntlet_has_the_challenger_at_every_table_and_meets_the_rest_evenly(
 
 
 def field(count):
-    return [{"sample": "honest", "name": f"bot{n}"} for n in range(count)]
+    return [f"bot{n}" for n in range(count)]
 
 
 def test_a_huge_round_robin_exits_2_before_starting_any_bot(tmp_path):
-    config = write_config(tmp_path, [*field(29), {"command": "no-such-program"}])
+    config = write_quick_config(tmp_path, [*field(29), {"command": "no-such-program"}])
     said = referee("tournament", config, code=2).stderr
     assert all(words in said for words in ("27,405 tables", "balanced", "--yes"))
     assert "cannot start" in referee("tournament", config, "--yes", code=2).stderr
 
 
 def test_a_dry_run_counts_and_estimates_but_stores_nothing(tmp_path):
-    config = write_config(tmp_path, field(3), deals=5)
+    config = write_quick_config(tmp_path, field(3), deals=5)
     said = referee("tournament", config, "--dry-run").stdout
     assert all(words in said for words in ("Tables: 1\n", "Games:  15, of which 15", "Time: ", "Disk: "))
     assert list(tmp_path.iterdir()) == [config]
     referee("tournament", config)
     plan = json.loads(
-        referee("tournament", write_config(tmp_path, field(3), deals=7), "--dry-run", "--format=json").stdout
+        referee(
+            "tournament", write_quick_config(tmp_path, field(3), deals=7), "--dry-run", "--format=json"
+        ).stdout
     )
     assert (plan["games"], plan["games_to_play"], len(export(config))) == (21, 6, 15)
     assert plan["seconds"] > 0
@@ -130,7 +132,7 @@ def test_a_dry_run_counts_and_estimates_but_stores_nothing(tmp_path):
 def test_a_balanced_run_is_finished_by_running_again_and_grows_with_a_late_entry(tmp_path):
     def run(bots):
         settings = {"schedule": "balanced", "meetings": 2, "table_size": 3, "deals": 1, "sandbox": "off"}
-        config = write_config(tmp_path, field(bots), **settings)
+        config = write_quick_config(tmp_path, field(bots), **settings)
         referee("tournament", config)
         return export(config)
 

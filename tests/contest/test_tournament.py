@@ -24,6 +24,7 @@ from tests.commands import (
     wait_until,
     write_bot,
     write_config,
+    write_quick_config,
 )
 
 FOUR = (*THREE_SAMPLES, "random")
@@ -39,10 +40,12 @@ def content(games):
 
 
 def test_the_same_seed_gives_the_same_games_whatever_jobs_and_order(tmp_path):
-    games = run(write_config(tmp_path / "a", FOUR, table_size=3), "--jobs", 1)
+    games = run(write_quick_config(tmp_path / "a", FOUR, table_size=3), "--jobs", 1)
     assert len(games) == 4 * 2 * 3
-    assert run(write_config(tmp_path / "b", FOUR[::-1], table_size=3, sandbox="off"), "--jobs", 3) == games
-    other = run(write_config(tmp_path / "c", FOUR, table_size=3, seed="another seed"))
+    assert (
+        run(write_quick_config(tmp_path / "b", FOUR[::-1], table_size=3, sandbox="off"), "--jobs", 3) == games
+    )
+    other = run(write_quick_config(tmp_path / "c", FOUR, table_size=3, seed="another seed"))
     assert not {json.dumps(game["hands"]) for game in games} & {json.dumps(game["hands"]) for game in other}
     replays = collections.defaultdict(list)
     for game in games:
@@ -59,7 +62,9 @@ def test_a_process_never_sees_a_deal_twice_and_hears_names_only_if_shown(tmp_pat
         "if kind == 'game_start': log(json.dumps([born, m['players'][m['seat']], m['players'], m['hand']]))"
     )
     write_bot(tmp_path / "spy.py", code, setup="born = os.urandom(8).hex()")
-    config = write_config(tmp_path, [{"path": "spy.py"}, "honest", "counter"], deals=4, show_names=show_names)
+    config = write_quick_config(
+        tmp_path, [{"path": "spy.py"}, "honest", "counter"], deals=4, show_names=show_names
+    )
     games = run(config)
     heard = {game: json.loads(text) for game, text in query(config, "SELECT game, text FROM logs")}
     by_process = collections.defaultdict(list)
@@ -75,7 +80,7 @@ def test_a_process_never_sees_a_deal_twice_and_hears_names_only_if_shown(tmp_pat
 
 def test_a_match_ends_after_500_deals(tmp_path):
     write_bot(tmp_path / "b.py", "if kind == 'hello': log('new process')")
-    config = write_config(tmp_path, [{"path": "b.py"}, "honest"], {"max_turns": 1}, deals=501)
+    config = write_quick_config(tmp_path, [{"path": "b.py"}, "honest"], {"max_turns": 1}, deals=501)
     assert "1,002 games stopped at max_turns" in referee("tournament", config).stdout
     assert [game for (game,) in query(config, "SELECT game FROM logs ORDER BY game")] == [
         1,
@@ -104,7 +109,7 @@ def test_bots_in_three_languages_by_path_command_and_sample(tmp_path):
 def test_a_bot_that_cannot_start_stops_the_run_unless_skipped(tmp_path):
     write_bot(tmp_path / "broken.py", setup="import helper")
     (tmp_path / "helper.py").touch()
-    config = write_config(tmp_path, [{"command": "python3 broken.py"}, *THREE_SAMPLES])
+    config = write_quick_config(tmp_path, [{"command": "python3 broken.py"}, *THREE_SAMPLES])
     said = referee("tournament", config, code=2).stderr
     assert all(
         words in said for words in ("broken cannot start", "No module named", "files = [", "--skip-broken")
@@ -115,7 +120,7 @@ def test_a_bot_that_cannot_start_stops_the_run_unless_skipped(tmp_path):
 
 def test_editing_a_bot_during_a_run_changes_nothing(tmp_path):
     bot = write_bot(tmp_path / "b.py", setup="time.sleep(0.2)")
-    config = write_config(tmp_path, [{"path": "b.py"}, "honest", "counter"], sandbox="off")
+    config = write_quick_config(tmp_path, [{"path": "b.py"}, "honest", "counter"], sandbox="off")
     with start_referee("tournament", config, "--jobs", 1) as process:
         wait_until((tmp_path / "t.results").exists)
         bot.write_text("raise SystemExit")
@@ -127,17 +132,17 @@ def test_editing_a_bot_during_a_run_changes_nothing(tmp_path):
 def test_running_again_plays_only_what_is_missing(tmp_path):
     write_bot(tmp_path / "mine.py")
     bots = [{"path": "mine.py"}, "honest", "counter"]
-    first = run(write_config(tmp_path, bots))
+    first = run(write_quick_config(tmp_path, bots))
     assert "6 games, 6 already stored" in referee("tournament", tmp_path / "t.toml").stderr
 
-    more_deals = run(write_config(tmp_path, bots, deals=3))
+    more_deals = run(write_quick_config(tmp_path, bots, deals=3))
     assert (more_deals[:6], len(more_deals)) == (first, 9)
 
     # The table size stays 3, as stored, though four bots would now default to 4.
-    config = write_config(tmp_path, [*bots, "bluffer"], deals=3)
+    config = write_quick_config(tmp_path, [*bots, "bluffer"], deals=3)
     late_entry = run(config)
     assert late_entry[:9] == more_deals
-    at_once = write_config(tmp_path, [*bots, "bluffer"], deals=3, table_size=3, file="at_once.toml")
+    at_once = write_quick_config(tmp_path, [*bots, "bluffer"], deals=3, table_size=3, file="at_once.toml")
     assert content(late_entry) == content(run(at_once))
 
     write_bot(tmp_path / "mine.py", setup="version = 2")
@@ -148,14 +153,14 @@ def test_running_again_plays_only_what_is_missing(tmp_path):
     assert not {str(game["hands"]) for game in revised[9:]} & {str(game["hands"]) for game in late_entry}
     assert "no longer counts" in referee("replay", config, 1).stdout
 
-    assert run(write_config(tmp_path, THREE_SAMPLES, deals=3)) == revised[:9]
+    assert run(write_quick_config(tmp_path, THREE_SAMPLES, deals=3)) == revised[:9]
     assert "mine" not in standings(config)
     assert "Verified 63 games" in referee("verify", config).stdout
 
 
 def test_a_random_seed_has_128_bits_and_is_kept_and_a_short_one_gets_a_note(tmp_path):
-    first = run(write_config(tmp_path, seed=None, deals=1))
-    done = referee("tournament", write_config(tmp_path, seed=None))
+    first = run(write_quick_config(tmp_path, seed=None, deals=1))
+    done = referee("tournament", write_quick_config(tmp_path, seed=None))
     assert "guessable" not in done.stderr
     assert export(tmp_path / "t.toml")[:3] == first
     referee("verify", tmp_path / "t.toml")
@@ -163,18 +168,20 @@ def test_a_random_seed_has_128_bits_and_is_kept_and_a_short_one_gets_a_note(tmp_
         len(bytes.fromhex(json.loads(query(tmp_path / "t.toml", "SELECT json FROM settings")[0][0])["seed"]))
         == 16
     )
-    assert "guessable" in referee("tournament", write_config(tmp_path, seed=42, file="weak.toml")).stderr
+    assert (
+        "guessable" in referee("tournament", write_quick_config(tmp_path, seed=42, file="weak.toml")).stderr
+    )
 
 
 def test_incomparable_changes_are_refused_and_fresh_deletes_nothing(tmp_path):
-    games = run(write_config(tmp_path))
+    games = run(write_quick_config(tmp_path))
     for change, words in (
         ({"rules": {"max_turns": 9}}, "max_turns was 1000 and is now 9"),
         ({"limits": {"move_ms": 9}}, "move_ms was 1000 and is now 9"),
         ({"table_size": 2}, "table_size was 3 and is now 2"),
         ({"seed": "other"}, "the seed has changed"),
     ):
-        said = referee("tournament", write_config(tmp_path, **change), code=2).stderr
+        said = referee("tournament", write_quick_config(tmp_path, **change), code=2).stderr
         assert words in said
         assert "--fresh" in said
     assert run(tmp_path / "t.toml", "--fresh") != games
@@ -188,10 +195,10 @@ def test_killed_runs_end_with_the_games_of_an_unbroken_one_and_readers_work_mean
     slow = tmp_path / "slow"
     bots = [{"path": "b.py"}, "honest", "random"]
     env = {"SLOW": str(slow)}
-    whole = write_config(tmp_path, bots, deals=150, sandbox="off", file="whole.toml")
+    whole = write_quick_config(tmp_path, bots, deals=150, sandbox="off", file="whole.toml")
     referee("tournament", whole, env=env)
     slow.touch()
-    config = write_config(tmp_path, bots, deals=150, sandbox="off")
+    config = write_quick_config(tmp_path, bots, deals=150, sandbox="off")
     for number in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         before = stored_games(config)
         with start_referee("tournament", config, "--jobs", 1, env=os.environ | env) as process:
@@ -230,7 +237,7 @@ def test_nothing_is_left_behind(tmp_path, sandbox, ending):
     """
     write_bot(tmp_path / "b.py", code, LINGERER, at_exit="time.sleep(90)")
     bots = [{"path": "b.py"}, "honest", "counter"]
-    config = write_config(tmp_path, bots, {"max_turns": 3}, {"move_ms": 100_000}, sandbox=sandbox)
+    config = write_quick_config(tmp_path, bots, {"max_turns": 3}, {"move_ms": 100_000}, sandbox=sandbox)
     (scratch := tmp_path / "scratch").mkdir()
     with start_referee("tournament", config, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         if ending != "exit":
@@ -251,7 +258,9 @@ def test_nothing_is_left_behind(tmp_path, sandbox, ending):
 
 def test_a_second_writer_is_refused(tmp_path):
     write_bot(tmp_path / "b.py", "if asked: time.sleep(90)")
-    config = write_config(tmp_path, [{"path": "b.py"}, "honest", "counter"], limits={"move_ms": 100_000})
+    config = write_quick_config(
+        tmp_path, [{"path": "b.py"}, "honest", "counter"], limits={"move_ms": 100_000}
+    )
     with start_referee("tournament", config, "--jobs", 1) as process:
         assert "6 games" in process.stderr.readline()
         for flags in ((), ("--fresh",)):
@@ -263,7 +272,7 @@ def test_a_second_writer_is_refused(tmp_path):
 
 @pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_closed_streams_make_a_normal_run(tmp_path, closed):
-    config = write_config(tmp_path)
+    config = write_quick_config(tmp_path)
     done = subprocess.run(
         ["sh", "-c", f'"$@" {closed}', "sh", *REFEREE, "tournament", config], capture_output=True
     )
@@ -273,7 +282,7 @@ def test_closed_streams_make_a_normal_run(tmp_path, closed):
 
 def test_a_python_without_lzma_works(tmp_path):
     (tmp_path / "_lzma.py").write_text("raise ImportError('no lzma here')")
-    config = write_config(tmp_path / "contest")
+    config = write_quick_config(tmp_path / "contest")
     assert "6 games" in referee("tournament", config, env={"PYTHONPATH": str(tmp_path)}).stdout
 
 
@@ -282,9 +291,7 @@ def limited(kind, value):
 
 
 def test_running_out_of_descriptors_blames_no_bot(tmp_path):
-    config = write_config(
-        tmp_path, [{"sample": "honest", "name": str(n)} for n in range(8)], table_size=8, deals=1
-    )
+    config = write_quick_config(tmp_path, list("abcdefgh"), table_size=8, deals=1)
     said = referee(
         "tournament", config, "--jobs", 1, code=1, preexec_fn=limited(resource.RLIMIT_NOFILE, 28)
     ).stderr
@@ -293,7 +300,7 @@ def test_running_out_of_descriptors_blames_no_bot(tmp_path):
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(tmp_path):
-    config = write_config(tmp_path, deals=200, sandbox="off")
+    config = write_quick_config(tmp_path, deals=200, sandbox="off")
     said = referee("tournament", config, code=1, preexec_fn=limited(resource.RLIMIT_FSIZE, 150_000)).stderr
     assert "disk may be full" in said
     games = run(config)
@@ -305,7 +312,7 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(tmp_path):
 def test_a_broken_off_match_remembers_three_timeouts(tmp_path):
     write_bot(tmp_path / "mute.py", "if asked: time.sleep(20)")
     limits = {"move_ms": 30, "bank_ms": 0}
-    config = write_config(tmp_path, [{"path": "mute.py"}, "honest"], limits=limits, deals=5)
+    config = write_quick_config(tmp_path, [{"path": "mute.py"}, "honest"], limits=limits, deals=5)
     games = run(config)
     query(config, "DELETE FROM games WHERE number = 5")
     query(config, "DELETE FROM faults WHERE game = 5")

@@ -8,7 +8,7 @@ import pytest
 
 from referee.results.schema import FORMAT_VERSION
 from referee.rules.record import GameRecord
-from tests.commands import ROOT, export, query, referee, write_bot, write_config
+from tests.commands import ROOT, export, query, referee, write_bot, write_quick_config
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -45,7 +45,7 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    config = write_config(tmp_path_factory.mktemp("played"), deals=20)
+    config = write_quick_config(tmp_path_factory.mktemp("played"), deals=20)
     referee("tournament", config)
     return config.parent
 
@@ -95,12 +95,12 @@ def test_a_damaged_or_newer_database_gets_a_clear_error_and_is_left_alone(copy, 
 
 
 def test_missing_results_say_how_to_make_them(tmp_path):
-    assert "referee tournament" in referee("standings", write_config(tmp_path), code=2).stderr
+    assert "referee tournament" in referee("standings", write_quick_config(tmp_path), code=2).stderr
     assert not (tmp_path / "t.results").exists()
 
 
 def test_a_bots_logs_are_capped_in_all(tmp_path):
     write_bot(tmp_path / "loud.py", "if kind == 'game_start': log('x' * 16_000)")
-    config = write_config(tmp_path, [{"path": "loud.py"}, "honest"], {"max_turns": 1}, deals=1100)
+    config = write_quick_config(tmp_path, [{"path": "loud.py"}, "honest"], {"max_turns": 1}, deals=1100)
     assert "later logs are not kept" in referee("tournament", config).stderr
     assert 31 << 20 < query(config, "SELECT sum(length(text)) FROM logs")[0][0] <= 32 << 20

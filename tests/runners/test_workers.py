@@ -18,7 +18,7 @@ from referee.contest.venue import open_venue
 from referee.errors import Bug, RefereeError
 from referee.results.job import MatchJob
 from referee.runners import pool
-from tests.commands import processes_mentioning, start_referee, wait_until, write_bot, write_config
+from tests.commands import processes_mentioning, start_referee, wait_until, write_bot, write_quick_config
 from tests.library import Listener, counted_games, run
 
 
@@ -48,7 +48,7 @@ def slow_config(folder, deals, file="t.toml"):
     """Its matches take several batches. One bot crashes on some hands, and keeps nothing between games."""
     code = "if kind == 'game_start': time.sleep(0.06)\nif kind == 'game_start' and m['seed'] % 5 == 0: 1 / 0"
     write_bot(folder / "b.py", code)
-    return write_config(folder, [{"path": "b.py"}, "honest"], {"max_turns": 20}, deals=deals, file=file)
+    return write_quick_config(folder, [{"path": "b.py"}, "honest"], {"max_turns": 20}, deals=deals, file=file)
 
 
 def test_a_killed_and_a_stopped_worker_are_replaced_and_the_games_are_the_same(tmp_path, monkeypatch):
@@ -75,7 +75,9 @@ def test_ctrl_c_ends_a_run_whose_worker_is_stopped(tmp_path):
         tmp_path / "b.py",
         f"if asked: os.execv(sys.executable, ['{mark}', '-c', 'import time; time.sleep(90)'])",
     )
-    config = write_config(tmp_path, [{"path": "b.py"}, "honest"], limits={"move_ms": 100_000}, sandbox="off")
+    config = write_quick_config(
+        tmp_path, [{"path": "b.py"}, "honest"], limits={"move_ms": 100_000}, sandbox="off"
+    )
     with start_referee("tournament", config, "--jobs", 1) as process:
         wait_until(lambda: processes_mentioning(mark))
         os.kill(workers(config, process.pid)[0], signal.SIGSTOP)
@@ -94,7 +96,7 @@ async def ignore(item):
 
 
 async def test_a_workers_exception_is_our_bug_and_the_worker_goes_on(tmp_path):
-    config = load_config(write_config(tmp_path))
+    config = load_config(write_quick_config(tmp_path))
     async with open_venue(config, print) as venue:
         with pytest.raises(Bug, match=r"(?s)bug in referee.*Traceback.*ZeroDivisionError: our own") as caught:
             await venue.pool.run(stumble, tuple, ignore)
@@ -111,9 +113,9 @@ async def test_a_bot_is_admitted_while_a_match_plays_and_a_cancelled_match_frees
         f"if asked: os.execv(sys.executable, ['{mark}', '-c', 'import time; time.sleep(90)'])",
     )
     config = load_config(
-        write_config(tmp_path, [{"path": "stuck.py"}, "honest"], limits={"move_ms": 100_000})
+        write_quick_config(tmp_path, [{"path": "stuck.py"}, "honest"], limits={"move_ms": 100_000})
     )
-    late = load_config(write_config(tmp_path, ["counter"], file="late.toml"))
+    late = load_config(write_quick_config(tmp_path, ["counter"], file="late.toml"))
     job = MatchJob(1, ["stuck", "honest"], b"key", 0, 0, 2, config.rules.for_seats(2), config.limits)
     batches = []
 
@@ -157,7 +159,7 @@ HOST_PROGRAM = """
 
 
 def test_two_runs_live_in_threads_of_another_program_and_leave_it_as_it_was(tmp_path):
-    configs = [write_config(tmp_path, deals=1, file=f"{name}.toml") for name in "ab"]
+    configs = [write_quick_config(tmp_path, deals=1, file=f"{name}.toml") for name in "ab"]
     done = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(HOST_PROGRAM), *configs], capture_output=True
     )
