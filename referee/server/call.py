@@ -11,6 +11,7 @@ from starlette.responses import Response
 from referee.contest.club.club import Club
 from referee.contest.club.refusal import Refusal
 from referee.errors import BadInput
+from referee.server.auditing import Auditor
 from referee.server.board import Board
 from referee.server.visitors import Gate, Visitor
 
@@ -27,6 +28,7 @@ class Contest(msgspec.Struct):
     club: Club
     gate: Gate
     board: Board
+    auditor: Auditor
     listening_at: str
     # The entrants whose uploads are on their way.
     uploading: list[str] = []

@@ -63,6 +63,7 @@ async def describe_club(call: Call) -> dict[str, Any]:
             }
             for name in sorted({*accounts, *entered}, key=name_key)
         ],
+        "audited": call.contest.auditor.latest(),
         "has_roster": config.roster is not None,
         "has_grades": tournament is not None,
     }

@@ -12,6 +12,7 @@ from referee.contest.tournament import Options
 from referee.errors import only_first_error
 from referee.runners.pool import open_pool
 from referee.server.app import make_app
+from referee.server.auditing import Auditor
 from referee.server.board import Board
 from referee.server.call import Contest
 from referee.server.listening import answer_requests, bind
@@ -30,8 +31,10 @@ async def serve(
             open_pool(1, str(file), club.home.reaper, audience.note) as pool,
             trio.open_nursery() as nursery,
         ):
-            contest = Contest(club, Gate(club), Board(club, pool, audience.note), address)
+            board = Board(club, pool, audience.note)
+            contest = Contest(club, Gate(club), board, Auditor(club, board), address)
             await club.accounts.do(lambda accounts: accounts.save_address(address))
-            nursery.start_soon(contest.board.run)
+            nursery.start_soon(board.run)
+            nursery.start_soon(contest.auditor.run, audience.note)
             nursery.start_soon(answer_requests, listener, make_app(contest, audience.note), audience.note)
             ready(address, sign_in_link(contest.address, contest.gate.host_token))

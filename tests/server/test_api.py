@@ -6,6 +6,7 @@ import json
 import os
 import re
 import socket
+import textwrap
 import tomllib
 import zipfile
 
@@ -13,16 +14,20 @@ import pytest
 
 from referee.server.app import DOORS
 from referee.server.listening import MAX_CONNECTIONS
-from tests.commands import SEED, query, referee, wait_until, write_bot
+from tests.commands import PROGRAMS, SEED, query, referee, wait_until, write_bot
 from tests.serving import JOIN_CODE, club_config, poll, rated, serving, upload, verdict
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ROSTER = "name,public_name,note\nAnn Quill,Comet,ann-roster-secret\nBob Marsh,,bob-roster-secret\nCy Reed,,\n"
 
 
+# Enough code for a copy to stand out.
+SHARED = "def unused():\n" + textwrap.indent((PROGRAMS / "prober.py").read_text(), "    ")
+
+
 def secret_bot(folder, owner):
     code = f"if kind == 'game_start': log('{owner}-log-secret {MARKUP}')"
-    return write_bot(folder / f"{owner}.py", code, setup=f"# {owner}-source-secret")
+    return write_bot(folder / f"{owner}.py", code, setup=f"# {owner}-source-secret\n{SHARED}")
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +129,14 @@ def test_an_upload_lands_under_its_entrants_name_and_tokens_are_not_stored(club)
     assert {path.stem for path in (club.config.parent / "bots").glob("[!.]*")} == {"Ann Quill", "Bob Marsh"}
     kept = b"".join(file.read_bytes() for file in (club.log, *club.config.with_suffix(".ladder").iterdir()))
     assert not any(token.encode() in kept for token in club.tokens.values())
+
+
+def test_the_hosts_page_shows_the_audits_findings(club):
+    found = poll(
+        club.owner, "/api/host", lambda host: host["audited"] and host["audited"]["audit"]["findings"]
+    )
+    assert sorted(found["audited"]["audit"]["findings"][0]["bots"]) == ["Ann Quill", "Bob Marsh"]
+    assert "Alike in source" in club.owner.get("/host").text
 
 
 def test_the_public_standings_have_the_fields_of_the_command(club):

@@ -1,0 +1,68 @@
+"""Audits the latest results in a worker, while the host is looking."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import trio
+
+from referee.contest.audit import Audit, audit
+from referee.contest.club.club import Club
+from referee.errors import RefereeError
+from referee.results.reader import results_if_any
+from referee.runners.pool import open_pool
+from referee.runtime.supervisor import Supervisor
+from referee.server.board import Board
+
+_LEAST_REST_SECONDS = 10
+# An audit of a large contest takes a minute, which the games need more.
+_REST_FOR_WORK = 10
+
+
+class Audited(msgspec.Struct):
+    # "ladder" or "tournament".
+    results: str
+    made: datetime
+    audit: Audit
+
+
+class Auditor:
+    def __init__(self, club: Club, board: Board) -> None:
+        self._club, self._board = club, board
+        self._latest: Audited | None = None
+        self._wanted = trio.Event()
+
+    def latest(self) -> Audited | None:
+        """Asking is what makes it bring this up to date."""
+        self._wanted.set()
+        return self._latest
+
+    async def run(self, note: Callable[[str], None]) -> None:
+        audited = None
+        while True:
+            await self._wanted.wait()
+            self._wanted = trio.Event()
+            results = self._board.current
+            if audited == (state := (results, self._club.changes[results])):
+                continue
+            started = trio.current_time()
+            if found := await self._audit(self._board.folder(results), note):
+                self._latest, audited = Audited(results, datetime.now(UTC), found), state
+            await trio.sleep(max(_LEAST_REST_SECONDS, _REST_FOR_WORK * (trio.current_time() - started)))
+
+    async def _audit(self, folder: Path, note: Callable[[str], None]) -> Audit | None:
+        async def ignore(item: object) -> None:
+            pass
+
+        try:
+            # A worker of its own, whose memory goes with it.
+            async with open_pool(1, str(self._club.config.file), self._club.home.reaper, note) as pool:
+                return await pool.run(_audit_folder, lambda: (folder,), ignore)
+        except (RefereeError, OSError) as error:
+            return Audit([], [f"The audit failed: {error}"])
+
+
+def _audit_folder(folder: Path, deliver: Callable[[object], None], supervisor: Supervisor) -> Audit | None:
+    with results_if_any(folder) as results:
+        return audit(results) if results else None
