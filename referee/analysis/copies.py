@@ -38,13 +38,13 @@ class Copy(msgspec.Struct):
 
 
 class Copies(msgspec.Struct):
-    found: list[Copy]
+    found: list[Copy] = []
     # For each pair of entries with code of their own that is no copy: the share of the shorter that matches.
-    other_shares: list[float]
+    other_shares: list[float] = []
     # Entries with too little code of their own to compare.
-    slight: list[str]
+    slight: list[str] = []
     # Many entries hold the same code, which may be a template.
-    has_common_code: bool
+    has_common_code: bool = False
 
 
 class _Work:

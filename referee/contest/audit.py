@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 
 from referee.analysis.collusion import Help, Reach, find_help
-from referee.analysis.copies import Copy, Place, find_copies
+from referee.analysis.copies import Copies, Copy, Place, find_copies
 from referee.analysis.favours import FEWEST_DEALS, FEWEST_OTHERS
 from referee.analysis.tokens import Program, read_program
 from referee.cancelling import check_cancelled
@@ -158,7 +158,7 @@ def _reach_notes(reach: Reach) -> Iterator[str]:
 
 
 def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFinding], list[str]]:
-    templates = [*map(_host_template, base), *_our_templates()]
+    templates = list(map(_host_template, base))
     entries, not_kept = {}, []
     for bot in results.entrants:
         provenance = results.provenance(bot)
@@ -167,7 +167,7 @@ def _audit_source(results: Results, base: Sequence[Path]) -> tuple[list[CopyFind
         elif not provenance.sample:
             files = {file.path: file.data for file in stored_files(results, bot) if file.data}
             entries[bot.name] = read_program(files)
-    copies = find_copies(entries, _samples(), templates)
+    copies = find_copies(entries, _samples(), [*templates, *_our_templates()]) if entries else Copies()
     sourceless = [bot for bot in results.entrants if bot.name in entries and not entries[bot.name].tokens]
     findings = [_copy_finding(copy, copies.other_shares) for copy in copies.found]
     first_with: dict[str, str] = {}

@@ -14,6 +14,8 @@ import time
 from functools import partial
 from pathlib import Path
 
+from referee.analysis.collusion import find_help
+from referee.results.job import Batch
 from referee.results.reader import open_results
 from referee.rules.variants import Rules
 from tests.colluders import INNOCENT, WAYS, Helper, store_contest
@@ -38,12 +40,14 @@ def play_field(number, options):
         del makers[names.pop()]
         makers["champion"] = partial(sample, "champion")
     size, rules = VARIANTS[options.variant]
-    store = partial(
-        store_contest, seed=f"{number:032x}", size=size, deals=options.deals, rules=rules, played={}
-    )
     field = options.folder / f"{number}-{options.variant}-{options.bots}"
-    store(field / "clean", makers)
-    (field / "clean" / "truth.json").write_text("[]")
+    played = stored_matches(field / "clean") if (field / "clean" / "truth.json").exists() else {}
+    store = partial(
+        store_contest, seed=f"{number:032x}", size=size, deals=options.deals, rules=rules, played=played
+    )
+    if not played:
+        store(field / "clean", makers)
+        (field / "clean" / "truth.json").write_text("[]")
     for way in chance.sample(options.ways, options.helpers):
         helper = chance.randrange(2)
         pair = names[helper], chance.choice([name for name in names if name != names[helper]])
@@ -51,6 +55,21 @@ def play_field(number, options):
         helping = {pair[0]: partial(Helper, kinds[helper], way, pair[1:], share)}
         folder = store(field / f"{way}-{share:.0%}", makers | helping, again=pair)
         (folder / "truth.json").write_text(json.dumps(pair))
+
+
+def stored_matches(folder):
+    with open_results(folder) as results:
+        return {
+            match.first_game: Batch(
+                match.first_game,
+                match.first_deal,
+                match.totals(),
+                [game.data for game in results.games_of(match)],
+                bytearray(match.places),
+                match.stopped,
+            )
+            for match in results.matches()
+        }
 
 
 def shared_win_share(folder, pair):
@@ -66,8 +85,6 @@ def shared_win_share(folder, pair):
 
 
 def measure(folder):
-    from referee.analysis.collusion import find_help
-
     rows = {"clean": [], "10 points or more": [], "5 to 10 points": [], "under 5 points": []}
     wrong = 0
     for truth in sorted(folder.glob("*/*/truth.json")):
