@@ -29,15 +29,18 @@ class Verdict(msgspec.Struct):
     high: float
 
 
-def judge(new: Floats, old: Floats, seats: int, margin: float) -> Verdict:
-    """`new` and `old` are each bot's wins by deal, out of `seats` games on that deal."""
+def judge(new: Floats, old: Floats, seats: int, margin: float, pairs: int = 1) -> Verdict:
+    """`new` and `old` are each bot's wins by deal, out of `seats` games on that deal.
+
+    The error rate is shared among as many `pairs` as might be judged.
+    """
     # Two imaginary deals, one won by each bot, keep the interval open when nothing has differed yet.
     new, old = np.append(new, (1, 0)) / seats, np.append(old, (0, 1)) / seats
     # The test is on the lead in win share. On the Elo scale, a bot that never wins has no bounded error.
     lead, middle = float((new - old).mean()), float((new + old).mean()) / 2
     variance = float((new - old).var(ddof=1)) / len(new)
     ratio = (_TUNED_GAP / ELO_PER_NAT * middle * (1 - middle)) ** 2 / variance
-    reach = math.sqrt(variance * (1 + 1 / ratio) * math.log((1 + ratio) / ERROR_RATE**2))
+    reach = math.sqrt(variance * (1 + 1 / ratio) * math.log((1 + ratio) / (ERROR_RATE / pairs) ** 2))
     rarest = _LEAST_WINS / (len(new) * seats)
     gap, low, high = (_as_elo(middle, value, rarest) for value in (lead, lead - reach, lead + reach))
     if low > 0 or high < 0:

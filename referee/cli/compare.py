@@ -1,26 +1,28 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 import trio
 
 from referee.analysis.sequential import DEFAULT_MARGIN, Verdict
 from referee.cli.arguments import add_jobs, number, whole_number
-from referee.cli.console import Console
+from referee.cli.console import Console, note, quoted
 from referee.cli.match import note_how_to_replay
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.comparison import Comparison, compare, comparison_field
+from referee.contest.comparison import Comparison, Terms, compare, comparison_field
 from referee.contest.config import Config
-from referee.entries.source import from_argument
+from referee.entries.source import Source, from_argument
 from referee.errors import BadInput
+from referee.reports.formats import Grid, as_table, percent, rounded
 from referee.rules.variants import MAX_SEATS
+from referee.text import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW", help=BOT_HELP)
-    parser.add_argument("old", metavar="OLD", help="the version to beat")
     parser.add_argument(
-        "--against", metavar="BOT", action="append", default=[], help="an opponent; repeat it for more"
+        "old", metavar="OLD", nargs="+", help="the version to beat; name more to rank them all"
     )
     parser.add_argument(
         "--margin",
@@ -36,62 +38,142 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=200_000,
         help="give up after this many games (default: %(default)s)",
     )
-    parser.add_argument("--results", metavar="DIR", type=Path, help="default: a new compare-N.results")
+    parser.add_argument(
+        "--results",
+        metavar="DIR",
+        type=Path,
+        help="default: a new compare-N.results. The same comparison in DIR goes on; other results there are "
+        "set aside, into DIR/old-N",
+    )
+    add_comparison_arguments(parser)
+
+
+def add_comparison_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against", metavar="BOT", action="append", default=[], help="an opponent; repeat it for more"
+    )
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_jobs(parser)
-    add_table_arguments(parser)
+    add_table_arguments(parser, same_if=" against opponents of the same names")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = _config(arguments)
-    new, old, *opponents = (source.name for source in config.sources)
+    bots = [from_argument(bot) for bot in (arguments.new, *arguments.old)]
+    config = comparison_config(arguments, "compare", bots, ("new", "old") if len(bots) == 2 else ())
+    games_per_deal = len(bots) * (config.table_size or 0)
+    config.deals = arguments.max_games // games_per_deal
+    if not config.deals:
+        raise BadInput(f"one deal takes {games_per_deal:,} games with this many bots. Raise --max-games.")
+    names = [source.name for source in config.sources]
+    versions, opponents = names[: len(bots)], names[len(bots) :]
+    latest = "No round of deals had been finished."
     with Console() as console:
-        console.note(f"Comparing {new} with {old}, each against {', '.join(opponents)}.")
+        console.note(
+            f"Comparing {versions[0]} with {', '.join(versions[1:])}, each against {', '.join(opponents)}."
+        )
 
         def so_far(comparison: Comparison) -> None:
-            console.note(f"{comparison.games:>9,} games: {_gap(comparison.verdict)}")
+            nonlocal latest
+            estimate = _estimate(comparison)
+            latest = f"So far, after {comparison.games:,} games: {estimate}."
+            console.note(f"{comparison.games:>9,} games: {estimate}")
 
-        comparison = trio.run(compare, config, arguments.margin, arguments.jobs, console, so_far)
-    verdict, games, forfeits = comparison.verdict, comparison.games, comparison.forfeits
+        try:
+            terms = Terms(len(bots), arguments.margin)
+            comparison = trio.run(compare, config, terms, arguments.jobs, console, so_far)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(f"{latest} {how_to_go_on(config)}")
+            raise
     if arguments.format == "json":
-        figures = {"elo_gap": verdict.gap, "elo_low": verdict.low, "elo_high": verdict.high}
-        answer = {
-            "new": new,
-            "old": old,
-            "verdict": verdict.outcome,
-            "margin": arguments.margin,
-            "games": games,
-        }
-        print(json.dumps(answer | {key: round(value, 1) for key, value in figures.items()}), flush=True)
+        print(json.dumps(comparison_json(comparison, versions, arguments.margin)), flush=True)
+    elif len(versions) == 2:
+        print(_verdict_text(comparison, *versions, margin=arguments.margin), flush=True)
     else:
-        sentence = {
-            "better": f"{new} is better than {old}.",
-            "worse": f"{new} is worse than {old}.",
-            "same": f"No difference above {arguments.margin:g} Elo between {new} and {old}.",
-            "undecided": "Undecided. Raise --max-games or --margin.",
-        }[verdict.outcome]
-        print(f"{sentence}\nGap: {_gap(verdict)}, after {games:,} games.", flush=True)
-    if forfeits:
-        console.note(
-            f"There were {forfeits:,} forfeits, which count as losses. See: referee standings --table faults"
-        )
+        print(_ranking_text(comparison, arguments.margin), flush=True)
+    note_forfeits(comparison, config)
     note_how_to_replay(config)
 
 
-def _config(arguments: argparse.Namespace) -> Config:
-    config = quick_config(arguments, "compare")
+def comparison_config(
+    arguments: argparse.Namespace, name: str, versions: list[Source], tags: tuple[str, ...]
+) -> Config:
+    config = quick_config(arguments, name)
     against = [from_argument(bot) for bot in arguments.against]
     seats = config.table_size = arguments.seats or max(config.table_size or 0, len(against) + 1)
     if len(against) >= min(seats, MAX_SEATS):
         raise BadInput(
             f"{len(against)} opponents leave no seat free. Name fewer, or raise --seats (at most 10)."
         )
-    config.sources = comparison_field(
-        from_argument(arguments.new), from_argument(arguments.old), against, seats
-    )
-    config.deals = arguments.max_games // (2 * seats)
+    config.sources = comparison_field(versions, against, seats, tags)
     return config
 
 
-def _gap(verdict: Verdict) -> str:
+def how_to_go_on(config: Config) -> str:
+    return f"To go on, run the same command with --results {quoted(config.results)}"
+
+
+def note_forfeits(comparison: Comparison, config: Config) -> None:
+    if comparison.forfeits:
+        note(
+            f"{counted(comparison.forfeits, 'forfeit')} counted as lost. "
+            f"See: referee standings {quoted(config.results)} --table faults"
+        )
+
+
+def comparison_json(comparison: Comparison, versions: list[str], margin: float) -> dict[str, Any]:
+    verdict = comparison.verdict
+    ranking = [
+        {"rank": rank, "bot": row.bot, "win_share": rounded(row.win_share)}
+        | _figures(row.against_first or Verdict("same", 0, 0, 0))
+        | {"against_next": row.against_next and row.against_next.outcome, "forfeits": row.forfeits}
+        for rank, row in enumerate(comparison.ranking, start=1)
+    ]
+    return (
+        {"new": versions[0], "old": versions[1], "verdict": verdict.outcome}
+        | {"margin": margin, "games": comparison.games}
+        | _figures(verdict)
+        | {"forfeits": comparison.forfeits, "ranking": ranking}
+    )
+
+
+def describe_gap(verdict: Verdict) -> str:
     return f"{verdict.gap:+.0f} Elo (95% interval {verdict.low:+.0f} to {verdict.high:+.0f})"
+
+
+def _figures(verdict: Verdict) -> dict[str, Any]:
+    figures = {"elo_gap": verdict.gap, "elo_low": verdict.low, "elo_high": verdict.high}
+    return {key: round(value, 1) for key, value in figures.items()}
+
+
+def _estimate(comparison: Comparison) -> str:
+    if len(comparison.ranking) == 2:
+        return describe_gap(comparison.verdict)
+    return ", ".join(f"{row.bot} wins {percent(row.win_share)}" for row in comparison.ranking)
+
+
+def _verdict_text(comparison: Comparison, *versions: str, margin: float) -> str:
+    new, old = versions
+    sentence = {
+        "better": f"{new} is better than {old}.",
+        "worse": f"{new} is worse than {old}.",
+        "same": f"No difference above {margin:g} Elo between {new} and {old}.",
+        "undecided": "Undecided. Raise --max-games or --margin.",
+    }[comparison.verdict.outcome]
+    return f"{sentence}\nGap: {describe_gap(comparison.verdict)}, after {comparison.games:,} games."
+
+
+def _ranking_text(comparison: Comparison, margin: float) -> str:
+    words = {"same": f"within {margin:g} Elo"}
+    rows = [
+        [
+            str(rank),
+            row.bot,
+            percent(row.win_share),
+            describe_gap(row.against_first) if row.against_first else "",
+            words.get(row.against_next.outcome, row.against_next.outcome) if row.against_next else "",
+        ]
+        for rank, row in enumerate(comparison.ranking, start=1)
+    ]
+    table = as_table(Grid(["#", "Bot", "Wins", "Gap to the first", "Against the next"], rows, [1, 3, 4]))
+    advice = "" if comparison.is_decided else " To decide the rest, raise --max-games or --margin."
+    return f"{table}\nAfter {comparison.games:,} games.{advice}"

@@ -19,6 +19,7 @@ COMMANDS = {
         "check": "test a bot against the protocol, step by step",
         "match": "play a quick tournament with no config",
         "compare": "find out whether a new version of a bot is better",
+        "tune": "search for the best arguments of a bot",
         "play": "take a seat yourself",
         "games": "list games, by bot, by loss or by forfeit",
         "replay": "tell the story of one game",

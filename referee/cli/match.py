@@ -3,12 +3,13 @@ from pathlib import Path
 
 from referee.cli.arguments import add_format, add_jobs, whole_number
 from referee.cli.console import note, quoted
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, table_flags
 from referee.cli.tournament import play_and_print
 from referee.contest.config import Config
 from referee.contest.fillers import with_samples
 from referee.contest.tournament import Options
 from referee.entries.source import from_argument
+from referee.results.reader import open_results
 from referee.results.rows import MAX_DEALS
 
 
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", action="store_true", help="play over 2,000 tables")
     add_jobs(parser)
     add_format(parser)
-    add_table_arguments(parser)
+    add_table_arguments(parser, same_if=" for bots of the same names and revisions")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -35,6 +36,18 @@ def run(arguments: argparse.Namespace) -> None:
     options = Options(jobs=jobs, fresh=arguments.fresh, confirmed=arguments.yes, trace=arguments.wire)
     play_and_print(config, options, arguments.format)
     note_how_to_replay(config)
+    with open_results(config.results) as results:
+        seed, is_revised = results.setup.seed, any(bot.revision > 1 for bot in results.entrants)
+    note(f"The seed was {quoted(seed)}.")
+    # In a new folder every bot would be revision 1, and get other deals.
+    if not is_revised:
+        flags = [
+            f"--seed={seed}",
+            f"--deals={config.deals}",
+            *table_flags(arguments),
+            *["--yes"] * arguments.yes,
+        ]
+        note(f"  Play it again:    referee match {' '.join(map(quoted, [*arguments.bots, *flags]))}")
 
 
 def note_how_to_replay(config: Config) -> None:

@@ -1,19 +1,23 @@
 import argparse
+from pathlib import Path
 
 import trio
 
-from referee.cli.console import Console
+from referee.cli.console import Console, note, quoted
 from referee.cli.person import Left, Person
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.by_hand import play_by_hand
+from referee.contest.by_hand import PERSON, play_by_hand
 from referee.contest.fillers import with_samples
-from referee.entries.source import from_argument
+from referee.entries.source import Source, from_argument
 from referee.errors import BadInput
 from referee.rules.variants import MAX_SEATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bots", metavar="BOT", nargs="*", help=f"{BOT_HELP}; samples fill the empty seats")
+    parser.add_argument(
+        "--results", metavar="DIR", type=Path, help="default: a new play-N.results. Any in DIR are set aside"
+    )
     add_table_arguments(parser)
 
 
@@ -24,8 +28,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise BadInput(
             f"{len(arguments.bots)} bots leave you no seat. Name fewer, or raise --seats (at most 10)."
         )
-    config.sources = with_samples([from_argument(bot) for bot in arguments.bots], seats - 1)
+    _, *config.sources = with_samples([Source(PERSON), *map(from_argument, arguments.bots)], seats)
     try:
         trio.run(play_by_hand, config, Person, Console())
     except Left:
         print("\nYou left the table.")
+        return
+    note(f"\nTo see every hand and lie: referee replay {quoted(config.results)} 1")

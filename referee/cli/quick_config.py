@@ -16,18 +16,19 @@ from referee.protocol.limits import SANDBOX_MODES, Limits
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 from referee.text import printable
 
-BOT_HELP = "a file, a folder, a zip, sample:NAME or a quoted command"
+BOT_HELP = 'a file, a folder, an archive or sample:NAME, with any arguments ("v1 call=0.9"), or a command'
 S = TypeVar("S", bound=msgspec.Struct)
 
 
-def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True) -> None:
+def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True, same_if: str = "") -> None:
+    """`same_if` says what, besides the seed, the deals depend on."""
     group = parser.add_argument_group("the table")
     group.add_argument(
         "--config", type=Path, help="start from this tournament's rules, limits and table size"
     )
     group.add_argument("--seats", metavar="N", type=whole_number(MIN_SEATS, MAX_SEATS), help="default: 4")
     if with_seed:
-        group.add_argument("--seed", help="any text, to get the same deals again (default: random)")
+        group.add_argument("--seed", help=f"any text, to get the same deals again{same_if} (default: random)")
     group.add_argument("--sandbox", choices=SANDBOX_MODES, help="default: auto")
     group.add_argument("--packages", metavar="WHICH", help="any, none, or names with commas (default: any)")
     group.add_argument("--play-on", action="store_const", const=True, help="play on for every place")
@@ -43,6 +44,27 @@ def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True)
     )
     for key in Limits.__struct_fields__:
         group.add_argument(f"--{key.replace('_', '-')}", metavar="N", type=whole_number(*bounds(Limits, key)))
+
+
+def table_flags(arguments: argparse.Namespace) -> list[str]:
+    """Those of `add_table_arguments` that were given, but for the seed."""
+    keys = (
+        "config",
+        "seats",
+        "sandbox",
+        "packages",
+        "decks",
+        "notice",
+        "max_turns",
+        *Limits.__struct_fields__,
+    )
+    given = {key.replace("_", "-"): getattr(arguments, key) for key in keys}
+    flags = [f"--{key}={value}" for key, value in given.items() if value is not None]
+    return (
+        flags
+        + ["--play-on"] * bool(arguments.play_on)
+        + ["--hidden-cards"] * (arguments.honest_count is False)
+    )
 
 
 def quick_config(arguments: argparse.Namespace, name: str) -> Config:

@@ -1,58 +1,107 @@
 """One game in which the caller has a seat, against bots."""
 
 import secrets
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from referee.cancelling import in_thread
-from referee.contest.admission import admit
+from referee.contest.admission import Field, admit, keep_revisions
 from referee.contest.audience import Audience
 from referee.contest.config import Config
 from referee.contest.venue import Venue, open_venue
 from referee.match.lineup import Lineup
 from referee.match.table import Player, play_game
 from referee.protocol.dealer import Dealer
-from referee.results.job import ALIASES
-from referee.results.keys import bot_seeds, table_key
+from referee.results.job import Batch, MatchJob, SeatFault, SeatLog
+from referee.results.keys import deal_key, table_key
+from referee.results.location import lock_results, set_aside
+from referee.results.rows import PERSON_DIGEST, Setup
+from referee.results.store import open_store
 from referee.rules.deal import deal_cards, shuffled
 from referee.rules.game import Game
+from referee.rules.record import Tally
+from referee.rules.seating import seating
 from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.supervisor import Supervisor
 
+PERSON = "Human"
+_LABEL = "play"
 # Given the names by seat, and a function to call several times a second while it keeps the table waiting.
 TakeSeat: TypeAlias = Callable[[list[str], Callable[[], None]], Player]
 
 
+class Played(NamedTuple):
+    """A finished game, as the first of a match."""
+
+    setup: Setup
+    field: Field
+    # Names by position.
+    table: list[str]
+    batch: Batch
+
+
 async def play_by_hand(config: Config, take_seat: TakeSeat, audience: Audience) -> None:
-    """The caller's player is asked from another thread, and has no clock."""
+    """The caller's player is asked from another thread, and has no clock. No bot may be called `PERSON`.
+
+    The finished game becomes game 1 in `config.results`, where any others are set aside.
+    """
     async with open_venue(config, audience.note) as venue:
-        await play_at(venue, config, take_seat, audience)
+        played = await play_at(venue, config, take_seat, audience)
+        await in_thread(_store, config, played, audience)
 
 
-async def play_at(venue: Venue, config: Config, take_seat: TakeSeat, audience: Audience) -> None:
+async def play_at(venue: Venue, config: Config, take_seat: TakeSeat, audience: Audience) -> Played:
+    """Stores nothing."""
     field = await admit(config, venue)
     field.require_all()
-    programs = [field.bots[source.name].program for source in config.sources]
-    await in_thread(_play, config, programs, take_seat, audience, venue.reaper)
+    size, seed = len(config.sources) + 1, config.seed or secrets.token_hex(16)
+    rules, key = config.rules.for_seats(size), table_key(seed, _LABEL)
+    setup = Setup(config.name, seed, size, rules, config.limits, show_names=False, schedule=_LABEL, deals=1)
+    # None for the person, since on a server a bot may have any name.
+    table = shuffled([*(source.name for source in config.sources), None], key, "seats")
+    job = MatchJob(1, [name or PERSON for name in table], key, 0, 0, 1, rules, config.limits)
+    programs = {position: field.bots[name].program for position, name in enumerate(table) if name}
+    batch = await in_thread(_play, job, programs, take_seat, venue.reaper)
+    for fault in batch.faults:
+        audience.forfeit(job.bots[fault.position], 1, fault.explanation)
+    return Played(setup, field, job.bots, batch)
 
 
-def _play(
-    config: Config, programs: Sequence[Program], take_seat: TakeSeat, audience: Audience, reaper: Reaper
-) -> None:
-    size = len(programs) + 1
-    key = table_key(config.seed or secrets.token_hex(16), "play")
-    rules = config.rules.for_seats(size)
-    *seats, own_seat = shuffled(range(size), key, "seats")
-    names = dict(zip(seats, (program.name for program in programs), strict=True)) | {own_seat: "Human"}
-    with Supervisor(reaper) as supervisor, Lineup(programs, config.limits, supervisor) as lineup:
+def _play(job: MatchJob, programs: dict[int, Program], take_seat: TakeSeat, reaper: Reaper) -> Batch:
+    """`programs` go by position; the lineup numbers them in that order."""
+    size = len(job.bots)
+    positions, aliases = seating(size, 0, 0), job.aliases()
+    seats = [positions.index(position) for position in programs]
+    (own_seat,) = set(range(size)).difference(seats)
+    batch = Batch(job.match, 0, [Tally() for _ in positions])
+    tallies = [batch.tallies[position] for position in positions]
+    game = Game(job.rules, deal_cards(deal_key(job.key, 0), size, job.rules), tallies)
+    with Supervisor(reaper) as supervisor, Lineup([*programs.values()], job.limits, supervisor) as lineup:
         faults = lineup.start_missing()
-        absent = [(seats[position], fault.reason) for position, fault in sorted(faults.items())]
-        dealer = Dealer(Game(rules, deal_cards(key, size, rules)), absent)
-        players: dict[int, Player] = {seats[position]: bot for position, bot in lineup.bots.items()}
-        players[own_seat] = take_seat([names[seat] for seat in range(size)], lineup.watch)
-        seeds, limits = bot_seeds(key, "", size), config.limits.for_games()
-        for seat, fault in play_game(dealer, players, list(ALIASES[:size]), seeds, limits).items():
+        batch.starts[0] = [seats[index] for index in lineup.new]
+        dealer = Dealer(game, [(seats[index], fault.reason) for index, fault in sorted(faults.items())])
+        players: dict[int, Player] = {seats[index]: bot for index, bot in lineup.bots.items()}
+        players[own_seat] = take_seat([job.bots[position] for position in positions], lineup.watch)
+        names = [aliases[position] for position in positions]
+        for seat, fault in play_game(dealer, players, names, job.seeds(0), job.limits.for_games()).items():
             faults[seats.index(seat)] = fault
-        for position, explanation in lineup.finish_game(faults, last=True)[0].items():
-            audience.forfeit(programs[position].name, 1, explanation)
+        explanations, logs = lineup.finish_game(faults, last=True)
+    batch.faults = [SeatFault(0, seats[n], positions[seats[n]], why) for n, why in explanations.items()]
+    batch.logs = [SeatLog(0, seats[n], positions[seats[n]], text) for n, text in logs.items()]
+    batch.add(dealer.record(), positions)
+    return batch
+
+
+def _store(config: Config, played: Played, audience: Audience) -> None:
+    digests = played.field.digests | {PERSON: PERSON_DIGEST}
+    with lock_results(config.results):
+        if aside := set_aside(config.results):
+            audience.note(f"The old results are now in {aside}.")
+        with open_store(config.results) as store, store.transaction():
+            store.plan(played.setup, digests, [played.table], _LABEL)
+            keep_revisions(store, played.field, None)
+            (table,) = store.read().tables.values()
+            store.add(played.batch, table)
+            # Nobody will play this deal from the other seats.
+            store.plan(played.setup, digests, [])

@@ -1,12 +1,13 @@
 """Fills a table's empty seats with samples."""
 
+import collections
 import itertools
 from collections.abc import Sequence
 
 import msgspec
 
-from referee.entries.source import MAX_NAME, Source, from_sample, samples_folder
-from referee.text import name_key
+from referee.entries.source import MAX_NAME, Source, from_sample, is_parameter, samples_folder
+from referee.text import name_key, printable, shorten
 
 # Fixed, because a comparison's deals are keyed on its opponents.
 _FILLERS = ("counter", "bluffer", "honest", "skeptic", "planner")
@@ -21,16 +22,22 @@ def with_samples(sources: Sequence[Source], count: int) -> list[Source]:
 
 
 def with_distinct_names(sources: Sequence[Source]) -> list[Source]:
+    """Bots that share a name are told apart by their arguments, or else by a number."""
+    shared = collections.Counter(name_key(source.name) for source in sources)
     taken: set[str] = set()
     renamed = []
     for source in sources:
-        names = itertools.chain(
-            [source.name], (f"{source.name[: MAX_NAME - 4]}-{n}" for n in itertools.count(2))
-        )
+        own = source.name if shared[name_key(source.name)] == 1 else name_with_arguments(source)
+        names = itertools.chain([own], (f"{own[: MAX_NAME - 4]}-{n}" for n in itertools.count(2)))
         name = next(name for name in names if name_key(name) not in taken)
         taken.add(name_key(name))
         renamed.append(msgspec.structs.replace(source, name=name))
     return renamed
+
+
+def name_with_arguments(source: Source) -> str:
+    words = source.arguments or filter(is_parameter, source.command)
+    return shorten(printable(" ".join([source.name, *words])), MAX_NAME).strip()
 
 
 def is_sample(source: Source) -> bool:

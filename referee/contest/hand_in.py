@@ -48,6 +48,7 @@ async def submit_bot(
 ) -> Receipt:
     """Check the bot under the config's rules, and enter it if it passes."""
     config.refuse_if_closed()
+    refuse_arguments(source)
     if config.submissions is None:
         raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
     config.submissions.mkdir(parents=True, exist_ok=True)
@@ -94,6 +95,14 @@ def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | Non
     if any(name_key(source.name) == name_key(name) for source in config.sources):
         raise BadInput(f"the name '{name}' belongs to an entry in {config.file}.", _OTHER_NAME)
     return name, None
+
+
+def refuse_arguments(source: Source) -> None:
+    if source.arguments:
+        raise BadInput(
+            f"a submission runs with no arguments. Make these the defaults in {source.name}'s own code, and "
+            f"submit it without them: {' '.join(source.arguments)}"
+        )
 
 
 def as_submission(source: Source, snapshot: Snapshot, name: str) -> Path:

@@ -73,8 +73,27 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
             raise
         raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). Check that file.") from None
     off_limits = [str(path) for path in (*private, source.path)] if source.path else None
+    if source.arguments:
+        choice, digest = _with_arguments(choice, source.arguments), digest_with(digest, source.arguments)
     recipe = choice.first_recipe()
     return Snapshot(source.name, str(folder), recipe, digest, hint, off_limits, source.submitted, choice)
+
+
+def digest_with(digest: str, arguments: list[str]) -> str:
+    """Other arguments make another revision."""
+    return fingerprint.digest(Recipe([digest, *arguments]), {}, {})
+
+
+def _with_arguments(choice: Choice, arguments: list[str]) -> Choice:
+    replace = msgspec.structs.replace
+
+    def extended(candidate: Candidate) -> Candidate:
+        recipes = [replace(recipe, command=[*recipe.command, *arguments]) for recipe in candidate.recipes]
+        return replace(candidate, recipes=recipes)
+
+    return replace(
+        choice, usual=choice.usual and extended(choice.usual), likely=[*map(extended, choice.likely)]
+    )
 
 
 def _copy_project(

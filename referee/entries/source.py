@@ -1,6 +1,7 @@
 """Works out from an entry which files are a bot's own, what it is called, and how it is run."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Collection
 from pathlib import Path
@@ -8,13 +9,15 @@ from pathlib import Path
 import msgspec
 
 from referee.entries.archive import archive_stem, is_archive
+from referee.entries.languages import interpreter, language_of
 from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
-from referee.runtime.toolchains import TOOL_NAME, is_installed
+from referee.runtime.toolchains import TOOL_NAME, is_installed, which
 from referee.text import did_you_mean, printable
 from referee.toml_file import read_toml, split_command
 
 MAX_NAME = 64
+PARAMETER_NAME = re.compile(r"-{0,2}[^\W\d][\w.-]*")
 # Where the snapshot keeps files from outside the config's folder.
 _OUTSIDE = "outside"
 
@@ -29,6 +32,8 @@ class Source(msgspec.Struct, frozen=True):
     files: dict[str, Path] = {}
     # Handed in by a player, rather than chosen by the host.
     submitted: bool = False
+    # For the program that a `path` turns out to be.
+    arguments: list[str] = []
 
     def own_paths(self) -> list[Path]:
         return [self.path] if self.path else list(self.files.values())
@@ -105,10 +110,13 @@ def from_command(
 
 
 def from_argument(argument: str) -> Source:
-    """A BOT on the command line: a file, a folder, sample:NAME or a quoted command."""
-    if argument.startswith("sample:"):
-        return from_sample(argument.removeprefix("sample:"))
+    """A BOT on the command line: a file, a folder or sample:NAME, with any arguments, or a command."""
     words = [argument] if os.path.lexists(argument) else split_command(argument)
+    if argument.startswith("sample:"):
+        first, *rest = words or [argument]
+        return msgspec.structs.replace(from_sample(first.removeprefix("sample:")), arguments=rest)
+    if len(words) > 1 and _is_entry(Path(words[0]), words):
+        return msgspec.structs.replace(from_path(Path(words[0])), arguments=words[1:])
     if len(words) > 1:
         return from_command(words, Path.cwd())
     if argument in sample_names() and not os.path.lexists(argument):
@@ -116,6 +124,23 @@ def from_argument(argument: str) -> Source:
     if not words:
         raise BadInput("the bot's argument is empty. Name a file, a folder, sample:NAME or a quoted command.")
     return from_path(Path(words[0]))
+
+
+def is_parameter(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals and PARAMETER_NAME.fullmatch(name))
+
+
+def _is_entry(path: Path, words: list[str]) -> bool:
+    """Whether the first of `words` is a bot to be built or looked into, rather than a program to start."""
+    if words[0] in sample_names() and not os.path.lexists(path) and not which(words[0]):
+        raise BadInput(f"{path}: no such file or folder. For the sample bot, write sample:{path}.")
+    if os.path.isdir(path):
+        # A folder may be called node or java.
+        return "/" in words[0] or not which(words[0]) or all(map(is_parameter, words[1:]))
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    return is_archive(path) or bool(language_of(path) and not interpreter(path))
 
 
 def file_name(path: Path) -> str:

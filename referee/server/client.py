@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 import msgspec
 
-from referee.contest.hand_in import as_submission
+from referee.contest.hand_in import as_submission, refuse_arguments
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import Source
 from referee.errors import BadInput, RefereeError
@@ -32,6 +32,7 @@ def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]
     """`report` is given each line of the check as it comes."""
     if not (token.isascii() and token.isalnum()):
         raise BadInput("that is not a token. Copy it again: it is the part of your link after token=.")
+    refuse_arguments(source)
     file_name, data = _packed(source)
     headers = {"Authorization": f"Bearer {token}"}
     try:

@@ -2,11 +2,13 @@
 
 import json
 import re
+import shlex
 import shutil
 import zipfile
 
 import pytest
 
+from tests.cli.running import command, json_lines
 from tests.commands import ROOT, SEED, export, referee, standings, write_bot, write_config
 
 CARD = r"\b[A2-9TJQK][CDHS]\b"
@@ -45,6 +47,14 @@ def test_match_fills_the_seats_keeps_its_results_and_says_how_to_replay(match):
     assert done.stderr.count("forfeited game") == 1
     assert "referee replay match-1.results 1" in done.stderr
     assert "referee games match-1.results --lost --bot='my bot'" in done.stderr
+
+
+def test_match_prints_the_command_that_repeats_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = ("--deals", 1, "--seats", 2, "--hidden-cards", "--max-turns", 9, "--jobs", 1)
+    again = re.search("again: +referee (.*)", command("match", "sample:random", *flags).stderr)[1]
+    command(*shlex.split(again))
+    assert json_lines("export", "match-1.results") == json_lines("export", "match-2.results")
 
 
 def test_games_are_listed_by_bot_by_loss_and_by_forfeit(match):

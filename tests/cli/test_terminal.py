@@ -1,28 +1,49 @@
 """The command in a real pseudo-terminal."""
 
 import fcntl
+import json
 import os
 import pty
 import re
 import select
+import shlex
 import signal
 import struct
 import subprocess
 import sys
 import termios
+import textwrap
 import time
 
 import pytest
 
-from tests.commands import REFEREE, SEED, processes_mentioning, referee, wait_until, write_bot, write_config
+from tests.cli.running import command
+from tests.commands import (
+    REFEREE,
+    ROOT,
+    SEED,
+    processes_mentioning,
+    referee,
+    wait_until,
+    write_bot,
+    write_config,
+)
 
 
 class Terminal:
-    def __init__(self, *words):
+    def __init__(self, *words, cwd=None, program=REFEREE):
         self.screen = ""
         self._master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
-        self.process = subprocess.Popen([*REFEREE, *map(str, words)], stdin=slave, stdout=slave, stderr=slave)
+        self.process = subprocess.Popen(
+            [*program, *map(str, words)],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            cwd=cwd,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
         os.close(slave)
 
     def __enter__(self):
@@ -36,7 +57,7 @@ class Terminal:
     def read(self):
         """What appears up to the next prompt, or up to the end."""
         text = b""
-        while not re.search(rb"(\]|s)> $", text):
+        while not re.search(rb"(\]|s)> $|\(Pdb\) $", text):
             assert select.select([self._master], [], [], 120)[0], self.screen
             try:
                 text += os.read(self._master, 4096)
@@ -51,9 +72,9 @@ class Terminal:
 
 
 @pytest.mark.parametrize("flags", [(), ("--seats", 2), ("--hidden-cards", "--play-on", "--decks", 2)])
-def test_a_person_plays_to_the_end_with_typos_and_no_clock(flags):
+def test_a_person_plays_to_the_end_with_typos_and_no_clock(tmp_path, flags):
     with Terminal(
-        "play", "--seed", SEED, "--move-ms", 100, "--bank-ms", 0, "--max-turns", 300, *flags
+        "play", "--seed", SEED, "--move-ms", 100, "--bank-ms", 0, "--max-turns", 300, *flags, cwd=tmp_path
     ) as terminal:
         shown = terminal.read()
         time.sleep(0.3)
@@ -75,11 +96,44 @@ def test_a_person_plays_to_the_end_with_typos_and_no_clock(flags):
     assert turns >= 5
     assert re.search(r"Places: .*\d\. Human", shown)
     assert "forfeit" not in terminal.screen
+    assert "referee replay play-1.results 1" in shown
+    results = tmp_path / "play-1.results"
+    story = command("replay", results, 1, "--bot", "Human").stdout
+    assert re.findall(r"Human held (.*)", story) == [
+        " ".join(hand.split()) for hand in re.findall(r"Your hand: (.*)\nYour turn", terminal.screen)
+    ]
+    assert re.search(r"Places: .*", story)[0] in shown
+    command("verify", results)
+    assert json.loads(command("standings", results, "--format", "json").stdout)["finished"]
+    rerun = command("replay", results, 1, "--bot", "counter", "--with", "sample:counter").stdout
+    assert re.search(r"\n0 of \d\d+ answers differed", rerun)
+
+
+def test_the_manuals_breakpoint_stops_a_bot_that_reads_piped_messages(tmp_path):
+    manual = (ROOT / "docs/lab.md").read_text()
+    stop = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    command("new", tmp_path / "v1", "--lang", "python")
+    command(
+        "match",
+        tmp_path / "v1",
+        "--seats=2",
+        "--deals=1",
+        "--jobs=1",
+        f"--results={tmp_path}/match-1.results",
+    )
+    strategy, line = tmp_path / "v1/strategy.py", '        hand: list[str] = turn["hand"]\n'
+    stop = textwrap.indent(re.sub(r"== \d+", ">= 3", stop), " " * 8)
+    strategy.write_text(strategy.read_text().replace(line, stop + line))
+    pipeline = re.search(r"referee (replay \S+) \d+ (.*\| )python3(.*)", manual)
+    script = f"{shlex.join(REFEREE)} {pipeline[1]} 1 {pipeline[2]}{shlex.quote(sys.executable)}{pipeline[3]}"
+    with Terminal("-c", script, cwd=tmp_path, program=["sh"]) as terminal:
+        assert "choose_cards" in terminal.read()
+        assert "'play'" in terminal.type("p turn['type']")
 
 
 @pytest.mark.parametrize(("leave", "code"), [("quit", 0), ("\x04", 0), (signal.SIGINT, 130)])
-def test_a_person_can_leave(leave, code):
-    with Terminal("play", "sample:random") as terminal:
+def test_a_person_can_leave(tmp_path, leave, code):
+    with Terminal("play", "sample:random", cwd=tmp_path) as terminal:
         assert "random" in terminal.read()
         if isinstance(leave, str):
             assert "You left" in terminal.type(leave)

@@ -163,7 +163,18 @@ static char *read_line(void) {
     return NULL;
 }
 
-int main(void) {
+static char **arguments;
+
+double parameter(const char *name, double fallback) {
+    size_t length = strlen(name);
+    for (char **word = arguments; *word; word++) {
+        if (strncmp(*word, name, length) == 0 && (*word)[length] == '=') fallback = atof(*word + length + 1);
+    }
+    return fallback;
+}
+
+int main(int argc, char **argv) {
+    arguments = argv + (argc > 0);
     char *line;
     while ((line = read_line())) {
         bool blank = line[strspn(line, " \t\r\n")] == '\0';

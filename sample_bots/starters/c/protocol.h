@@ -88,6 +88,9 @@ typedef struct {
     Events events;
 } Result;
 
+// The number in the argument name=value, if there is one.
+double parameter(const char *name, double fallback);
+
 // strategy.c defines these.
 Cards choose_cards(const Request *turn);
 bool should_call(const Request *claim);

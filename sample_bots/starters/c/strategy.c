@@ -8,6 +8,10 @@
 // One process plays many games in a row. Keep whatever you want to remember here.
 static Game game;
 
+// Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+static double call; // call if the claim and your own cards come to more than this share of the rank
+static int pad;     // extra cards to put down when you must lie anyway
+
 static Cards cards_of_rank(const Cards *hand, char rank) {
     Cards found = {0};
     for (int i = 0; i < hand->count; i++) {
@@ -21,7 +25,9 @@ Cards choose_cards(const Request *turn) {
     Cards honest = cards_of_rank(&turn->hand, turn->rank);
     if (honest.count > 0) return honest;
     // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-    return (Cards){.count = 1, .cards = {turn->hand.cards[0]}};
+    Cards lie = turn->hand;
+    if (lie.count > 1 + pad) lie.count = 1 + pad;
+    return lie;
 }
 
 // Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
@@ -30,12 +36,14 @@ bool should_call(const Request *claim) {
     if (claim->last || claim->noticed) return true;
     // Idea: you also know which cards you put on the pile, and who picked them up.
     int held = cards_of_rank(&claim->hand, claim->rank).count;
-    return held + claim->count > 4 * game.rules.decks;
+    return held + claim->count > call * 4 * game.rules.decks;
 }
 
 // The place to reset what you remember about one game.
 void start_game(const Game *new_game) {
     game = *new_game;
+    call = parameter("call", 1);
+    pad = (int)parameter("pad", 0);
 }
 
 // Hears each public event once, in order, before your next decision or the end of the game.

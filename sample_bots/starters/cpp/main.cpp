@@ -116,9 +116,19 @@ std::string answer(const Json& message) {
     return "";
 }
 
+std::vector<std::string> arguments;
+
 } // namespace
 
-int main() {
+double parameter(const std::string& name, double fallback) {
+    for (const std::string& word : arguments) {
+        if (word.rfind(name + "=", 0) == 0) fallback = std::stod(word.substr(name.size() + 1));
+    }
+    return fallback;
+}
+
+int main(int argc, char** argv) {
+    arguments.assign(argv + 1, argv + argc);
     std::ios::sync_with_stdio(false);
     for (std::string line; std::getline(std::cin, line);) {
         if (line.find_first_not_of(" \t\r") == line.npos) continue;

@@ -79,6 +79,9 @@ struct Result {
     std::vector<Event> events;
 };
 
+// The number in the argument name=value, if there is one.
+double parameter(const std::string& name, double fallback);
+
 // strategy.cpp defines these.
 Cards choose_cards(const Request& turn);
 bool should_call(const Request& claim);

@@ -6,6 +6,12 @@
 /// <summary>One Strategy plays many games in a row. Add fields for whatever you want to remember.</summary>
 class Strategy
 {
+    // Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+    // Call if the claim and your own cards come to more than this share of the rank.
+    private readonly double call = Parameter("call", 1);
+    // Extra cards to put down when you must lie anyway.
+    private readonly int pad = (int)Parameter("pad", 0);
+
     private int decks = 1;
 
     /// <summary>Put down at least one card from your hand. They are all announced as turn.Rank.</summary>
@@ -14,7 +20,7 @@ class Strategy
         var honest = turn.Hand.Where(card => card[0] == turn.Rank).ToArray();
         if (honest.Length > 0) return honest;
         // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-        return [turn.Hand[0]];
+        return turn.Hand.Take(1 + pad).ToArray();
     }
 
     /// <summary>Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.</summary>
@@ -24,7 +30,7 @@ class Strategy
         if (claim.Last || claim.Noticed) return true;
         // Idea: you also know which cards you put on the pile, and who picked them up.
         var held = claim.Hand.Count(card => card[0] == claim.Rank);
-        return held + claim.Count > 4 * decks;
+        return held + claim.Count > call * 4 * decks;
     }
 
     /// <summary>The place to reset what you remember about one game.</summary>
@@ -35,4 +41,10 @@ class Strategy
 
     /// <summary>Hears everyone's place.</summary>
     public void EndGame(Result result) { }
+
+    /// <summary>The number in the argument name=value, if there is one.</summary>
+    private static double Parameter(string name, double fallback) =>
+        Environment.GetCommandLineArgs().LastOrDefault(word => word.StartsWith(name + "=")) is string given
+            ? double.Parse(given[(name.Length + 1)..], System.Globalization.CultureInfo.InvariantCulture)
+            : fallback;
 }

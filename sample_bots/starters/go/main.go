@@ -9,7 +9,22 @@ import (
 	"io"
 	"log"
 	"os"
+	"strconv"
+	"strings"
 )
+
+// parameter gives the number in the argument name=value, if there is one.
+func parameter(name string, value float64) float64 {
+	for _, word := range os.Args[1:] {
+		if strings.HasPrefix(word, name+"=") {
+			var err error
+			if value, err = strconv.ParseFloat(word[len(name)+1:], 64); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	return value
+}
 
 func main() {
 	strategy := &Strategy{}

@@ -5,6 +5,12 @@
 
 package main
 
+// Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+var (
+	call = parameter("call", 1)     // call if the claim and your own cards come to more than this share of the rank
+	pad  = int(parameter("pad", 0)) // extra cards to put down when you must lie anyway
+)
+
 // Strategy plays many games in a row. Add fields for whatever you want to remember.
 type Strategy struct {
 	game Game
@@ -16,7 +22,10 @@ func (s *Strategy) ChooseCards(turn Request) []Card {
 		return honest
 	}
 	// There is no passing, so lie. Idea: give up the card whose rank you will need last.
-	return []Card{turn.Hand[0]}
+	if len(turn.Hand) > 1+pad {
+		return turn.Hand[:1+pad]
+	}
+	return turn.Hand
 }
 
 // ShouldCall says whether to call "Bullshit!" on another seat's play. Whoever is wrong takes the pile.
@@ -27,7 +36,7 @@ func (s *Strategy) ShouldCall(claim Request) bool {
 	}
 	// Idea: you also know which cards you put on the pile, and who picked them up.
 	held := len(cardsOfRank(claim.Hand, claim.Rank))
-	return held+claim.Count > 4*s.game.Rules.Decks
+	return float64(held+claim.Count) > call*float64(4*s.game.Rules.Decks)
 }
 
 // StartGame is the place to reset what you remember about one game.

@@ -6,9 +6,20 @@ import java.util.StringJoiner;
 
 /** Talks to the referee: one JSON object a line, in and out. Your bot's ideas go in Strategy.java. */
 public final class Main {
+    private static String[] arguments = {};
+
     private Main() {}
 
+    /** The number in the argument name=value, if there is one. */
+    static double parameter(String name, double fallback) {
+        for (String word : arguments) {
+            if (word.startsWith(name + "=")) fallback = Double.parseDouble(word.substring(name.length() + 1));
+        }
+        return fallback;
+    }
+
     public static void main(String[] args) throws IOException {
+        arguments = args;
         Strategy strategy = new Strategy();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {

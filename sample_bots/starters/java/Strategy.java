@@ -9,6 +9,12 @@ import java.util.List;
 
 /** One Strategy plays many games in a row. Add fields for whatever you want to remember. */
 final class Strategy {
+    // Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+    // Call if the claim and your own cards come to more than this share of the rank.
+    private final double call = Main.parameter("call", 1);
+    // Extra cards to put down when you must lie anyway.
+    private final int pad = (int) Main.parameter("pad", 0);
+
     private Protocol.Game game;
 
     /** Put down at least one card from your hand. They are all announced as turn.rank. */
@@ -16,7 +22,7 @@ final class Strategy {
         List<String> honest = cardsOfRank(turn.hand, turn.rank);
         if (!honest.isEmpty()) return honest;
         // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-        return turn.hand.subList(0, 1);
+        return turn.hand.subList(0, Math.min(1 + pad, turn.hand.size()));
     }
 
     /** Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile. */
@@ -25,7 +31,7 @@ final class Strategy {
         if (claim.last || claim.noticed) return true;
         // Idea: you also know which cards you put on the pile, and who picked them up.
         int held = cardsOfRank(claim.hand, claim.rank).size();
-        return held + claim.count > 4 * game.rules.decks;
+        return held + claim.count > call * 4 * game.rules.decks;
     }
 
     /** The place to reset what you remember about one game. */

@@ -4,6 +4,16 @@
 // Stdout is for the referee. Send debugging prints to stderr: console.error(...)
 "use strict";
 
+/** The number in the argument name=value, if there is one. */
+function parameter(name, fallback) {
+  const given = process.argv.slice(2).filter((word) => word.startsWith(`${name}=`)).pop();
+  return given === undefined ? fallback : Number(given.slice(name.length + 1));
+}
+
+// Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+const CALL = parameter("call", 1); // call if the claim and your own cards come to more than this share of the rank
+const PAD = parameter("pad", 0); // extra cards to put down when you must lie anyway
+
 /** One Strategy plays many games in a row. Keep whatever you want to remember on `this`. */
 class Strategy {
   /**
@@ -14,7 +24,7 @@ class Strategy {
     const honest = turn.hand.filter((card) => card[0] === turn.rank);
     if (honest.length > 0) return honest;
     // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-    return [turn.hand[0]];
+    return turn.hand.slice(0, 1 + PAD);
   }
 
   /**
@@ -26,7 +36,7 @@ class Strategy {
     if (claim.last || claim.noticed) return true;
     // Idea: you also know which cards you put on the pile, and who picked them up.
     const held = claim.hand.filter((card) => card[0] === claim.rank).length;
-    return held + claim.count > 4 * this.game.rules.decks;
+    return held + claim.count > CALL * 4 * this.game.rules.decks;
   }
 
   /** `game` has seat, players, first, hand, hand_sizes, seed (for your randomness), rules and limits. */

@@ -4,9 +4,21 @@ A card is a rank (A23456789TJQK) and then a suit (CDHS), so "TH" is the ten of h
 Stdout is for the referee. Send debugging prints to stderr: print(..., file=sys.stderr)
 """
 
+import sys
 from typing import Any
 
 Message = dict[str, Any]
+
+
+def parameter(name: str, default: float) -> float:
+    """The number in the argument name=value, if there is one."""
+    given = [word.removeprefix(f"{name}=") for word in sys.argv[1:] if word.startswith(f"{name}=")]
+    return float(given[-1]) if given else default
+
+
+# Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+CALL = parameter("call", 1)  # call if the claim and your own cards come to more than this share of the rank
+PAD = int(parameter("pad", 0))  # extra cards to put down when you must lie anyway
 
 
 class Strategy:
@@ -22,7 +34,7 @@ class Strategy:
         if honest:
             return honest
         # There is no passing, so lie. Idea: give up the card whose rank you will need last.
-        return [hand[0]]
+        return hand[: 1 + PAD]
 
     def should_call(self, claim: Message) -> bool:
         """Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
@@ -36,7 +48,7 @@ class Strategy:
         held = sum(card[0] == claim["rank"] for card in claim["hand"])
         in_game: int = 4 * self.game["rules"]["decks"]
         claimed: int = claim["count"]
-        return held + claimed > in_game
+        return held + claimed > CALL * in_game
 
     def start_game(self, game: Message) -> None:
         """`game` has seat, players, first, hand, hand_sizes, seed (for your randomness), rules and limits."""

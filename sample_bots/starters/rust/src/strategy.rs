@@ -9,6 +9,9 @@ use crate::protocol::{Card, Event, Game, GameResult, Request};
 #[derive(Default)]
 pub struct Strategy {
     game: Game,
+    // Set from the command line, as in: referee match "my_bot call=0.9 pad=1". referee tune searches them.
+    call: f64,  // call if the claim and your own cards come to more than this share of the rank
+    pad: usize, // extra cards to put down when you must lie anyway
 }
 
 impl Strategy {
@@ -19,7 +22,7 @@ impl Strategy {
             return honest;
         }
         // There is no passing, so lie. Idea: give up the card whose rank you will need last.
-        vec![turn.hand[0]]
+        turn.hand.iter().take(1 + self.pad).copied().collect()
     }
 
     /// Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
@@ -30,12 +33,14 @@ impl Strategy {
         }
         // Idea: you also know which cards you put on the pile, and who picked them up.
         let held = cards_of_rank(&claim.hand, claim.rank).len();
-        held + claim.count > 4 * self.game.rules.decks
+        (held + claim.count) as f64 > self.call * (4 * self.game.rules.decks) as f64
     }
 
     /// The place to reset what you remember about one game.
     pub fn start_game(&mut self, game: Game) {
         self.game = game;
+        self.call = parameter("call", 1.0);
+        self.pad = parameter("pad", 0.0) as usize;
     }
 
     /// Hears each public event once, in order, before your next decision or the end of the game.
@@ -43,6 +48,13 @@ impl Strategy {
 
     /// Hears everyone's place.
     pub fn end_game(&mut self, _result: &GameResult) {}
+}
+
+/// The number in the argument name=value, if there is one.
+fn parameter(name: &str, default: f64) -> f64 {
+    let prefix = format!("{name}=");
+    let given = std::env::args().filter(|word| word.starts_with(&prefix)).last();
+    given.map_or(default, |word| word[prefix.len()..].parse().expect("a parameter should be a number"))
 }
 
 fn cards_of_rank(hand: &[Card], rank: char) -> Vec<Card> {

@@ -1,0 +1,33 @@
+"""The file in which a search for a bot's parameters keeps its finished rounds."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from referee.errors import BadInput
+
+T = TypeVar("T")
+_FILE = "search.json"
+
+
+def read_journal(folder: Path, kind: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode((folder / _FILE).read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadInput(
+            f"{folder / _FILE} is damaged ({error}).", {"results": "Start again in another folder with {}."}
+        ) from None
+
+
+def write_journal(folder: Path, journal: msgspec.Struct) -> None:
+    """The caller holds `lock_results`. Whenever the referee is killed, the old or the new one is whole."""
+    draft = folder / f"{_FILE}.new"
+    with draft.open("wb") as file:
+        file.write(msgspec.json.encode(journal))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(folder / _FILE)
