@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import unicodedata
 from collections.abc import Collection
 from pathlib import Path
@@ -116,7 +117,7 @@ def from_argument(argument: str) -> Source:
         first, *rest = words or [argument]
         return msgspec.structs.replace(from_sample(first.removeprefix("sample:")), arguments=rest)
     if len(words) > 1 and _is_entry(Path(words[0]), words):
-        return msgspec.structs.replace(from_path(Path(words[0])), arguments=words[1:])
+        return msgspec.structs.replace(from_argument(shlex.quote(words[0])), arguments=words[1:])
     if len(words) > 1:
         return from_command(words, Path.cwd())
     if argument in sample_names() and not os.path.lexists(argument):
@@ -133,11 +134,13 @@ def is_parameter(word: str) -> bool:
 
 def _is_entry(path: Path, words: list[str]) -> bool:
     """Whether the first of `words` is a bot to be built or looked into, rather than a program to start."""
-    if words[0] in sample_names() and not os.path.lexists(path) and not which(words[0]):
-        raise BadInput(f"{path}: no such file or folder. For the sample bot, write sample:{path}.")
+    only_parameters = all(map(is_parameter, words[1:]))
+    if not os.path.lexists(path):
+        # A misspelt one, which its error will say.
+        return only_parameters and not which(words[0])
     if os.path.isdir(path):
         # A folder may be called node or java.
-        return "/" in words[0] or not which(words[0]) or all(map(is_parameter, words[1:]))
+        return "/" in words[0] or not which(words[0]) or only_parameters
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     return is_archive(path) or bool(language_of(path) and not interpreter(path))

@@ -48,6 +48,9 @@ def test_what_was_a_command_stays_one(tmp_path):
         assert from_argument(words).command
     for words in ("python3 call=1", "sample:honest call=1", f"{DIALS} call=1"):
         assert from_argument(words).arguments == ["call=1"]
+    for words, advice in (("pyton3 call=1", "Did you mean 'python3'"), ("honest call=1", "sample:honest")):
+        with pytest.raises(BadInput, match=advice):
+            from_argument(words)
 
 
 def test_many_versions_are_ranked_on_the_same_deals():
