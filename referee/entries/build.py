@@ -64,9 +64,8 @@ def build(
     versions = [(tool.path, os.stat(tool.path).st_mtime_ns) for _, tools in steps for tool in tools]
     # An unconfined build may have read private files, so it never stands in for a confined one.
     machine = [versions, sandbox is not None, os.uname().machine]
-    key = ascii(
-        [snapshot.digest, recipe.cwd, recipe.build, recipe.writes, recipe.products, packages.pins, machine]
-    )
+    digest = snapshot.bare_digest or snapshot.digest
+    key = ascii([digest, recipe.cwd, recipe.build, recipe.writes, recipe.products, packages.pins, machine])
     cached = cache_folder() / hashlib.sha256(key.encode()).hexdigest()
     if cached.is_dir():
         with contextlib.suppress(OSError):

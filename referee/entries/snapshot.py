@@ -34,6 +34,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     submitted: bool
     choice: Choice
     packages: PackageTerms = PackageTerms()
+    # Set if the bot has arguments: its digest without them, which is all that a build depends on.
+    bare_digest: str | None = None
 
     def pinned(self, pins: list[str]) -> "Snapshot":
         return msgspec.structs.replace(self, packages=msgspec.structs.replace(self.packages, pins=pins))
@@ -73,10 +75,13 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
             raise
         raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). Check that file.") from None
     off_limits = [str(path) for path in (*private, source.path)] if source.path else None
+    bare = digest if source.arguments else None
     if source.arguments:
         choice, digest = _with_arguments(choice, source.arguments), digest_with(digest, source.arguments)
     recipe = choice.first_recipe()
-    return Snapshot(source.name, str(folder), recipe, digest, hint, off_limits, source.submitted, choice)
+    return Snapshot(
+        source.name, str(folder), recipe, digest, hint, off_limits, source.submitted, choice, bare_digest=bare
+    )
 
 
 def digest_with(digest: str, arguments: list[str]) -> str:

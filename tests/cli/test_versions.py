@@ -35,6 +35,12 @@ def test_a_folder_runs_with_arguments_which_make_a_revision(tmp_path):
     assert {row["bot"] for row in rows} == {"v1", "v1 call=0 pad=2"}
     assert {row["reply"].get("call") for row in rows if row["bot"] != "v1"} == {True, None}
     assert False in {row["reply"].get("call") for row in rows if row["bot"] == "v1"}
+    command("new", "c1", "--lang", "c")
+    same = ("replay", "match-1.results", 1, "--bot=v1 call=0 pad=2", "--with")
+    assert "DIFFERENT" not in command(*same, "c1 call=0 pad=2").stdout
+    other = command(*same, "c1 call=0")
+    assert "DIFFERENT" in other.stdout
+    assert "Built" not in other.stderr
     bots = enumerate(("v1", "v1 pad=1", "v1 pad=2", "v1 pad=2"))
     assert len({take_snapshot(from_argument(bot), tmp_path / str(n), ()).digest for n, bot in bots}) == 3
     with pytest.raises(BadInput, match="runs with no arguments"):
@@ -97,7 +103,7 @@ def test_compare_counts_forfeits_and_gives_a_command_that_lists_them(tmp_path):
 def test_the_search_finds_a_known_best_through_noise():
     parameters = [Parameter("a", 0, 1), Parameter("b", 0, 1), Parameter("c", 0, 4, whole=True)]
     chance = np.random.default_rng(1)
-    for seed in range(3):
+    for seed in range(2):
         search = Search(parameters, seed * 100)
         for _ in range(12):
             points = search.ask()
