@@ -1,6 +1,7 @@
 """Starting, being killed, the deadline, and a full disk."""
 
 import os
+import shutil
 import signal
 import socket
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ import pytest
 from referee.contest.club.readiness import obstacles
 from referee.contest.config import load_config
 from tests.commands import REFEREE, export, need_sandbox, processes_mentioning, referee, wait_until, write_bot
-from tests.serving import Server, club_config, poll, serving, upload, verdict
+from tests.serving import Server, club_config, poll, rated, serving, upload, verdict
 
 
 @pytest.mark.parametrize(
@@ -106,3 +107,20 @@ def test_a_full_disk_and_a_full_quota_refuse_uploads_and_harm_nothing(tmp_path):
         assert (large.status_code, "1 MiB of disk" in large.json()["error"]) == (413, True)
     finally:
         assert server.stop() == 130
+
+
+def test_a_challenge_plays_the_newest_version_and_outlasts_it(tmp_path):
+    def version(number):
+        return write_bot(tmp_path / f"v{number}.py", f"if kind == 'game_start': log('version {number}')")
+
+    config = club_config(tmp_path)
+    with serving(config) as server:
+        ann = server.client(server.invite("ann")["ann"])
+        verdict(ann, upload(ann, version(1)))
+        rated(ann, "ann")
+        verdict(ann, upload(ann, version(2)))
+        planned = ann.post("/api/challenges", json={"opponents": ["honest"]}).json()["planned_games"]
+        shutil.rmtree(tmp_path / "bots" / "ann")
+        me = poll(ann, "/api/me", lambda me: len(me["challenges"][0]["games"]) == planned)
+    last = me["challenges"][0]["games"][-1]["game"]
+    assert "version 2" in referee("replay", tmp_path / "club.ladder", last, "--bot", "ann").stdout

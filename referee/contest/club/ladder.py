@@ -35,6 +35,8 @@ from referee.text import name_key
 NEWCOMER_LANES = 2
 CHALLENGE_LANES = 1
 CHALLENGE_DEALS = 2
+# The longest that a challenge waits for its bot's new version to take the old one's place.
+_SETTLE_SECONDS = 20
 
 
 def table_size(config: Config) -> int:
@@ -102,6 +104,9 @@ class Ladder:
 
     async def challenge(self, name: str, opponents: Sequence[str]) -> Challenge:
         """Unrated games for `name`'s bot. Samples take the seats that `opponents` leave empty."""
+        with trio.move_on_after(_SETTLE_SECONDS):
+            while self._running and self._is_arriving(name):
+                await trio.sleep(0.05)
         if self._running is None:
             raise Refusal("busy", "the ladder is starting. Try again in a moment.")
         clerk, setup, nursery = self._running
@@ -109,7 +114,10 @@ class Ladder:
             raise Refusal("too many", "your last challenge is still being played. Wait for it to end.")
         members = self._challenge_table(name, opponents, setup.table_size)
         self._challenging.add(name)
-        try:
+        with contextlib.ExitStack() as claims:
+            claims.callback(self._challenging.remove, name)
+            for member in members:
+                claims.enter_context(member.held())
             await self._refuse_past_limit(name)
             bots = [self._bots[member] for member in members]
             table, jobs = await clerk.do(
@@ -126,10 +134,7 @@ class Ladder:
             await self._accounts.do(lambda accounts: accounts.add_challenge(challenge))
             if self._running is None:
                 raise Refusal("closed", "the ladder has just stopped.")
-            nursery.start_soon(self._play_challenge, clerk, table, jobs, members)
-        except BaseException:
-            self._challenging.remove(name)
-            raise
+            nursery.start_soon(self._play_challenge, clerk, table, jobs, members, claims.pop_all())
         return challenge
 
     def is_challenging(self, name: str) -> bool:
@@ -138,6 +143,10 @@ class Ladder:
     def opponents(self) -> list[str]:
         """Who can be challenged."""
         return sorted((member.name for member in self._bots), key=name_key)
+
+    def _is_arriving(self, name: str) -> bool:
+        member = self.members.entered.get(name)
+        return self.members.may_be_changing(name) or (member is not None and member not in self._bots)
 
     def _setup(self) -> tuple[Setup, bool]:
         """Also whether the ladder starts empty."""
@@ -213,25 +222,33 @@ class Ladder:
             table, jobs = await clerk.do(
                 lambda store: add_table(store, setup, bots, pairing.deals, rated=True)
             )
-            await self._play(clerk, table, jobs, members)
+            with contextlib.ExitStack() as seats:
+                # The table stops when one of its bots is replaced.
+                for member in members:
+                    seats.enter_context(member.seated())
+                await self._play(clerk, table, jobs, members)
             efforts = {(member.name, member.digest): member.effort for member in members}
             await self._accounts.do(lambda accounts: accounts.save_efforts(efforts))
         self._leading.remove(pairing.lead)
         self._changed.set()
 
     async def _play_challenge(
-        self, clerk: Clerk[Store], table: Table, jobs: list[MatchJob], members: list[Member]
+        self,
+        clerk: Clerk[Store],
+        table: Table,
+        jobs: list[MatchJob],
+        members: list[Member],
+        claims: contextlib.ExitStack,
     ) -> None:
-        # One match at a time, so that challengers take turns.
-        for job in jobs:
-            async with self._challenge_lanes:
-                await self._play(clerk, table, [job], members)
-        self._challenging.remove(members[0].name)
+        with claims:
+            # One match at a time, so that challengers take turns.
+            for job in jobs:
+                async with self._challenge_lanes:
+                    await self._play(clerk, table, [job], members)
 
     async def _play(
         self, clerk: Clerk[Store], table: Table, jobs: list[MatchJob], members: list[Member]
     ) -> None:
-        """A table stops when one of its bots is replaced."""
         since = trio.current_time()
 
         async def deliver(batch: Batch) -> None:
@@ -242,11 +259,8 @@ class Ladder:
                 _charge(members, batch, elapsed)
             self._stored()
 
-        with contextlib.ExitStack() as stack:
-            for member in members:
-                stack.enter_context(member.seated())
-            for job in jobs:
-                await self._venue.runner.play(job, [member.admitted for member in members], deliver)
+        for job in jobs:
+            await self._venue.runner.play(job, [member.admitted for member in members], deliver)
 
     def _challenge_table(self, name: str, opponents: Sequence[str], size: int) -> list[Member]:
         known = {name_key(member.name): member for member in self._bots}
@@ -263,6 +277,8 @@ class Ladder:
             (member for member in self._bots if member not in chosen), key=lambda m: not m.is_sample
         )
         table = [*chosen, *spare[: size - len(chosen)]]
+        if any(member.gone.is_set() for member in table):
+            raise Refusal("busy", "one of those bots is just being replaced. Try again in a moment.")
         if not self._may_share([member.name for member in table]):
             raise Refusal("conflict", "the host keeps two of those bots apart. Choose other opponents.")
         return table

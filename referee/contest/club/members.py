@@ -30,14 +30,16 @@ class Member:
     def __init__(self, source: Source, admitted: Admitted, effort: Effort) -> None:
         self.source, self.admitted, self.effort = source, admitted, effort
         self.name, self.digest, self.is_sample = source.name, admitted.snapshot.digest, is_sample(source)
+        # Set once it has left and is not held, so that its files can go.
         self.gone = trio.Event()
         self._tables: set[trio.CancelScope] = set()
+        self._has_left, self._holds = False, 0
 
     @contextlib.contextmanager
     def seated(self) -> Iterator[None]:
         """What runs inside is cancelled when this version leaves."""
         with trio.CancelScope() as scope:
-            if self.gone.is_set():
+            if self._has_left:
                 scope.cancel()
             self._tables.add(scope)
             try:
@@ -45,10 +47,23 @@ class Member:
             finally:
                 self._tables.remove(scope)
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """This version can play on inside, even if it leaves."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            if self._has_left:
+                self.leave()
+
     def leave(self) -> None:
-        self.gone.set()
+        self._has_left = True
         for scope in self._tables:
             scope.cancel()
+        if not self._holds:
+            self.gone.set()
 
 
 class Members:
@@ -68,10 +83,13 @@ class Members:
         self.broken: dict[str, str] = {}
         self._stamps: dict[str, str] = {}
         self._admitting: set[str] = set()
-        self._wanted = trio.Event()
+        self._wanted, self._is_looking = trio.Event(), False
 
     def look_again(self) -> None:
         self._wanted.set()
+
+    def may_be_changing(self, name: str) -> bool:
+        return self._wanted.is_set() or self._is_looking or name in self._admitting
 
     async def run(
         self, pins: Pins, size: int, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
@@ -92,8 +110,9 @@ class Members:
             while True:
                 with trio.move_on_after(_LOOK_SECONDS):
                     await self._wanted.wait()
-                self._wanted = trio.Event()
+                self._wanted, self._is_looking = trio.Event(), True
                 await self._look(nursery, pins)
+                self._is_looking = False
 
     async def _look(self, nursery: trio.Nursery, pins: Pins) -> list[Source]:
         def scan() -> dict[str, tuple[Source, str]]:
