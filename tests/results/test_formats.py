@@ -9,6 +9,7 @@ import pytest
 from referee.results.schema import FORMAT_VERSION
 from referee.rules.record import GameRecord
 from tests.commands import ROOT, export, query, referee, write_bot, write_quick_config
+from tests.serving import serving, verdict
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -41,6 +42,17 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
     assert holds(games[: len(expected["export"])], expected["export"])
     assert len(games) == len(expected["export"]) * 3 // 2
     referee("verify", config)
+
+
+def test_a_released_servers_accounts_and_uploads_still_work(tmp_path):
+    folder = shutil.copytree(FIXTURES / "accounts-1", tmp_path / "club")
+    expected = json.loads((folder / "expected.json").read_text())
+    with serving(folder / "club.toml") as server:
+        client = server.client(expected["token"])
+        assert holds(client.get("/api/me").json(), expected["me"])
+        restored = verdict(client, client.post("/api/entries/1/restore"))
+        assert restored["digest"] == expected["me"]["uploads"][-1]["digest"]
+    referee("verify", folder / "club.ladder")
 
 
 @pytest.fixture(scope="module")
