@@ -25,4 +25,6 @@ def run(arguments: argparse.Namespace) -> None:
         note("The second link signs you in as the host, once. Ctrl-C stops the server, and loses nothing.")
 
     options = Options(jobs=arguments.jobs, cluster=arguments.cluster)
-    trio.run(serve, arguments.config, arguments.host, arguments.port, options, Console(show_bar=False), ready)
+    given = arguments.config, arguments.host, arguments.port, options, Console(show_bar=False), ready
+    # Hypercorn would swallow a Ctrl-C that was raised in the middle of a request.
+    trio.run(serve, *given, restrict_keyboard_interrupt_to_checkpoints=True)

@@ -1,12 +1,15 @@
 """Starting, being killed, the deadline, and a full disk."""
 
+import contextlib
 import os
 import shutil
 import signal
 import socket
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+import httpx
 import pytest
 
 from referee.contest.club.readiness import obstacles
@@ -124,3 +127,25 @@ def test_a_challenge_plays_the_newest_version_and_outlasts_it(tmp_path):
         me = poll(ann, "/api/me", lambda me: len(me["challenges"][0]["games"]) == planned)
     last = me["challenges"][0]["games"][-1]["game"]
     assert "version 2" in referee("replay", tmp_path / "club.ladder", last, "--bot", "ann").stdout
+
+
+def test_ctrl_c_in_the_middle_of_a_request_stops_the_server(tmp_path):
+    program = """if True:
+        import signal, sys
+        from hypercorn.protocol.http_stream import HTTPStream
+        from referee.cli.main import main
+
+        async def interrupted(stream, message, send=HTTPStream.app_send):
+            if message and message["type"] == "http.response.start":
+                signal.raise_signal(signal.SIGINT)
+            await send(stream, message)
+
+        HTTPStream.app_send = interrupted
+        sys.exit(main())"""
+    config = club_config(tmp_path)
+    with serving(config, command=[sys.executable, "-c", program, "serve", config, "--port", 0]) as server:
+        with contextlib.suppress(httpx.TransportError):
+            server.client().get("/api/contest")
+        server.process.communicate(timeout=30)
+        assert server.process.returncode == 130
+        server.stop()
