@@ -19,6 +19,8 @@ READERS = [
     ["games", "--forfeits"],
     ["games", "--bot", "frail", "--lost"],
     ["export"],
+    ["export", "--decisions"],
+    ["audit"],
     ["report", "--logs"],
     ["report", "--private", "{folder}/feedback"],
     ["export", "--source", "frail", "--out", "{folder}/source"],

@@ -303,7 +303,9 @@ class Examination:
         games = 0
         with self._seated() as bot:
             while games < 3 or (games < _MANY_GAMES and time.monotonic() < deadline):
-                self._play(bot, turns=200 if time.monotonic() < deadline else self._seats)
+                # Short games for the second half, so that a slow bot gets through many too.
+                has_time = time.monotonic() < deadline - _STEP_SECONDS / 2
+                self._play(bot, turns=200 if has_time else self._seats)
                 games += 1
         return f"plays {games} games in one process"
 
