@@ -118,8 +118,9 @@ class Ladder:
             claims.callback(self._challenging.remove, name)
             for member in members:
                 claims.enter_context(member.held())
-            await self._refuse_past_limit(name)
+            # Before any wait, in which one of them may be replaced.
             bots = [self._bots[member] for member in members]
+            await self._refuse_past_limit(name)
             table, jobs = await clerk.do(
                 lambda store: add_table(store, setup, bots, CHALLENGE_DEALS, rated=False)
             )
