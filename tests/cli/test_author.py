@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from tests.cli.running import command, json_lines
-from tests.commands import ROOT, SEED, export, referee, standings, write_bot, write_config
+from tests.commands import ROOT, SEED, export, referee, standings, write_bot, write_config, write_quick_config
 
 CARD = r"\b[A2-9TJQK][CDHS]\b"
 
@@ -149,7 +149,9 @@ def test_compare_finds_no_difference_between_twins_or_says_that_it_cannot_tell(t
 
 
 def test_submit_checks_copies_and_guards_names(tmp_path):
-    config = write_config(tmp_path / "contest", ["honest", "counter"], submissions="bots")
+    config = write_quick_config(
+        tmp_path / "contest", ["honest", "counter"], submissions="bots", table_size=3, deals=1
+    )
     bots = tmp_path / "contest/bots"
     bot = write_bot(tmp_path / "ann.py", "1 / 0")
     assert "not submitted" in referee("submit", bot, config, code=1).stderr

@@ -137,4 +137,4 @@ def test_damaged_results_are_explained(results, damage):
 def test_the_results_of_a_comparison(tmp_path):
     bots = ("sample:counter", "sample:random", "--against", "sample:honest")
     referee("compare", *bots, "--max-games", 20, "--jobs", 1, "--results", tmp_path / "results")
-    assert "Two versions of a bot" in (report(tmp_path / "results") / "index.html").read_text()
+    assert "Versions of a bot" in (report(tmp_path / "results") / "index.html").read_text()

@@ -9,7 +9,7 @@ import pytest
 from referee.results.schema import FORMAT_VERSION
 from referee.rules.record import GameRecord
 from tests.commands import ROOT, export, query, referee, write_bot, write_quick_config
-from tests.serving import serving, verdict
+from tests.serving import poll, serving, verdict
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -49,7 +49,8 @@ def test_a_released_servers_accounts_and_uploads_still_work(tmp_path):
     expected = json.loads((folder / "expected.json").read_text())
     with serving(folder / "club.toml") as server:
         client = server.client(expected["token"])
-        assert holds(client.get("/api/me").json(), expected["me"])
+        # Challenges are listed once the ladder's results have been read.
+        assert holds(poll(client, "/api/me", lambda me: me["challenges"]), expected["me"])
         restored = verdict(client, client.post("/api/entries/1/restore"))
         assert restored["digest"] == expected["me"]["uploads"][-1]["digest"]
     referee("verify", folder / "club.ladder")
