@@ -28,10 +28,18 @@ def play_game(
     dealer: Dealer, players: Mapping[int, Player], names: list[str], seeds: Sequence[int], limits: TimeLimits
 ) -> dict[int, BotFault]:
     """Play to the end, and return the faults by seat. `players` need not have the absent seats."""
-    faults: dict[int, BotFault] = {}
     for seat in dealer.seated():
         players[seat].tell(dealer.opening(seat, names, seeds[seat], limits))
-    while (asked := dealer.seat) is not None:
+    faults = play_turns(dealer, players)
+    for seat in dealer.seated():
+        players[seat].tell(dealer.closing(seat))
+    return faults
+
+
+def play_turns(dealer: Dealer, players: Mapping[int, Player]) -> dict[int, BotFault]:
+    """Until the game is over, or a seat that is not among `players` must answer."""
+    faults: dict[int, BotFault] = {}
+    while (asked := dealer.seat) is not None and asked in players:
         player = players[asked]
         request = dealer.request(player.next_id, player.time_ms)
         try:
@@ -40,8 +48,6 @@ def play_game(
         except (BotFault, IllegalPlay) as error:
             faults[asked] = error if isinstance(error, BotFault) else _illegal(error, request, reply)
             dealer.forfeit(asked, faults[asked].reason)
-    for seat in dealer.seated():
-        players[seat].tell(dealer.closing(seat))
     return faults
 
 
