@@ -30,13 +30,17 @@ def in_a_folder(tmp_path, monkeypatch):
 
 def test_a_folder_runs_with_arguments_which_make_a_revision(tmp_path):
     command("new", "v1", "--lang", "python")
-    command("match", "v1 call=0 pad=2", "v1", "--seats=2", "--deals=1", "--max-turns=30", "--jobs=1")
+    table = ("--seats=2", "--deals=4", "--max-turns=30", "--jobs=1", f"--seed={SEED}")
+    command("match", "v1 call=0 pad=2", "v1", *table)
     rows = json_lines("export", "match-1.results", "--decisions")
     assert {row["bot"] for row in rows} == {"v1", "v1 call=0 pad=2"}
     assert {row["reply"].get("call") for row in rows if row["bot"] != "v1"} == {True, None}
     assert False in {row["reply"].get("call") for row in rows if row["bot"] == "v1"}
     command("new", "c1", "--lang", "c")
-    same = ("replay", "match-1.results", 1, "--bot=v1 call=0 pad=2", "--with")
+    # Only a lie is padded.
+    plays = (row for row in rows if row["bot"] != "v1" and "cards" in row["reply"])
+    lied = next(row["game"] for row in plays if row["reply"]["cards"][0][0] != row["request"]["rank"])
+    same = ("replay", "match-1.results", lied, "--bot=v1 call=0 pad=2", "--with")
     assert "DIFFERENT" not in command(*same, "c1 call=0 pad=2").stdout
     other = command(*same, "c1 call=0")
     assert "DIFFERENT" in other.stdout
