@@ -30,8 +30,8 @@ _FIXES = {
     ),
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_TOOBIG)
-# These two come with no code of their own.
-_DAMAGE_WORDS = ("Could not decode to UTF-8", "unsupported file format")
+# These come with no code of their own. A salvage may lose part of the list of tables, though that was whole.
+_DAMAGE_WORDS = ("Could not decode to UTF-8", "unsupported file format", "no such table", "no such column")
 _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 

@@ -44,6 +44,15 @@ def test_verify_notices_a_missing_last_byte_and_export_saves_the_games(copy):
     assert [json.loads(line) for line in referee("export", copy, code=2).stdout.splitlines()] == games
 
 
+def test_a_broken_list_of_tables_is_damage_to_a_salvage_too(copy):
+    file = copy.with_suffix(".results") / "results.sqlite"
+    data = bytearray(file.read_bytes())
+    # One of the first page's pointers to its rows.
+    data[128] ^= 0x20
+    file.write_bytes(data)
+    assert exit_code("export", copy) == 2
+
+
 def test_export_goes_on_past_a_damaged_game_and_a_damaged_match(copy):
     query(copy, "UPDATE games SET record = x'c1' WHERE number = 7")
     query(copy, "UPDATE matches SET places = 'text' WHERE first_game = 9")
