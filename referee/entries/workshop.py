@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from referee.entries.build import build
+from referee.entries.bytecode import with_bytecode
 from referee.entries.cache import cache_folder
 from referee.entries.launch import make_launch, resolve_command, runtime_settings
 from referee.entries.packages.supply import install_packages, with_node_modules
@@ -76,6 +77,10 @@ class Workshop(msgspec.Struct, frozen=True):
                 if problem := toolchain_problem(tools_named(commands), self.folder, self.sandbox, supervisor):
                     raise BrokenBot(f"it cannot be built here. {problem}") from None
                 raise BrokenBot(f"{error}\n{missing_packages_hint(packages.missing)}".rstrip()) from None
+            if self.sandbox and tools:
+                argv, folder = with_bytecode(
+                    argv, tools[0], folder, snapshot.recipe.cwd, self.sandbox, supervisor
+                )
             # A compiled program may need the libraries that came with its compiler.
             mounted = tools or tools_named(commands)
             launch = make_launch(argv, mounted, folder, packages, self.sandbox, runtime_settings(memory_mb))
