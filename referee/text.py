@@ -1,23 +1,22 @@
 """Makes other people's text safe to show, and words counts and near misses."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
 # Controls, surrogates and line separators; then the marks that reorder the text around them.
-_UNSAFE_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
-_DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+)
+_PLAIN = bytes(range(32, 127))
 
 
 def printable(text: str, keep: str = "") -> str:
     """Spell out every character that a terminal would act on, except those in `keep`."""
-    if text.isprintable() or (keep and text.translate(dict.fromkeys(map(ord, keep))).isprintable()):
+    # Logs are long, and mostly plain.
+    if text.isascii() and not text.encode().translate(None, _PLAIN + keep.encode()):
         return text
-    return "".join(
-        ascii(char)[1:-1]
-        if char not in keep and (char in _DIRECTION_MARKS or unicodedata.category(char) in _UNSAFE_CATEGORIES)
-        else char
-        for char in text
-    )
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def printable_lines(data: bytes) -> str:

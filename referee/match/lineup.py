@@ -92,12 +92,9 @@ class Lineup:
         if last:
             self._dismiss()
         logs: dict[int, str] = {}
+        if not last:
+            self._hear_last_words()
         for position, bot in self.bots.items():
-            if not (bot.fault or last):
-                bot.process.read_stderr()
-            # What a bot logs on hearing the result belongs to this game. Quiet bots need no waking.
-            if not last and (bot.process.log.tail or position in self.new):
-                bot.flush(_LOG_PATIENCE)
             if bot.process.log.tail and (text := bot.process.log.take()):
                 logs[position] = text
         self.new.clear()
@@ -110,6 +107,16 @@ class Lineup:
             for position, count in enumerate(self._timeouts)
         ]
         return explanations, logs
+
+    def _hear_last_words(self) -> None:
+        """What a bot logs on hearing the result belongs to this game. Quiet bots need no waking."""
+        talkative = []
+        for position, bot in self.bots.items():
+            if not bot.fault and (bot.process.read_stderr() or bot.process.log.tail or position in self.new):
+                bot.deliver()
+                talkative.append(bot)
+        for bot in talkative:
+            bot.flush(_LOG_PATIENCE)
 
     def _dismiss(self) -> None:
         for bot in self.bots.values():

@@ -44,6 +44,7 @@ class Patrol:
         bot.meter(False)
         if self.pin:
             self.pin.apply(usage.threads)
+            bot.has_core_to_itself = self.pin.alone
 
     def __call__(self, asked: Connection | None, clock: Clock | None) -> None:
         now = time.monotonic()

@@ -46,6 +46,7 @@ class Dealer:
         self._public, self._views = game.public, game.views
         # By seat: how many events it has been sent.
         self._told = [0] * len(game.views)
+        self._places: list[int] = []
         self._callers: Iterator[int] = iter(())
         for seat, reason in absent:
             game.forfeit(seat, reason)
@@ -85,12 +86,11 @@ class Dealer:
         if self.calling:
             if type(reply) is not ChallengeReply:
                 raise OutOfOrder(f"seat {seat} was asked whether it calls")
-            if reply.call:
-                self._settle(seat)
-            elif (following := next(self._callers, None)) is None:
-                self._settle(None)
-            else:
+            if not reply.call and (following := next(self._callers, None)) is not None:
                 self.seat = following
+            else:
+                self.game.settle(seat if reply.call else None)
+                self._end_turn()
         elif type(reply) is not PlayReply:
             raise OutOfOrder(f"seat {seat} was asked to play")
         elif self.game.play(reply.cards, reply.rank, reply.count):
@@ -113,7 +113,8 @@ class Dealer:
 
     def closing(self, seat: int) -> GameEnd:
         self._require_over()
-        return GameEnd(self.game.places(), self._public.events[self._told[seat] :])
+        self._places = self._places or self.game.places()
+        return GameEnd(self._places, self._public.events[self._told[seat] :])
 
     def record(self) -> GameRecord:
         self._require_over()
@@ -134,10 +135,6 @@ class Dealer:
         # While the game goes on, two seats are still in it, so somebody can always be asked.
         self._callers = iter(self.game.callers[self._public.player])
         self.seat, self.calling = next(self._callers), True
-
-    def _settle(self, caller: int | None) -> None:
-        self.game.settle(caller)
-        self._end_turn()
 
     def _end_turn(self) -> None:
         if self._after_turn:

@@ -8,6 +8,7 @@ Invariants:
 - `IllegalPlay` is the only error that a player can cause, and it changes nothing.
 """
 
+import functools
 from collections.abc import Sequence
 
 from referee.rules.cards import CARD_SPELLINGS, RANK_SPELLINGS, RANKS, Card, card_code, pack
@@ -19,6 +20,7 @@ from referee.rules.view import Public, View
 
 _NEXT_RANK = dict(zip(RANKS, RANKS[1:] + RANKS[0], strict=True))
 _CARDS_OF_RANK = {rank: frozenset(c for c in CARD_SPELLINGS.values() if c[0] == rank) for rank in RANKS}
+_PACKED = {card: pack([card]) for card in CARD_SPELLINGS.values()}
 # Announced counts are recorded within this bound; anything beyond it is the same foul.
 _LARGEST_COUNT = 9999
 
@@ -72,7 +74,7 @@ class Game:
         of_rank = _CARDS_OF_RANK[required]
         played = take_cards(hand, cards)
         size = len(played)
-        turn = Turn(bytes(map(card_code, played)))
+        turn = Turn(_PACKED[played[0]] if size == 1 else pack(played))
         self.turns.append(turn)
         self.pile += played
         self.views[player].hand_sizes[player] = len(hand)
@@ -131,6 +133,11 @@ class Game:
         setattr(tally, reason, getattr(tally, reason) + 1)
         self.public.events.append(Forfeited(seat, reason))
         self._reseat()
+
+    def stop(self) -> None:
+        """End the game between two turns, as `max_turns` would."""
+        if not self.over:
+            self.over = self.stopped = True
 
     def places(self) -> list[int]:
         places = [len(self.hands)] * len(self.hands)
@@ -213,15 +220,25 @@ class Game:
 
     def _reseat(self) -> None:
         """Work out who follows whom and who may call whom, after a seat has left the contest."""
-        count = len(self.hands)
-        playing = [seat for seat in range(count) if seat not in self.out]
-        self._contenders = [seat for seat in playing if seat not in self.forfeited]
-        after = [[s for s in playing if s > seat] + [s for s in playing if s < seat] for seat in range(count)]
-        self._next_seat = [seats[0] if seats else 0 for seats in after]
-        # By player: the seats to ask, nearest first.
-        self.callers = [[s for s in seats if s not in self.forfeited] for seats in after]
+        # `callers` has, by player, the seats to ask, nearest first.
+        self._contenders, self._next_seat, self.callers = _order(
+            len(self.hands), frozenset(self.out), frozenset(self.forfeited)
+        )
         if len(self._contenders) <= 1:
             self.over = True
+
+
+@functools.lru_cache(maxsize=1024)
+def _order(
+    count: int, out: frozenset[int], forfeited: frozenset[int]
+) -> tuple[Sequence[int], Sequence[int], Sequence[Sequence[int]]]:
+    playing = [seat for seat in range(count) if seat not in out]
+    after = [[s for s in playing if s > seat] + [s for s in playing if s < seat] for seat in range(count)]
+    return (
+        [seat for seat in playing if seat not in forfeited],
+        [seats[0] if seats else 0 for seats in after],
+        [[s for s in seats if s not in forfeited] for seats in after],
+    )
 
 
 def take_cards(hand: list[Card], spellings: Sequence[str]) -> list[Card]:

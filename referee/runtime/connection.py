@@ -68,7 +68,10 @@ class Connection:
         self._output.register(process.stdout, select.POLLIN)
         self._output.register(process.stderr, select.POLLIN)
         self._poll = self._output.poll
-        self._only_stdout = [(process.stdout, select.POLLIN)]
+        # The fast path leaves stderr in its pipe: waking for each line that a bot logs would double its cost.
+        replies = select.poll()
+        replies.register(process.stdout, select.POLLIN)
+        self._await_stdout = replies.poll
 
     def greet(self) -> None:
         self.ask(Hello())
@@ -110,9 +113,10 @@ class Connection:
             sched_yield()
             line = self._read_stdout(_QUICK_READ)
         if line is None:
-            ready = self._poll(FREE_MS)
-            if ready != self._only_stdout:
-                return self._finish(request, decoder, data[written:], FREE_MS / 1000 if ready else 0)
+            if not self._await_stdout(FREE_MS):
+                return self._finish(
+                    request, decoder, data[written:], FREE_MS / 1000 * self.process.read_stderr()
+                )
             line = read(self._stdout, _QUICK_READ)
         try:
             reply = decoder.decode(line)
@@ -154,18 +158,28 @@ class Connection:
         self._slow = True
         self.process.end()
 
+    def deliver(self) -> None:
+        """Send the waiting notices now."""
+        if not self.fault:
+            self._unsent = self._write(self._unsent)
+
     def flush(self, patience: float) -> None:
         """Deliver waiting notices, and give the bot a moment to act on them and to log."""
         if self.fault:
             return
-        self._unsent = self._write(self._unsent)
+        self.deliver()
+        # Where a bot's state cannot be seen, it must at least get a moment.
+        rested = self.process.platform.shortfall is None
         deadline = time.monotonic() + (0 if self._paused_off_turn else patience)
         while time.monotonic() < deadline and self.process.child.poll() is None:
             check_cancelled()
-            time.sleep(self.process.platform.settling_seconds)
+            if not rested:
+                time.sleep(self.process.platform.settling_seconds)
+            rested = False
+            self._drain_off_turn()
             settled = not self.process.unread_input() and not self.process.usage().runnable
-            if not self._drain_off_turn() and settled:
-                break
+            if settled and not self._drain_off_turn():
+                return
         self._drain_off_turn()
 
     def hang_up(self) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 import random
 import socket
@@ -11,6 +12,7 @@ from collections.abc import Iterable
 from referee.runtime.platform import Pin
 
 _REVIEW_SECONDS = 0.25
+_ALONE_SECONDS = 2.0
 _TICKS = os.sysconf("SC_CLK_TCK")
 
 
@@ -20,6 +22,9 @@ class CorePin(Pin):
     Tables on one machine, in any referee, spread out by claiming cores: a claim is a bound abstract socket,
     which the kernel frees however its holder ends. Other programs are avoided by watching idle time.
     """
+
+    # When this process last found a core to be its own. A short match is over before its first review.
+    _alone_at = -math.inf
 
     def __init__(self, here: int) -> None:
         """`here` is the core that the thread is on."""
@@ -33,6 +38,7 @@ class CorePin(Pin):
                 if self._take(core, level):
                     break
             self._idle, self._since, self._cpu = _idle_seconds(), time.monotonic(), time.thread_time()
+            self.alone = level == 0 and self._since - CorePin._alone_at < _ALONE_SECONDS
 
     def apply(self, threads: Iterable[int]) -> None:
         if self._core is not None:
@@ -53,6 +59,7 @@ class CorePin(Pin):
         self._idle, self._since, self._cpu = idle, time.monotonic(), time.thread_time()
         others_here = 1 - spare.pop(self._core) - ours / elapsed
         self.alone = others_here < 0.15
+        CorePin._alone_at = self._since if self.alone else -math.inf
         # The coin keeps two referees that cannot see each other's claims from moving in step for ever.
         if others_here > 0.25 and random.random() < 0.7:
             for core in sorted(spare, key=spare.__getitem__, reverse=True):

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import fcntl
 import os
+import select
 import shutil
 import signal
 import struct
@@ -57,6 +58,8 @@ class BotProcess:
                 hint = "It must be a script, or a program built for this machine."
                 raise BotFault("crash", f"cannot be run ({error.strerror})", hint) from None
             ours.pop_all()
+        self._stderr_poll = select.poll()
+        self._stderr_poll.register(self.stderr, select.POLLIN)
         self._descriptors = [self.stdin, self.stdout, self.stderr]
 
     def usage(self) -> Usage:
@@ -75,10 +78,10 @@ class BotProcess:
 
     def read_stderr(self) -> bool:
         """Move one pipeful to the log. Returns whether there was any."""
-        try:
-            data = os.read(self.stderr, 65536)
-        except BlockingIOError:
+        # Asking first is cheaper than an error, and there is mostly nothing.
+        if not self._stderr_poll.poll(0):
             return False
+        data = os.read(self.stderr, 65536)
         self.stderr_open = bool(data)
         if self._sandbox_starting and READY_MARK in data:
             self._sandbox_starting = False
