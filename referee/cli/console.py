@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
+from referee.cli import waiting
 from referee.contest.audience import Audience
 from referee.protocol.faults import Explanation
 from referee.text import printable
@@ -38,12 +39,17 @@ class Console(Audience):
 
     def __exit__(self, *error: object) -> None:
         if self._bar is not None:
+            waiting.showing_bar(None)
             self._bar.close()
+        waiting.doing("Working")
 
     def note(self, text: str) -> None:
         if self._bar is not None:
             self._bar.clear()
         note(text)
+
+    def doing(self, text: str) -> None:
+        waiting.doing(text)
 
     def progress(self, stored: int, planned: int) -> None:
         if not self._show_bar:
@@ -54,6 +60,7 @@ class Console(Audience):
             self._bar = tqdm(
                 total=planned, initial=stored, unit=" games", leave=False, smoothing=0.05, miniters=1
             )
+            waiting.showing_bar(self._bar.refresh)
         self._bar.total = planned
         self._bar.update(stored - self._bar.n)
 

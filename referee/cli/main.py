@@ -90,7 +90,7 @@ def main() -> int:
             gc.freeze()
             gc.set_threshold(50_000)
             gc.enable()
-            code: int = arguments.run(arguments) or 0
+            code = _run(arguments)
             sys.stdout.flush()
             gc.freeze()
             return code
@@ -108,6 +108,15 @@ def main() -> int:
         fix = _OS_FIXES.get(error.errno or 0, "Check the path and its permissions")
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}. {fix}, and run the command again.", 1)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if not sys.stderr.isatty():
+        return arguments.run(arguments) or 0
+    from referee.cli.waiting import never_silent
+
+    with never_silent():
+        return arguments.run(arguments) or 0
 
 
 def parse(words: list[str]) -> argparse.Namespace:

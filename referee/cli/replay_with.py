@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import trio
 
+from referee.cli import waiting
 from referee.cli.console import note
 from referee.cli.quick_config import allowed_packages
 from referee.contest.config import Config
@@ -65,6 +66,8 @@ class _Commentary(Onlooker):
 
     def _show(self, text: str) -> None:
         if self._is_shown:
+            # From here on, a debugger may be using the terminal.
+            waiting.fall_silent()
             print(text, flush=True)
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import trio
 
+from referee.cli import waiting
 from referee.cli.arguments import add_jobs, whole_number
 from referee.cli.console import Console, note
 from referee.contest.tournament import Options
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     def ready(address: str, host_link: str) -> None:
+        waiting.fall_silent()
         print(f"{address}\n{host_link}", flush=True)
         note("The second link signs you in as the host, once. Ctrl-C stops the server, and loses nothing.")
 

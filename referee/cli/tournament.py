@@ -11,6 +11,7 @@ from referee.contest.config import Config, load_config
 from referee.contest.estimate import estimate
 from referee.contest.tournament import Options, run_tournament
 from referee.results.reader import open_results
+from referee.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,9 +78,13 @@ def _dry_run(config: Config, options: Options, style: str) -> None:
     if plan.games_to_play:
         print(f"Time:   about {_rounded(plan.seconds, _TIME_UNITS)}, playing {parallel} at once")
         print(f"Disk:   about {_rounded(plan.disk_bytes, _DISK_UNITS)}, and the bots' logs")
-        note(f"Estimated from {plan.trial_games} trial games, which were not stored.")
+        for name, milliseconds in list(plan.slow_bots.items())[:_MOST_SLOW_BOTS]:
+            print(f"Slow:   {printable(name)} takes about {milliseconds:,} ms a decision")
+        among = f" among {plan.trial_bots} of the bots" * (plan.trial_bots < plan.bots)
+        note(f"Estimated from {plan.trial_games} trial games{among}, which were not stored.")
 
 
+_MOST_SLOW_BOTS = 5
 _TIME_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 _DISK_UNITS = {"GB": 10**9, "MB": 10**6, "kB": 10**3}
 

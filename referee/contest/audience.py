@@ -9,6 +9,9 @@ class Audience:
     def note(self, text: str) -> None:
         """Something that the user should know."""
 
+    def doing(self, text: str) -> None:
+        """What is going on now, for somebody who is waiting. It need not be kept."""
+
     def progress(self, stored: int, planned: int) -> None:
         """Both count games."""
 

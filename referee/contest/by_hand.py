@@ -53,7 +53,7 @@ async def play_by_hand(config: Config, take_seat: TakeSeat, audience: Audience) 
 
 async def play_at(venue: Venue, config: Config, take_seat: TakeSeat, audience: Audience) -> Played:
     """Stores nothing."""
-    field = await admit(config, venue)
+    field = await admit(config, venue, doing=audience.doing)
     field.require_all()
     size, seed = len(config.sources) + 1, config.seed or secrets.token_hex(16)
     rules, key = config.rules.for_seats(size), table_key(seed, _LABEL)

@@ -2,20 +2,21 @@
 
 import contextlib
 import functools
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import trio
 
 from referee.cancelling import entered_in_thread, in_thread
+from referee.contest.admission import Field
 from referee.contest.audience import Audience
 from referee.errors import only_first_error
 from referee.protocol.limits import MIB
 from referee.results.job import Batch
 from referee.results.rows import Stage, Table
 from referee.results.store import LOG_BYTES_PER_BOT, Store, open_store
-from referee.runners.runner import Admitted, Runner
+from referee.runners.runner import Runner
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -42,7 +43,7 @@ async def open_clerk(folder: Path) -> AsyncIterator[Clerk[Store]]:
 
 async def play_missing(
     clerk: Clerk[Store],
-    bots: Mapping[str, Admitted],
+    field: Field,
     runner: Runner,
     audience: Audience,
     stage: Stage = "main",
@@ -67,7 +68,7 @@ async def play_missing(
     async def play_jobs() -> None:
         while missing := await clerk.do(lambda _: next(jobs, None)):
             job, table = missing
-            await runner.play(job, [bots[name] for name in job.bots], functools.partial(deliver, table))
+            await runner.play(job, await field.seated(job.bots), functools.partial(deliver, table))
 
     if stored < planned:
         audience.progress(stored, planned)

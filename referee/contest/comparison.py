@@ -82,7 +82,7 @@ async def compare(
     It goes on from the games in `config.results` if they are of the same comparison, or sets them aside.
     """
     async with open_venue(config, audience.note, jobs) as venue:
-        field = await admit(config, venue)
+        field = await admit(config, venue, doing=audience.doing)
         field.require_all()
         async with entered_in_thread(lock_results(config.results)):
             return await play_comparison(config, terms, field, venue.runner, audience, so_far)
@@ -119,7 +119,7 @@ async def play_comparison(
     async with open_clerk(config.results) as clerk:
         while True:
             await clerk.do(plan)
-            await play_missing(clerk, field.bots, runner, audience)
+            await play_missing(clerk, field, runner, audience)
             comparison = await clerk.do(lambda store: _judge(store.read(), versions, terms.margin))
             if comparison.is_decided or deals == config.deals:
                 return comparison

@@ -20,21 +20,27 @@ from referee.results.rows import Entry, Register
 from referee.text import did_you_mean, name_key
 
 _DISQUALIFIED = "the host has disqualified it."
+# A smaller field is tried whole before any game, which takes only a moment.
+MOST_TRIED_AGAIN = 24
 
 
 class _Past(msgspec.Struct):
     register: Register = Register()
     pins: Pins = {}
     thawed: Thawed | None = None
+    # The name and digest of each bot of the latest run, if its files are stored.
+    played: set[tuple[str, str]] = set()
 
 
 async def gather(
-    config: Config, venue: Venue, audience: Audience, fresh: bool, skip_broken: bool
+    config: Config, venue: Venue, audience: Audience, fresh: bool, skip_broken: bool, postpone: bool
 ) -> tuple[Field, Register]:
+    """With `postpone`, a large field's unchanged bots are tried only when their turn comes."""
     roster = await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, venue, audience, fresh)
     check_names(config, past.register)
-    field = await admit(config, venue, past.pins, past.thawed)
+    trusted = past.played if postpone and not fresh and len(past.played) > MOST_TRIED_AGAIN else ()
+    field = await admit(config, venue, past.pins, past.thawed, trusted, audience.doing)
     for name in filter(config.is_disqualified, config.refused):
         field.entries.pop(name, None)
     if not skip_broken:
@@ -54,6 +60,7 @@ def _read_past(config: Config, venue: Venue, audience: Audience, fresh: bool) ->
                 audience.note("Nothing is stored yet, so the entries are frozen as they are now.")
             return _Past()
         past = _Past(stored.register, stored_pins(stored))
+        past.played = {(bot.name, bot.digest) for bot in stored.entrants} & past.pins.keys()
         if config.frozen:
             past.thawed = thaw(config, stored, venue.workshop)
             if drift := describe_drift(config, stored):

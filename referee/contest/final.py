@@ -2,12 +2,13 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from referee.analysis.final import judge_final, next_look
 from referee.analysis.standings import Standings
+from referee.contest.admission import Field
 from referee.contest.audience import Audience
 from referee.contest.clerk import Clerk, play_missing
 from referee.contest.schedule import CannotSeparate, Schedule, choose_tables
@@ -15,7 +16,7 @@ from referee.results.keys import table_label
 from referee.results.reader import Results
 from referee.results.rows import Bot, Final, FinalTerms
 from referee.results.store import Store
-from referee.runners.runner import Admitted, Runner
+from referee.runners.runner import Runner
 from referee.text import counted
 
 # Each table costs new processes at every look, so a large final plays a balanced sample of about this many.
@@ -23,13 +24,13 @@ MOST_TABLES = 200
 
 
 async def play_final(
-    clerk: Clerk[Store], terms: FinalTerms, bots: Mapping[str, Admitted], runner: Runner, audience: Audience
+    clerk: Clerk[Store], terms: FinalTerms, field: Field, runner: Runner, audience: Audience
 ) -> None:
     """The main stage has been played. Goes on from the look that an earlier run had reached."""
     final = await clerk.do(lambda store: _Final(store, terms, audience))
     await clerk.do(final.begin)
     while True:
-        await play_missing(clerk, bots, runner, audience, "final")
+        await play_missing(clerk, field, runner, audience, "final")
         if await clerk.do(final.look):
             return
 

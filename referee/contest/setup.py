@@ -16,7 +16,7 @@ _FRESH: dict[Option, str] = {
 
 def setup_for(config: Config, names: list[str], stored: Results | None) -> Setup:
     """Refuses any setting that would make the stored games incomparable."""
-    kept = stored.setup if stored and any(stored.matches(counted_only=False)) else None
+    kept = stored.setup if stored and stored.has_games else None
     size = config.table_size or (kept.table_size if kept else min(DEFAULT_TABLE_SIZE, len(names)))
     if kept and not config.table_size and 2 <= len(names) < size:
         raise BadInput(

@@ -8,14 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.cancelling import entered_in_thread, in_thread
-from referee.contest.admission import Field, keep_revisions
+from referee.contest.admission import Field, NoLongerStarts, keep_revisions
 from referee.contest.audience import Audience
 from referee.contest.clerk import open_clerk, play_missing
 from referee.contest.config import Config
 from referee.contest.field import gather
 from referee.contest.schedule import check_scale, choose_tables
 from referee.contest.setup import is_guessable, setup_for
-from referee.contest.venue import open_venue
+from referee.contest.venue import Venue, open_venue
 from referee.results.location import lock_results, set_aside
 from referee.results.reader import Results, results_if_any
 from referee.results.rows import Final, Register, Setup
@@ -39,17 +39,28 @@ async def run_tournament(config: Config, options: Options, audience: Audience) -
     """Afterwards the games are in `config.results`. It can be cancelled at any time, and called again."""
     await in_thread(_look_before_starting, config, options)
     async with open_venue(config, audience.note, options.jobs, options.cluster) as venue:
-        field, register = await gather(config, venue, audience, options.fresh, options.skip_broken)
-        async with entered_in_thread(lock_results(config.results)):
-            setup, tables = await in_thread(_choose, config, options, field, audience)
-            async with open_clerk(config.results) as clerk:
-                await clerk.do(lambda store: _plan(store, setup, field, register, tables, audience))
-                await play_missing(clerk, field.bots, venue.runner, audience, trace=options.trace)
-                if config.final:
-                    # Only now, so that numpy does not delay the first game.
-                    from referee.contest.final import play_final
+        try:
+            await _run(config, options, venue, audience, postpone=True)
+        except NoLongerStarts:
+            audience.note("A bot no longer starts, so the run begins again. Finished games are stored.")
+            await _run(config, options, venue, audience, postpone=False)
 
-                    await play_final(clerk, config.final, field.bots, venue.runner, audience)
+
+async def _run(config: Config, options: Options, venue: Venue, audience: Audience, postpone: bool) -> None:
+    field, register = await gather(config, venue, audience, options.fresh, options.skip_broken, postpone)
+    async with entered_in_thread(lock_results(config.results)):
+        audience.doing("Choosing the tables")
+        setup, tables = await in_thread(_choose, config, options, field, audience)
+        async with open_clerk(config.results) as clerk:
+            audience.doing("Storing the plan")
+            await clerk.do(lambda store: _plan(store, setup, field, register, tables, audience))
+            audience.doing("Playing")
+            await play_missing(clerk, field, venue.runner, audience, trace=options.trace)
+            if config.final:
+                # Only now, so that numpy does not delay the first game.
+                from referee.contest.final import play_final
+
+                await play_final(clerk, config.final, field, venue.runner, audience)
 
 
 def stored_results(config: Config, options: Options) -> contextlib.AbstractContextManager[Results | None]:
@@ -69,17 +80,19 @@ def _look_before_starting(config: Config, options: Options) -> None:
 
 def _choose(
     config: Config, options: Options, field: Field, audience: Audience
-) -> tuple[Setup, list[Sequence[str]]]:
+) -> tuple[Setup, list[Sequence[str]] | None]:
+    """There are no tables where the stored plan stands as it is."""
     digests, schedule = field.digests, config.schedule
     with stored_results(config, options) as stored:
         setup = setup_for(config, list(digests), stored)
         size = setup.table_size
         check_scale(schedule, len(digests), size, config.deals, options.confirmed)
-        tables = choose_tables(schedule, digests, setup, stored, audience.note)
-        plan, population = (
-            schedule.fingerprint(digests, setup),
-            schedule.sampled_from(len(digests), size, len(tables)),
-        )
+        plan = schedule.fingerprint(digests, setup)
+        if stored and (stored.setup.plan, stored.setup.deals) == (plan, setup.deals):
+            tables, population = None, stored.setup.population
+        else:
+            tables = choose_tables(schedule, digests, setup, stored, audience.note)
+            population = schedule.sampled_from(len(digests), size, len(tables))
         setup = replace(setup, schedule=schedule.kind, plan=plan, population=population)
         setup = replace(setup, final=_final_so_far(config, setup, stored))
     if options.fresh and (aside := set_aside(config.results)):
@@ -106,7 +119,7 @@ def _plan(
     setup: Setup,
     field: Field,
     register: Register,
-    tables: list[Sequence[str]],
+    tables: list[Sequence[str]] | None,
     audience: Audience,
 ) -> None:
     with store.transaction():
@@ -117,7 +130,7 @@ def _plan(
         _note_revisions(before, store.read(), audience)
     stored, planned = store.progress()
     audience.note(
-        f"{setup.name}: {counted(len(field.bots), 'bot')}, {counted(len(tables), 'table')}, "
+        f"{setup.name}: {counted(len(field.digests), 'bot')}, {counted(store.table_count(), 'table')}, "
         f"{counted(planned, 'game')}" + (f", {stored:,} already stored." if stored else ".")
     )
 

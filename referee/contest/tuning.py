@@ -82,7 +82,7 @@ async def tune(
     """
     tuned, *others = config.sources
     async with open_venue(config, audience.note, jobs) as venue:
-        field = await admit(replace(config, sources=others), venue)
+        field = await admit(replace(config, sources=others), venue, doing=audience.doing)
         field.require_all()
         async with entered_in_thread(lock_results(config.results)):
             journal = await in_thread(_open_journal, config, field, parameters, games, audience)

@@ -1,5 +1,6 @@
 """Plays one match on fresh processes, and hands on its games in batches."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 
@@ -27,7 +28,7 @@ def run_match(
     trace = (lambda *line: deliver(_wire_line(*line))) if job.trace else None
     aliases = job.aliases()
     with Lineup(programs, job.limits, supervisor, job.timeouts, trace) as lineup:
-        deal = job.start
+        deal, seconds = job.start, 0.0
         while deal < job.stop:
             batch = Batch(job.match, deal, [Tally() for _ in programs])
             due = time.monotonic() + _BATCH_SECONDS
@@ -38,6 +39,9 @@ def run_match(
             check_cancelled()
             if batch.records:
                 deliver(batch)
+            seconds += batch.seconds
+            if job.seconds and seconds > job.seconds:
+                return
 
 
 def _play_deal(job: MatchJob, deal: int, aliases: list[str], lineup: Lineup, batch: Batch) -> None:
@@ -47,15 +51,22 @@ def _play_deal(job: MatchJob, deal: int, aliases: list[str], lineup: Lineup, bat
     game = Game(job.rules, deal_cards(deal_key(job.key, deal), size, job.rules), tallies)
     faults = lineup.start_missing()
     absent = [(positions.index(position), fault.reason) for position, fault in sorted(faults.items())]
-    dealer = Dealer(game, absent)
+    started = time.monotonic()
+    dealer = Dealer(
+        game, absent, functools.partial(_cut_short, game, started, job.seconds) if job.seconds else None
+    )
     if lineup.new:
         batch.starts[deal] = [positions.index(position) for position in lineup.new]
+    for position in lineup.new if job.seconds else ():
+        # A slow start is no sign of slow decisions.
+        lineup.bots[position].spent = 0.0
     players = {
         seat: lineup.bots[position] for seat, position in enumerate(positions) if position not in faults
     }
     names = [aliases[position] for position in positions]
     for seat, fault in play_game(dealer, players, names, job.seeds(deal), job.limits.for_games()).items():
         faults[positions[seat]] = fault
+    batch.seconds += time.monotonic() - started
 
     for position, bot in lineup.bots.items():
         if bot.spent:
@@ -68,6 +79,12 @@ def _play_deal(job: MatchJob, deal: int, aliases: list[str], lineup: Lineup, bat
     for position, text in logs.items():
         batch.logs.append(SeatLog(deal, positions.index(position), position, text))
     batch.add(dealer.record(), positions)
+
+
+def _cut_short(game: Game, started: float, seconds: float) -> None:
+    """After a whole round if that comes soon, since a bot may be slow only in its own turn."""
+    if time.monotonic() - started > seconds * (3 if len(game.turns) % len(game.hands) else 1):
+        game.stop()
 
 
 def _wire_line(name: str, direction: str, line: bytes) -> str:

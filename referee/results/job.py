@@ -33,6 +33,8 @@ class MatchJob(msgspec.Struct, frozen=True):
     # Games in a row that each bot had lost on time before `start`.
     timeouts: list[int] = []
     trace: bool = False
+    # For a trial: about how long to play, even if that cuts a game short.
+    seconds: float | None = None
 
     def aliases(self) -> list[str]:
         if self.show_names:
@@ -86,6 +88,8 @@ class Batch(msgspec.Struct):
     # By position, and not stored: the seconds that each bot was charged, and its slowest decision's.
     thinking: dict[int, float] = {}
     slowest: dict[int, float] = {}
+    # Not stored either: the wall time of its games, without the starting of processes.
+    seconds: float = 0.0
 
     def add(self, record: GameRecord, positions: Sequence[int]) -> None:
         """`positions` are by seat."""

@@ -22,7 +22,7 @@ def plan_main_stage(
     before: Results | None,
     setup: Setup,
     digests: Mapping[str, str],
-    tables: Sequence[Sequence[str]],
+    tables: Sequence[Sequence[str]] | None,
     label: str | None,
 ) -> None:
     assert setup.deals
@@ -35,9 +35,10 @@ def plan_main_stage(
         _bench_fill_ins(db, before, digests)
     ids = enrol(db, before, digests)
     save_setup(db, setup)
-    db.execute("UPDATE tables SET planned = 0 WHERE id NOT IN finals")
-    planned = _plan_tables(db, (([ids[name] for name in table], label) for table in tables))
-    _plan_matches(db, planned, setup.table_size, setup.deals)
+    if tables is not None:
+        db.execute("UPDATE tables SET planned = 0 WHERE id NOT IN finals")
+        planned = _plan_tables(db, (([ids[name] for name in table], label) for table in tables))
+        _plan_matches(db, planned, setup.table_size, setup.deals)
     if not (setup.final and setup.final.finalists):
         _bench_final(db)
 

@@ -93,6 +93,10 @@ class Results:
         return int(min(self.db.execute(query, values).fetchone()[0], 2**62))
 
     @property
+    def has_games(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM matches WHERE played").fetchone())
+
+    @property
     def finished(self) -> bool:
         return not (self.games_to_play or self.is_ladder or (self.setup.final and not self.setup.final.over))
 

@@ -53,11 +53,14 @@ class Store:
         self,
         setup: Setup,
         digests: Mapping[str, str],
-        tables: Sequence[Sequence[str]],
+        tables: Sequence[Sequence[str]] | None,
         label: str | None = None,
         register: Register | None = None,
     ) -> None:
-        """Make exactly these bots count, by name, and plan `setup.deals` deals at these tables of them."""
+        """Make exactly these bots count, by name, and plan `setup.deals` deals at these tables of them.
+
+        With no `tables`, the plan is the same as the stored one.
+        """
         with self.transaction():
             plan_main_stage(self.db, self.read_if_any(), setup, digests, tables, label)
             self.db.execute("DELETE FROM register")
@@ -68,6 +71,13 @@ class Store:
         """Make exactly these the final's tables, with `deals` deals. `label` keeps its deals its own."""
         with self.transaction():
             plan_final(self.db, self.read(), setup, tables, label, deals)
+
+    def table_count(self) -> int:
+        """Of the main stage's plan."""
+        count: int = self.db.execute(
+            "SELECT count(*) FROM tables WHERE planned AND id NOT IN finals"
+        ).fetchone()[0]
+        return count
 
     def final_deals(self) -> int:
         """How many deals have been planned for each of the final's tables."""

@@ -54,10 +54,10 @@ class Terminal:
         self.process.wait()
         os.close(self._master)
 
-    def read(self):
+    def read(self, until=rb"(\]|s)> $|\(Pdb\) $"):
         """What appears up to the next prompt, or up to the end."""
         text = b""
-        while not re.search(rb"(\]|s)> $|\(Pdb\) $", text):
+        while not re.search(until, text):
             assert select.select([self._master], [], [], 120)[0], self.screen
             try:
                 text += os.read(self._master, 4096)
@@ -174,3 +174,24 @@ def test_bots_are_watched_while_a_person_thinks(tmp_path):
         assert processes_mentioning(f"./{bot.name}")
         started.touch()
         wait_until(lambda: not processes_mentioning(f"./{bot.name}"), 30)
+
+
+def test_a_wait_is_shown_on_a_terminal_only_and_leaves_no_trace(tmp_path):
+    release = tmp_path / "release"
+    write_bot(tmp_path / "late.py", setup=f"while not os.path.exists({str(release)!r}): time.sleep(0.01)")
+    config = write_config(
+        tmp_path, ["honest", {"path": "late.py"}], limits={"startup_ms": 100_000}, sandbox="off", deals=1
+    )
+    with Terminal("tournament", config, "--jobs", 1) as terminal:
+        terminal.read(until=rb"Getting bot 2 of 2 ready \(late\)\.\.\. \d+ s")
+        release.touch()
+        terminal.read()
+    lines = []
+    for written in terminal.screen.split("\n"):
+        line = ""
+        for part in written.split("\r"):
+            line = part + line[len(part) :]
+        lines.append(line.rstrip())
+    piped = referee("tournament", config, "--results", tmp_path / "other")
+    assert lines[0] == piped.stderr.splitlines()[0]
+    assert lines[1:5] == piped.stdout.splitlines()[:4]

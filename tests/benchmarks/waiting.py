@@ -1,0 +1,98 @@
+"""How long people wait: for a large field to start, for a late entry's plan, for an estimate, and for logs.
+
+Takes about four minutes, on a quiet machine. Needs bubblewrap.
+"""
+
+import argparse
+import json
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from referee.contest.balance import Draft
+from referee.contest.schedule import Schedule
+from tests.benchmarks.measuring import COMMAND, Scorecard, timed
+from tests.commands import query, referee, stored_games, write_bot, write_config
+
+# About 16 KiB in a game of 40 decisions.
+LOGGING = "if asked: log('x' * 410)"
+
+
+def until_a_game_is_stored(config):
+    before, started = stored_games(config), time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([COMMAND, "tournament", config], **quiet) as process:
+        # Its first line says what is planned.
+        assert " tables, " in process.stderr.readline()
+        while query(config, "SELECT count(*) FROM games") == [(before,)]:
+            time.sleep(0.02)
+        seconds = time.perf_counter() - started
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    return seconds
+
+
+def start(folder, card):
+    seconds = {}
+    for bots in (50, 500):
+        for number in range(bots):
+            write_bot(folder / f"{bots}/bots/entry{number}.py", setup=f"NUMBER = {number}")
+        settings = {"submissions": "bots", "sandbox": "required", "schedule": "balanced", "deals": 24}
+        config = write_config(folder / str(bots), (), **settings)
+        seconds[bots] = until_a_game_is_stored(config)
+    resumed, growth = until_a_game_is_stored(config), seconds[500] / seconds[50]
+    shown = f"{growth:.1f} times ({seconds[500]:.1f} s and {seconds[50]:.1f} s)"
+    card.add("To the first game, 500 entries against 50", shown, "at most 12", growth <= 12)
+    sooner = seconds[500] / resumed
+    card.add("The 500 resumed", f"{sooner:.1f} times sooner ({resumed:.1f} s)", "at least 5", sooner >= 5)
+
+
+def late_entry(folder, card):
+    started = time.perf_counter()
+    (first := Draft(400, 4, [], seed=1)).balance_pairs(6, Schedule("balanced").table_count(400, 4))
+    between = time.perf_counter()
+    Draft(401, 4, first.tables, seed=1).top_up_pairs(6)
+    before, after = between - started, time.perf_counter() - between
+    shown = f"{before:.1f} s, and {after:.1f} s with one more"
+    card.add("Choosing tables for 400 bots", shown, "no slower", after <= before)
+
+
+def estimate(folder, card):
+    write_bot(folder / "slow.py", "if asked: think(0.9)")
+    config = write_config(folder, [{"path": "slow.py"}, "honest", "counter", "bluffer"], deals=24)
+    started = time.perf_counter()
+    slow = json.loads(referee("tournament", config, "--dry-run", "--format", "json").stdout)["slow_bots"]
+    seconds = time.perf_counter() - started
+    met = seconds <= 10 and list(slow) == ["slow"]
+    card.add("An estimate with a bot of 900 ms a move", f"{seconds:.1f} s, {slow}", "10 s, naming it", met)
+
+
+def logs(folder, card):
+    seconds = {"quiet": [], "logging": []}
+    for name in ("quiet", "logging") * 3:
+        write_bot(folder / f"{name}/bot.py", LOGGING if name == "logging" else "pass")
+        config = write_config(folder / name, [{"path": "bot.py", "name": bot} for bot in "abcd"], deals=482)
+        seconds[name].append(timed(COMMAND, "tournament", config, "--fresh")[0])
+    ratio = median(seconds["logging"]) / median(seconds["quiet"])
+    each = query(config, "SELECT avg(length(text)) FROM logs")[0][0] / 1024
+    card.add(f"Games of four bots that log {each:.0f} KiB", f"{ratio:.2f} times as long", "1.5", ratio <= 1.5)
+    report = timed(COMMAND, "report", config, "--logs")[0]
+    card.add("report --logs for those 1,928 games", f"{report:.1f} s", "5 s", report <= 5)
+
+
+def main():
+    parts = {part.__name__: part for part in (start, late_entry, estimate, logs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts)
+    arguments, card = parser.parse_args(), Scorecard()
+    for part in arguments.only or parts:
+        with tempfile.TemporaryDirectory() as name:
+            parts[part](Path(name), card)
+    card.exit()
+
+
+if __name__ == "__main__":
+    main()
