@@ -75,7 +75,9 @@ def _discarding_unread(app: ASGIApp) -> ASGIApp:
                 await send(message)
                 nursery.cancel_scope.cancel()
 
-        await app(scope, receive, send_while_discarding)
+        names = {name for name, _ in scope["headers"]}
+        has_body = scope["http_version"] == "2" or names & {b"content-length", b"transfer-encoding"}
+        await app(scope, receive, send_while_discarding if has_body else send)
 
     return wrapped
 

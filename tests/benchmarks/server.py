@@ -172,6 +172,8 @@ def kills(folder, card, arguments):
         tokens = tokens or server.invite(*ENTRANTS)
         sender = threading.Thread(target=keep_uploading, args=[server])
         sender.start()
+        if kill >= 15:
+            poll(server.client(), "/api/contest", lambda contest: contest["phase"] != "closing", 900)
         time.sleep(chance.uniform(0.2, 14))
         phases.append(server.client().get("/api/contest").json()["phase"])
         before = games(".ladder") + games(".results")

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -23,6 +24,7 @@ from tests.commands import (
     write_bot,
     write_config,
 )
+from tests.serving import club_config, poll, rated, serving, upload, verdict
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -143,3 +145,15 @@ def test_a_scheduler_that_is_not_there_is_a_clear_error(tmp_path):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         said = referee("tournament", write_config(tmp_path), "--cluster", address, code=1).stderr
     assert "dask scheduler" in said
+
+
+def test_a_server_plays_its_ladder_and_its_tournament_on_the_cluster(cluster, tmp_path):
+    config = club_config(tmp_path, ["honest", "counter"])
+    with serving(config, "--cluster", cluster[0]) as server:
+        ann = server.client(server.invite("ann")["ann"])
+        assert verdict(ann, upload(ann, write_bot(tmp_path / "b.py")))["state"] == "accepted"
+        rated(ann, "ann")
+        config.write_text(f"deadline = {datetime.now(UTC).isoformat()}\n{config.read_text()}")
+        assert poll(ann, "/api/me", lambda me: me["phase"] == "finished")["tournament"]["games"] == 3
+    for suffix in (".ladder", ".results"):
+        referee("verify", config.with_suffix(suffix))

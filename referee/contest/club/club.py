@@ -25,6 +25,7 @@ from referee.contest.venue import Venue, open_venue
 from referee.errors import RefereeError, describe, only_first_error
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
+from referee.runtime.cores import cores
 from referee.text import name_key
 
 # Uploads are taken; those made in time are being checked; the tournament is being played; it is over.
@@ -137,7 +138,9 @@ class Club:
         await trio.sleep_forever()
 
     async def _run_ladder(self, config: Config) -> None:
-        jobs = self._arena.runner.parallel if self._options.cluster else self._options.jobs
+        # Practice leaves a core to the pages, to uploads and to newcomers.
+        here = min(self._options.jobs, max(1, cores() - 1))
+        jobs = self._arena.runner.parallel if self._options.cluster else here
         self.ladder = Ladder(
             config, self._arena, jobs, self.accounts, self._audience, lambda: self.count_change("ladder")
         )
