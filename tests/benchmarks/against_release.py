@@ -5,13 +5,14 @@ Install that release elsewhere, and give its command: python -m tests.benchmarks
 
 import argparse
 import json
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.measuring import COMMAND, Scorecard, timed, trivial_config
-from tests.commands import query, stored_games, wait_until, write_bot, write_config
+from tests.benchmarks.measuring import COMMAND, Scorecard, cpu_seconds, python_contest, timed, trivial_config
+from tests.commands import PROGRAMS, query, stored_games, wait_until, write_bot, write_config
 
 VARIANTS = {
     "standard": {},
@@ -75,24 +76,52 @@ def games(old, folder, card):
         )
 
 
-def speed(old, folder, card, rounds=5):
+def alternated(old, make_config, jobs, rounds):
+    """How many times as fast this checkout is, by the medians, and each run's seconds."""
     seconds = {old: [], COMMAND: []}
     for turn in range(rounds):
         for command in sorted(seconds, reverse=turn % 2):
-            config = trivial_config(folder / "run", 3000)
-            seconds[command].append(timed(command, "tournament", config, "--jobs", 1)[0])
-    print(
-        {
-            "old" if command == old else "new": [round(each, 1) for each in times]
-            for command, times in seconds.items()
-        }
-    )
-    ratio = median(seconds[old]) / median(seconds[COMMAND])
-    card.add("Speed against the release, trivial bots", f"{ratio:.3f}", "at least 0.95", ratio >= 0.95)
+            seconds[command].append(timed(command, "tournament", make_config(), "--jobs", jobs)[0])
+    before, after = ([round(each, 1) for each in times] for times in seconds.values())
+    return median(seconds[old]) / median(seconds[COMMAND]), f"{after} s against {before} s"
+
+
+def speed(old, folder, card):
+    ratio, times = alternated(old, lambda: trivial_config(folder / "run", 1000), jobs=1, rounds=7)
+    card.add("Speed with trivial bots", f"{ratio:.3f} times: {times}", "at least 0.95", ratio >= 0.95)
+
+
+def contest(old, folder, card):
+    ratio, times = alternated(old, lambda: python_contest(folder / "run", 30, meetings=1), jobs=2, rounds=2)
+    card.add("Speed of a contest of 30 Python bots", f"{ratio:.2f} times: {times}", "at least 1", ratio >= 1)
+
+
+def profile(old, folder, card):
+    """Where that contest's CPU time goes, from runs of it with less and less left in."""
+    whole, own = cpu_seconds(folder, "tournament", python_contest(folder / "run", 30, meetings=1))
+    bare = {"meetings": 1, "deals": 1, "rules": {"max_turns": 1}}
+    starts, own_starts = cpu_seconds(folder, "tournament", python_contest(folder / "run", 30, **bare))
+    config = python_contest(folder / "run", 0, **bare)
+    (config.parent / "bots").mkdir()
+    output("cc", "-O2", "-o", folder / "trivial", PROGRAMS / "trivial.c")
+    for number in range(30):
+        shutil.copy(folder / "trivial", config.parent / f"bots/entry{number:03}")
+    sandboxes, own_sandboxes = cpu_seconds(folder, "tournament", config)
+    shares = {
+        "The bots' games": whole - own - (starts - own_starts),
+        "Starting and ending Python, with the bots' imports": starts
+        - own_starts
+        - (sandboxes - own_sandboxes),
+        "Starting and ending bubblewrap": sandboxes - own_sandboxes,
+        "The referee: games": own - own_starts,
+        "The referee: admission, planning, starting processes, standings": own_starts,
+    }
+    for part, seconds in shares.items():
+        card.add(part, f"{seconds / whole:.0%} of {whole:.0f} CPU-seconds")
 
 
 def main():
-    parts = {part.__name__: part for part in (games, speed)}
+    parts = {part.__name__: part for part in (games, speed, contest, profile)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", help="the earlier release's referee")
     parser.add_argument("--only", action="append", choices=parts)

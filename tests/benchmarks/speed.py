@@ -7,7 +7,6 @@ import argparse
 import contextlib
 import os
 import re
-import resource
 import struct
 import subprocess
 import sys
@@ -18,29 +17,15 @@ from statistics import median
 
 import chess.engine
 
-from tests.benchmarks.measuring import COMMAND, Scorecard, timed, trivial_config
+from tests.benchmarks.measuring import COMMAND, Scorecard, cpu_seconds, patched, timed, trivial_config
 from tests.commands import PROGRAMS, referee, standings
 from tests.load import busy_machine
 
 HERE = Path(__file__).parent
-# Each of these is run at the start of every Python process of the referee, its workers included.
 UNPINNED = """
 import os
 os.sched_setaffinity = lambda *ignored: None
 """
-ACCOUNTED = """
-import atexit, os, time
-def report(): os.write(2, b'own cpu %f\\n' % time.process_time())
-leave = os._exit
-os._exit = lambda code: (report(), leave(code))
-atexit.register(report)
-"""
-
-
-def patched(folder, code):
-    """The command, with `code` run first. Sandboxed bots do not get the environment, and so do not run it."""
-    (place := Path(tempfile.mkdtemp(dir=folder))).joinpath("sitecustomize.py").write_text(code)
-    return "env", f"PYTHONPATH={place}", COMMAND
 
 
 @contextlib.contextmanager
@@ -128,22 +113,13 @@ def start_up(folder, card, rounds):
     )
 
 
-def cpu_of(*command):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, said
-
-
 def cpu_share(folder, card, rounds):
     referee("init", folder / "default")
     shares, own_seconds = [], []
     for _ in range(3 * rounds):
-        total, said = cpu_of(
-            *patched(folder, ACCOUNTED), "tournament", folder / "default/tournament.toml", "--fresh"
-        )
-        own_seconds.append(sum(map(float, re.findall(r"own cpu (\S+)", said))))
-        shares.append(own_seconds[-1] / total)
+        total, own = cpu_seconds(folder, "tournament", folder / "default/tournament.toml", "--fresh")
+        own_seconds.append(own)
+        shares.append(own / total)
     share = median(shares)
     card.add(
         "Default config, own share of CPU",
