@@ -13,7 +13,7 @@ from referee.match.lineup import Lineup
 from referee.match.table import Player, play_game
 from referee.protocol.dealer import Dealer
 from referee.results.job import Batch, MatchJob, SeatFault, SeatLog
-from referee.results.keys import deal_key, table_key
+from referee.results.keys import BY_HAND, deal_key, table_key
 from referee.results.location import lock_results, set_aside
 from referee.results.rows import PERSON_DIGEST, Setup
 from referee.results.store import open_store
@@ -26,7 +26,6 @@ from referee.runtime.reaper import Reaper
 from referee.runtime.supervisor import Supervisor
 
 PERSON = "Human"
-_LABEL = "play"
 # Given the names by seat, and a function to call several times a second while it keeps the table waiting.
 TakeSeat: TypeAlias = Callable[[list[str], Callable[[], None]], Player]
 
@@ -56,11 +55,13 @@ async def play_at(venue: Venue, config: Config, take_seat: TakeSeat, audience: A
     field = await admit(config, venue, doing=audience.doing)
     field.require_all()
     size, seed = len(config.sources) + 1, config.seed or secrets.token_hex(16)
-    rules, key = config.rules.for_seats(size), table_key(seed, _LABEL)
-    setup = Setup(config.name, seed, size, rules, config.limits, show_names=False, schedule=_LABEL, deals=1)
+    rules, key = config.rules.for_seats(size), table_key(seed, BY_HAND)
+    setup = Setup(config.name, seed, size, rules, config.limits, show_names=False, schedule=BY_HAND, deals=1)
     # None for the person, since on a server a bot may have any name.
-    table = shuffled([*(source.name for source in config.sources), None], key, "seats")
-    job = MatchJob(1, [name or PERSON for name in table], key, 0, 0, 1, rules, config.limits)
+    names = [*(source.name for source in config.sources), None]
+    by_seat = dict(zip(shuffled(range(size), key, "seats"), names, strict=True))
+    table = [by_seat[seating(size, 0, 0).index(position)] for position in range(size)]
+    job = MatchJob(1, [name or PERSON for name in table], key, 0, 0, 1, rules, config.limits, by_hand=True)
     programs = {position: field.bots[name].program for position, name in enumerate(table) if name}
     batch = await in_thread(_play, job, programs, take_seat, venue.reaper)
     for fault in batch.faults:
@@ -76,7 +77,7 @@ def _play(job: MatchJob, programs: dict[int, Program], take_seat: TakeSeat, reap
     (own_seat,) = set(range(size)).difference(seats)
     batch = Batch(job.match, 0, [Tally() for _ in positions])
     tallies = [batch.tallies[position] for position in positions]
-    game = Game(job.rules, deal_cards(deal_key(job.key, 0), size, job.rules), tallies)
+    game = Game(job.rules, deal_cards(deal_key(job.key, 0, by_hand=True), size, job.rules), tallies)
     with Supervisor(reaper) as supervisor, Lineup([*programs.values()], job.limits, supervisor) as lineup:
         faults = lineup.start_missing()
         batch.starts[0] = [seats[index] for index in lineup.new]
@@ -99,7 +100,7 @@ def _store(config: Config, played: Played, audience: Audience) -> None:
         if aside := set_aside(config.results):
             audience.note(f"The old results are now in {aside}.")
         with open_store(config.results) as store, store.transaction():
-            store.plan(played.setup, digests, [played.table], _LABEL)
+            store.plan(played.setup, digests, [played.table], BY_HAND)
             keep_revisions(store, played.field, None)
             (table,) = store.read().tables.values()
             store.add(played.batch, table)

@@ -77,6 +77,7 @@ class Transcripts:
         job = MatchJob(
             0, bots, game.key, game.shift, deal, deal + 1, game.rules, setup.limits, setup.show_names
         )
+        job = msgspec.structs.replace(job, by_hand=game.table.is_by_hand)
         aliases = job.aliases()
         opener_left = any(forfeit.seat == record.first and not forfeit.turns for forfeit in record.forfeits)
         occasion = Occasion(

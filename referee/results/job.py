@@ -10,6 +10,7 @@ from referee.results.codecs import encode_record
 from referee.results.keys import bot_seeds
 from referee.rules.deal import shuffled
 from referee.rules.record import GameRecord, Tally
+from referee.rules.seating import seating
 from referee.rules.variants import Rules
 
 # No match crosses a multiple of this.
@@ -35,16 +36,20 @@ class MatchJob(msgspec.Struct, frozen=True):
     trace: bool = False
     # For a trial: about how long to play, even if that cuts a game short.
     seconds: float | None = None
+    by_hand: bool = False
 
     def aliases(self) -> list[str]:
         if self.show_names:
             return self.bots
+        if self.by_hand:
+            positions = seating(len(self.bots), 0, 0)
+            return [ALIASES[positions.index(position)] for position in range(len(positions))]
         return shuffled(
             ALIASES[: len(self.bots)], self.key, f"aliases {self.shift} {self.start // MATCH_DEALS}"
         )
 
     def seeds(self, deal: int) -> list[int]:
-        return bot_seeds(self.key, f"{deal} {self.shift}", len(self.bots))
+        return bot_seeds(self.key, "" if self.by_hand else f"{deal} {self.shift}", len(self.bots))
 
     def after(self, batch: "Batch") -> "MatchJob":
         """What is left of the match once `batch` has been played."""

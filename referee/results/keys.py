@@ -7,6 +7,9 @@ import msgspec
 
 from referee.rules.deal import numbers, subkey
 
+# The label of a table with a person at it. Its one game takes the table's key as it is.
+BY_HAND = "play"
+
 
 def table_label(bots: Sequence[tuple[str, int]]) -> str:
     """What a table's deals are keyed on: its bots' names and revisions."""
@@ -24,5 +27,5 @@ def bot_seeds(key: bytes, game: str, seats: int) -> list[int]:
     return [number >> 33 for number in numbers(key, f"seeds {game}", seats)]
 
 
-def deal_key(table_key: bytes, deal: int) -> bytes:
-    return subkey(table_key, f"deal {deal}")
+def deal_key(table_key: bytes, deal: int, by_hand: bool = False) -> bytes:
+    return table_key if by_hand else subkey(table_key, f"deal {deal}")

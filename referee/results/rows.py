@@ -11,7 +11,7 @@ from referee.protocol.limits import Limits
 from referee.protocol.replay import Exchange, Mismatch, Occasion, Replay, exchanges, replay
 from referee.results.codecs import Damaged, decode_record, unpack_tallies
 from referee.results.job import MATCH_DEALS
-from referee.results.keys import deal_key, table_label
+from referee.results.keys import BY_HAND, deal_key, table_label
 from referee.rules.deal import Deal, deal_cards
 from referee.rules.record import GameRecord, Tally
 from referee.rules.seating import seating
@@ -142,6 +142,10 @@ class Table(msgspec.Struct, frozen=True):
         return self.shared_label or table_label([(bot.name, bot.revision) for bot in self.bots])
 
     @property
+    def is_by_hand(self) -> bool:
+        return self.shared_label == BY_HAND
+
+    @property
     def is_challenge(self) -> bool:
         """Whether an entrant asked for its games on a ladder. Those never count."""
         return self.label.startswith(CHALLENGE)
@@ -216,7 +220,8 @@ class StoredGame(msgspec.Struct):
             raise self._wrong(error) from None
 
     def _cards(self) -> Deal:
-        return deal_cards(deal_key(self.key, self.deal), len(self.table.bots), self.rules)
+        key = deal_key(self.key, self.deal, self.table.is_by_hand)
+        return deal_cards(key, len(self.table.bots), self.rules)
 
     def _wrong(self, error: Mismatch) -> Damaged:
         return Damaged(f"game {self.number} is wrong ({error}; referee verify checks them all)")

@@ -109,6 +109,12 @@ def test_a_person_plays_to_the_end_with_typos_and_no_clock(tmp_path, flags):
     assert re.search(r"\n0 of \d\d+ answers differed", rerun)
 
 
+def test_a_seed_seats_a_person_and_deals_as_in_the_first_release(tmp_path):
+    shown = referee("play", "sample:random", "sample:bluffer", "--seed", 7, input="", cwd=tmp_path).stdout
+    assert "In turn order: random, counter, Human, bluffer. counter opens." in shown
+    assert "Your hand: AD  2C  3C  4C  5H  6D 6H  9C 9S  JS  QS  KD KS" in shown
+
+
 def test_the_manuals_breakpoint_stops_a_bot_that_reads_piped_messages(tmp_path):
     manual = (ROOT / "docs/lab.md").read_text()
     stop = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
