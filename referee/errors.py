@@ -2,7 +2,7 @@
 
 import contextlib
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Literal, TypeAlias
 
@@ -21,6 +21,11 @@ class RefereeError(Exception):
         """Each remedy is a sentence in which {} stands for the door's name for that option."""
         super().__init__(message)
         self.remedies = remedies or {}
+
+    def with_remedies(self, names: Mapping[Option, str]) -> str:
+        """The message, and the remedies for which a door has `names`."""
+        offered = [text.format(names[option]) for option, text in self.remedies.items() if option in names]
+        return (" " if str(self).endswith(".") else "\n").join([str(self), *offered])
 
 
 class BadInput(RefereeError):

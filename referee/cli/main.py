@@ -150,10 +150,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 def _with_remedies(error: RefereeError, arguments: argparse.Namespace) -> str:
     """Only those that the command at hand has a flag for."""
     flags = re.findall(r"--[\w-]+", arguments.usage()) if "usage" in arguments else []
-    offered = [
-        text.format(_FLAGS[option]) for option, text in error.remedies.items() if _FLAGS[option] in flags
-    ]
-    return (" " if str(error).endswith(".") else "\n").join([str(error), *offered])
+    return error.with_remedies({option: flag for option, flag in _FLAGS.items() if flag in flags})
 
 
 def _replace_closed_streams() -> None:

@@ -1,12 +1,31 @@
 """Stored results as a config now wants them shown."""
 
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
 from msgspec.structs import replace
 
-from referee.contest.config import Config, anchor_among, apart_among
+from referee.contest.config import Config, anchor_among, apart_among, load_config
 from referee.contest.drift import describe_drift
 from referee.contest.register import roster_of, with_roster
+from referee.errors import BadInput
 from referee.results.reader import Results
 from referee.results.rows import Entry
+
+
+def apply_config(file: Path, results: Results, note: Callable[[str], None]) -> None:
+    """Notes where the config in `file` has moved on from the results."""
+    try:
+        config = load_config(file)
+        differences = view_through(config, results)
+    except (BadInput, OSError) as error:
+        note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
+        return
+    if differences:
+        advice = f"To bring them up to date: referee tournament {shlex.quote(str(file))}"
+        advice = "It is frozen, so a run plays only stored revisions." if config.frozen else advice
+        note(f"Note: {file} differs from these results: {'; '.join(differences)}. {advice}")
 
 
 def view_through(config: Config, results: Results) -> list[str]:

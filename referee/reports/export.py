@@ -3,28 +3,46 @@
 import hashlib
 from typing import Any
 
-from referee.protocol.replay import Step
-from referee.results.rows import StoredGame
+from referee.protocol.replay import Replay, Step
+from referee.results.rows import Stage, StoredGame
+from referee.rules.record import GameRecord
 
 
 def export_game(game: StoredGame) -> dict[str, Any]:
-    replay = game.replay()
+    replay, bots, table = game.replay(), game.bots, game.table
+    names, revisions = [bot.name for bot in bots], [bot.revision for bot in bots]
+    return game_fields(
+        game.number, table.label, game.deal, names, revisions, game.record(), replay, table.stage
+    )
+
+
+def game_fields(
+    number: int,
+    label: str,
+    deal: int,
+    names: list[str],
+    revisions: list[int],
+    record: GameRecord,
+    replay: Replay,
+    stage: Stage = "main",
+) -> dict[str, Any]:
+    """Also for a game that was never stored. `label` is its table's, and lists go by seat."""
     return {
-        "game": game.number,
+        "game": number,
         # From the table's bots alone, so that it tells nothing about the seed.
-        "deal": f"{hashlib.sha256(game.table.label.encode()).hexdigest()[:16]}-{game.deal}",
-        "bots": [bot.name for bot in game.bots],
-        "revisions": [bot.revision for bot in game.bots],
+        "deal": f"{hashlib.sha256(label.encode()).hexdigest()[:16]}-{deal}",
+        "bots": names,
+        "revisions": revisions,
         "first": replay.first,
         "hands": replay.hands,
         "places": replay.places,
         "max_turns_reached": replay.stopped,
         "forfeits": [
             {"seat": forfeit.seat, "reason": forfeit.reason, "after_turns": forfeit.turns}
-            for forfeit in game.record().forfeits
+            for forfeit in record.forfeits
         ],
         "turns": [_turn(step) for step in replay.steps],
-        "stage": game.table.stage,
+        "stage": stage,
     }
 
 

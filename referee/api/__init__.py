@@ -1,0 +1,1 @@
+"""The Python API: check the arguments, call a use case, and return plain values."""

@@ -1,0 +1,57 @@
+"""Runs a use case for blocking code.
+
+trio gets a thread of its own. So it meets no event loop of the caller's, and installs no signal handler.
+"""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+import trio
+
+from referee.errors import only_first_error
+
+T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def entered(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterator[T]:
+    """`async with manager`. On leaving, by Ctrl-C too, it waits until the manager has cleaned up."""
+    value: Future[T] = Future()
+    ended: Future[None] = Future()
+    leaving = threading.Event()
+
+    async def cancel_on_leaving(scope: trio.CancelScope) -> None:
+        await trio.to_thread.run_sync(leaving.wait, abandon_on_cancel=True)
+        scope.cancel()
+
+    async def hold() -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(cancel_on_leaving, nursery.cancel_scope)
+            async with manager as result:
+                value.set_result(result)
+                await trio.sleep_forever()
+
+    def run() -> None:
+        try:
+            with only_first_error():
+                trio.run(hold)
+        except BaseException as error:
+            if not value.done():
+                value.set_exception(error)
+            else:
+                ended.set_exception(error)
+                return
+        ended.set_result(None)
+
+    # A daemon, so that a manager that is never left cannot keep Python from exiting.
+    thread = threading.Thread(target=run, name="referee", daemon=True)
+    try:
+        thread.start()
+        yield value.result()
+    finally:
+        leaving.set()
+        if thread.ident:
+            ended.result()

@@ -1,0 +1,102 @@
+"""Stored results, as the JSON of the commands that read them."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from referee.analysis.standings import Standings
+from referee.api import arguments
+from referee.api.arguments import AnyPath
+from referee.api.telling import note
+from referee.contest.viewing import apply_config
+from referee.reports.decisions import Transcripts, decisions
+from referee.reports.export import export_game
+from referee.reports.game_list import find_games
+from referee.reports.tables import TABLES, render
+from referee.results import reader
+from referee.results.location import names_config, results_folder
+from referee.results.rows import Stage
+
+_STAGES: tuple[Stage | None, ...] = (None, "main", "final")
+
+
+class Results:
+    """A tournament's results. Each call reads them as they are then, so there is nothing to close."""
+
+    def __init__(self, path: AnyPath) -> None:
+        self._path = arguments.path("path", path).absolute()
+        self.folder: Path = results_folder(self._path)
+        with reader.open_results(self._path) as stored:
+            if names_config(self._path):
+                apply_config(self._path, stored, note)
+
+    def __repr__(self) -> str:
+        return f"referee.open_results({str(self._path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def standings(self, stage: Stage | None = None) -> list[dict[str, Any]]:
+        """A row for each bot, best first."""
+        return self.table("standings", stage)
+
+    def table(self, name: str = "standings", stage: Stage | None = None) -> list[dict[str, Any]]:
+        """The rows of standings, head-to-head, style, faults, entries or grades."""
+        name = arguments.choice("name", name.replace("_", "-") if isinstance(name, str) else name, TABLES)
+        if stage == "final" and name in ("entries", "grades"):
+            arguments.refuse("stage", stage, f"None: the {name} list everyone, and the final does not")
+        rows: list[dict[str, Any]] = self._document(name, stage)[name.replace("-", "_")]
+        return rows
+
+    def summary(self, stage: Stage | None = None) -> dict[str, Any]:
+        """The whole object that `referee standings` prints as JSON."""
+        return self._document("standings", stage)
+
+    def game(self, number: int) -> dict[str, Any]:
+        """One game, as `referee export` prints it."""
+        with reader.open_results(self.folder) as stored:
+            return export_game(stored.game(arguments.whole("number", number, 1, 10**17)))
+
+    def games(self, bot: str | None = None, stage: Stage | None = None) -> Iterator[dict[str, Any]]:
+        """Streams the games that count, or only that bot's, as `referee export` prints them."""
+        stage = arguments.choice("stage", stage, _STAGES)
+        with reader.open_results(self.folder) as stored:
+            yield from map(export_game, find_games(stored, _name(stored, bot), False, False, stage))
+
+    def decisions(self, bot: str | None = None, stage: Stage | None = None) -> Iterator[dict[str, Any]]:
+        """Streams each request with its reply, or only that bot's."""
+        stage = arguments.choice("stage", stage, _STAGES)
+        with reader.open_results(self.folder) as stored:
+            name, transcripts = _name(stored, bot), Transcripts(stored, note)
+            for game in find_games(stored, name, False, False, stage):
+                yield from decisions(stored, game, name, transcripts)
+
+    def _document(self, table: str, stage: Stage | None) -> dict[str, Any]:
+        with self._viewed() as stored:
+            standings = Standings(stored, arguments.choice("stage", stage, _STAGES))
+            return msgspec.json.decode(render(standings, table, "json"), type=dict[str, Any])
+
+    @contextlib.contextmanager
+    def _viewed(self) -> Iterator[reader.Results]:
+        with reader.open_results(self.folder) as stored:
+            if names_config(self._path):
+                # Its notes were given on opening.
+                apply_config(self._path, stored, lambda text: None)
+            yield stored
+
+
+def open_results(path: AnyPath) -> Results:
+    """`path` is a results folder, or its config, whose anchor and roster then apply."""
+    return Results(path)
+
+
+def _name(stored: reader.Results, bot: object) -> str | None:
+    if bot is not None and not isinstance(bot, str):
+        arguments.refuse("bot", bot, "a bot's name")
+    return None if bot is None else stored.entrant(bot).name

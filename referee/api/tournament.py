@@ -1,0 +1,62 @@
+"""Plays a tournament from its config."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+
+from referee.api import arguments
+from referee.api.arguments import AnyPath
+from referee.api.background import entered
+from referee.api.results import Results
+from referee.api.telling import Log, advising, note
+from referee.contest import tournament
+from referee.contest.config import load_config
+from referee.errors import Option
+from referee.runtime.cores import cores
+
+_MAX_JOBS = 1024
+_KEYWORDS: dict[Option, str] = {
+    "confirmed": "confirmed=True",
+    "fresh": "fresh=True",
+    "jobs": "the argument jobs",
+    "results": "the argument results",
+    "skip_broken": "skip_broken=True",
+}
+
+
+def run_tournament(
+    config: AnyPath,
+    *,
+    results: AnyPath | None = None,
+    jobs: int | None = None,
+    fresh: bool = False,
+    skip_broken: bool = False,
+    confirmed: bool = False,
+    cluster: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Results:
+    """Play whatever is missing from the tournament in the TOML file `config`, as `referee tournament` does.
+
+    `progress` is called from another thread, with the games stored and the games planned.
+    After Ctrl-C the finished games are stored, and the same call goes on from there.
+    """
+    file = arguments.path("config", config).absolute()
+    folder = None if results is None else arguments.path("results", results).absolute()
+    options = tournament.Options(
+        jobs=cores() if jobs is None else arguments.whole("jobs", jobs, 1, _MAX_JOBS),
+        cluster=cluster,
+        fresh=fresh,
+        skip_broken=skip_broken,
+        confirmed=confirmed,
+    )
+
+    @contextlib.asynccontextmanager
+    async def played() -> AsyncIterator[None]:
+        await tournament.run_tournament(loaded, options, Log(progress))
+        yield
+
+    with advising(_KEYWORDS):
+        loaded = load_config(file, folder)
+        for text in loaded.notes:
+            note(text)
+        with entered(played()):
+            return Results(loaded.results)

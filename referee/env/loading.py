@@ -1,0 +1,21 @@
+"""Rebuilds the code of a pickled policy. Exported bots carry this file."""
+
+import marshal
+import sys
+from types import CodeType
+
+
+def from_source(source: str, file: str) -> CodeType:
+    """`source` is one function, inside a function that has its free variables, inside a class."""
+    code = compile(source, file, "exec", dont_inherit=True)
+    for _ in range(3):
+        code = [constant for constant in code.co_consts if isinstance(constant, CodeType)][-1]
+    return code
+
+
+def from_bytecode(version: tuple[int, int], data: bytes) -> CodeType:
+    if version != sys.version_info[:2]:
+        theirs, ours = (".".join(map(str, each[:2])) for each in (version, sys.version_info))
+        sys.exit(f"This policy holds bytecode of Python {theirs}. Export it again with Python {ours}.")
+    code: CodeType = marshal.loads(data)
+    return code
