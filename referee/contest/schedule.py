@@ -129,7 +129,7 @@ def _tables(
     index = {name: number for number, name in enumerate(others)}
     kept = [
         tuple(index[name] for name in table if name in index)
-        for table in (games_by_table(stored, digests) if stored else ())
+        for table in (_tables_to_keep(stored, schedule, digests) if stored else ())
         if all(name in table for name in challenger) and setup.may_share(table)
     ]
     apart = [
@@ -145,6 +145,16 @@ def _tables(
         low, high = draft.meeting_range()
         note(f"No closer balance was found for this field: pairs meet from {low} to {high} times.")
     return [sorted([*challenger, *(others[number] for number in table)]) for table in sorted(draft.tables)]
+
+
+def _tables_to_keep(stored: Results, schedule: Schedule, digests: Mapping[str, str]) -> set[tuple[str, ...]]:
+    """Those with games. If only the field has changed, then those too that a stopped run had yet to play."""
+    kept = set(games_by_table(stored, digests))
+    before = {bot.name: bot.digest for bot in stored.entrants}
+    if kept and stored.setup.plan == schedule.fingerprint(before, stored.setup):
+        waiting = (table for table in inherited_tables(stored, digests) if table.planned)
+        kept.update(tuple(bot.name for bot in table.bots) for table in waiting)
+    return kept
 
 
 def games_by_table(

@@ -78,11 +78,15 @@ def _bench_fill_ins(db: sqlite3.Connection, results: Results, digests: Mapping[s
     """Of the tables whose bots are all in the new field, only the inherited ones count."""
     bots = set(known_revisions(results, digests).values())
     inherited = {table.id for table in inherited_tables(results, digests)}
+    _unbench(db, inherited)
     for table in results.tables.values():
-        if table.id in inherited:
-            db.execute("DELETE FROM benched WHERE table_id = ?", (table.id,))
-        elif table.stage == "main" and bots.issuperset(table.bots):
+        if table.id not in inherited and table.stage == "main" and bots.issuperset(table.bots):
             db.execute("INSERT OR IGNORE INTO benched VALUES (?)", (table.id,))
+
+
+def _unbench(db: sqlite3.Connection, tables: Iterable[int]) -> None:
+    benched = {number for (number,) in db.execute("SELECT table_id FROM benched")}
+    db.executemany("DELETE FROM benched WHERE table_id = ?", zip(benched.intersection(tables)))
 
 
 def _bench_final(db: sqlite3.Connection) -> None:
@@ -115,11 +119,11 @@ def _plan_tables(db: sqlite3.Connection, tables: Iterable[tuple[list[int], str |
         if key in known:
             planned.append(known[key])
             db.execute("UPDATE tables SET planned = 1 WHERE id = ?", (known[key],))
-            db.execute("DELETE FROM benched WHERE table_id = ?", (known[key],))
         else:
             planned.append(
                 db.execute("INSERT INTO tables (bots, label, planned) VALUES (?, ?, 1)", key).lastrowid
             )
+    _unbench(db, planned)
     return sorted(planned)
 
 

@@ -58,16 +58,14 @@ class Results:
             {number for (number,) in self.db.execute(f"SELECT table_id FROM {name}")}
             for name in ("benched", "finals")
         )
-        tables = {}
-        for row in self.db.execute("SELECT * FROM tables"):
-            check_cancelled()
-            number, ids, label, planned = from_row(row, tuple[int, str, str | None, int], "a table")
+        tables, known, size = {}, self.bots, self.setup.table_size
+        retired = {bot.id for bot in known.values() if not (bot.counts or self.is_ladder)}
+        for number, ids, label, planned in self._table_rows():
             seated = from_json(ids, list[int], "a table")
-            bots = [self.bots[bot] for bot in seated if bot in self.bots]
-            counts = number not in benched and (self.is_ladder or all(bot.counts for bot in bots))
+            bots = [known[bot] for bot in seated if bot in known]
+            counts = number not in benched and retired.isdisjoint(seated)
             if self.setup.apart:
                 counts = counts and self.setup.may_share([bot.name for bot in bots])
-            size = self.setup.table_size
             if len(bots) == len(set(seated)) == size and (counts or not planned):
                 stage: Stage = "final" if number in finals else "main"
                 tables[number] = Table(number, bots, label, bool(planned), counts, stage)
@@ -126,14 +124,15 @@ class Results:
 
     def matches(self, counted_only: bool = True, stage: Stage | None = None) -> Iterator[Match]:
         """Matches with at least one game, in order of game number."""
-        for match in self.planned_matches():
+        for match in self.planned_matches(begun_only=True):
             table = self.tables[match.table_id] if match.played else None
             if table and (table.counts or not counted_only) and stage in (None, table.stage):
                 yield match
 
-    def planned_matches(self) -> Iterator[Match]:
+    def planned_matches(self, begun_only: bool = False) -> Iterator[Match]:
         """Every match that was ever planned."""
-        rows, next_free = self.db.execute("SELECT * FROM matches ORDER BY first_game"), 1
+        query = "SELECT * FROM matches WHERE NOT ? OR played IS NOT 0 OR length(places) ORDER BY first_game"
+        rows, next_free = self.db.execute(query, (begun_only,)), 1
         while chunk := rows.fetchmany(1000):
             check_cancelled()
             for match in from_row(chunk, list[Match], "a match"):
@@ -235,6 +234,12 @@ class Results:
             for number, data in self.db.execute(query, (start, stop))
             if start <= number < stop
         ]
+
+    def _table_rows(self) -> Iterator[tuple[int, str, str | None, int]]:
+        rows = self.db.execute("SELECT * FROM tables")
+        while chunk := rows.fetchmany(1000):
+            check_cancelled()
+            yield from from_row(chunk, list[tuple[int, str, str | None, int]], "a table")
 
     def _match_of(self, game: int) -> Match | None:
         query = "SELECT * FROM matches WHERE first_game <= ? ORDER BY first_game DESC LIMIT 1"

@@ -4,6 +4,7 @@ Takes about four minutes, on a quiet machine. Needs bubblewrap.
 """
 
 import argparse
+import contextlib
 import json
 import signal
 import subprocess
@@ -12,10 +13,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from referee.contest.balance import Draft
-from referee.contest.schedule import Schedule
 from tests.benchmarks.measuring import COMMAND, Scorecard, timed
-from tests.commands import query, referee, stored_games, write_bot, write_config
+from tests.commands import query, referee, stored_games, write_bot, write_config, write_quick_config
+from tests.library import Listener, run
 
 # About 16 KiB in a game of 40 decisions.
 LOGGING = "if asked: log('x' * 410)"
@@ -50,14 +50,30 @@ def start(folder, card):
     card.add("The 500 resumed", f"{sooner:.1f} times sooner ({resumed:.1f} s)", "at least 5", sooner >= 5)
 
 
+class Stopwatch(Listener):
+    """Times the planning, and stops the run once it has more games."""
+
+    seconds = None
+
+    def doing(self, text):
+        if text == "Choosing the tables":
+            self.started = time.perf_counter()
+
+    def progress(self, stored, planned):
+        if self.seconds:
+            raise InterruptedError
+        self.seconds = time.perf_counter() - self.started
+
+
 def late_entry(folder, card):
-    started = time.perf_counter()
-    (first := Draft(400, 4, [], seed=1)).balance_pairs(6, Schedule("balanced").table_count(400, 4))
-    between = time.perf_counter()
-    Draft(401, 4, first.tables, seed=1).top_up_pairs(6)
-    before, after = between - started, time.perf_counter() - between
-    shown = f"{before:.1f} s, and {after:.1f} s with one more"
-    card.add("Choosing tables for 400 bots", shown, "no slower", after <= before)
+    seconds = []
+    for bots in (400, 401):
+        config = write_quick_config(folder, [f"b{n}" for n in range(bots)], schedule="balanced", deals=24)
+        with contextlib.suppress(InterruptedError):
+            run(config, watch := Stopwatch(), jobs=2)
+        seconds.append(watch.seconds)
+    shown = f"{seconds[0]:.1f} s, and {seconds[1]:.1f} s with one more"
+    card.add("Planning for 400 bots", shown, "no slower", seconds[1] <= seconds[0])
 
 
 def estimate(folder, card):

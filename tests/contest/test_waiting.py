@@ -6,7 +6,16 @@ import pytest
 
 from referee.contest.field import MOST_TRIED_AGAIN
 from referee.errors import BadInput
-from tests.commands import PROGRAMS, need, query, referee, standings, write_bot, write_config
+from tests.commands import (
+    PROGRAMS,
+    need,
+    query,
+    referee,
+    standings,
+    write_bot,
+    write_config,
+    write_quick_config,
+)
 from tests.library import Listener, counted_games, run
 
 NAMES = [f"b{number:02}" for number in range(MOST_TRIED_AGAIN + 1)]
@@ -90,3 +99,21 @@ def test_a_dry_run_past_the_limit_gives_the_runs_refusal_before_starting_a_bot(t
     said = referee("tournament", config, "--dry-run", code=2).stderr
     assert "pass the limit of 5,000,000 matches" in said
     assert said == referee("tournament", config, "--yes", code=2).stderr
+
+
+def test_a_late_entry_gets_the_same_tables_however_far_the_run_had_come(tmp_path):
+    class Impatient(Listener):
+        def progress(self, stored, planned):
+            if stored:
+                raise InterruptedError
+
+    def config(name, bots):
+        settings = {"schedule": "balanced", "meetings": 1, "table_size": 3, "deals": 1, "sandbox": "off"}
+        return write_quick_config(tmp_path / name, NAMES[:bots], {"max_turns": 3}, **settings)
+
+    run(config("finished", 8))
+    with pytest.raises(InterruptedError):
+        run(config("stopped", 8), Impatient())
+    for name in ("finished", "stopped"):
+        run(config(name, 9))
+    assert counted_games(config("stopped", 9)) == counted_games(config("finished", 9))
