@@ -46,8 +46,13 @@ def samples_folder() -> Path:
     return package / "sample_bots" if (package / "sample_bots").is_dir() else package.parent / "sample_bots"
 
 
-def sample_names() -> list[str]:
-    return sorted(main.parent.name for main in samples_folder().glob("*/main.py"))
+def sample_names(main: str = "main.*") -> list[str]:
+    return sorted(file.parent.name for file in samples_folder().glob(f"*/{main}"))
+
+
+def python_sample_names() -> list[str]:
+    """Those that may be seated unasked, since they need no compiler."""
+    return sample_names("main.py")
 
 
 def from_sample(sample: str, name: str | None = None) -> Source:

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from referee.cancelling import in_thread
 from referee.contest.club.refusal import Refusal
 from referee.entries.archive import is_clutter
-from referee.entries.source import sample_names, samples_folder
+from referee.entries.source import python_sample_names, samples_folder
 from referee.server.call import Call, Doors
 from referee.server.entrant_api import describe_entrant
 from referee.server.host_api import describe_club
@@ -65,7 +65,10 @@ async def my_entry(call: Call) -> Response:
 async def play(call: Call) -> Response:
     seat = call.club.seats.of(call.name)
     return page(
-        call, "play.html", samples=sample_names(), open_table=seat.id if seat and not seat.closed else ""
+        call,
+        "play.html",
+        samples=python_sample_names(),
+        open_table=seat.id if seat and not seat.closed else "",
     )
 
 

@@ -16,6 +16,8 @@ from threats import Threat
 from whereabouts import PILE
 
 NEAR_TURNS = 5
+# A network's answer to an input far beyond those of its training could be anything.
+FEATURE_BOUND = 2
 
 Named = dict[str, float]
 
@@ -26,6 +28,11 @@ def prefixed(prefix: str, features: Named) -> Named:
 
 def clamp(value: float, bound: float) -> float:
     return max(-bound, min(bound, value))
+
+
+def bounded(features: Named) -> Named:
+    beyond = (name for name, value in features.items() if abs(value) > FEATURE_BOUND)
+    return features | {name: clamp(features[name], FEATURE_BOUND) for name in beyond}
 
 
 def log_rate(rate: float) -> float:
@@ -59,7 +66,7 @@ class Features(Outlook):
         on_pile = self.memory.own.expected(PILE)
         on_pile[table.rank] += self.claimed
         with_pile = [min(table.copies, hand[rank] + int(on_pile[rank] + 0.55)) for rank in range(13)]
-        return {
+        features = {
             **self._describe_game(turns_left),
             **prefixed("hand", self._describe_hand(kept)),
             **prefixed("hand_with_pile", self._describe_hand(with_pile)),
@@ -68,6 +75,7 @@ class Features(Outlook):
             **prefixed("runner_up", self._describe_rival(self.leaders[:2][-1])),
             **prefixed("rivals", self._describe_rivals()),
         }
+        return bounded(features)
 
     def describe_play(self, option: Option) -> Named:
         memory, table = self.memory, self.table
@@ -84,7 +92,7 @@ class Features(Outlook):
         false_cards = option.cards.copy()
         false_cards[table.rank] = 0
         hand = self._describe_hand(without(memory.hand, option.cards))
-        return {
+        features = {
             "lie": lie,
             "count": min(2, count / table.copies),
             "false_cards": magnitude(played - option.true_cards) * 1.5,
@@ -105,11 +113,12 @@ class Features(Outlook):
             **prefixed("hand", hand),
             "wins_race": hand["wins_race"] * (passes if lie else 1),
         }
+        return bounded(features)
 
-    def describe_call(self, claim: Claim, last: bool, noticed: bool) -> Named:
+    def describe_call(self, claim: Claim, last: bool) -> Named:
         memory, table = self.memory, self.table
         habits, threat = memory.habits[table.player], self.threats[table.player]
-        lie, wait = 1.0 if noticed else claim.own.lie, table.wait(memory.seat)
+        lie, wait = claim.lie, table.wait(memory.seat)
         others = [seat for seat in self.rivals if seat != table.player]
         lie_passes = truth_passes = 1.0
         for seat in others:
@@ -118,7 +127,7 @@ class Features(Outlook):
                 lie_passes *= memory.habits[seat].call_model.passes(sight, True)
                 truth_passes *= memory.habits[seat].call_model.passes(sight, False)
         best_other = min([30, *(self.threats[seat].cost for seat in others)])
-        return {
+        features = {
             "lie": lie,
             "lie_log_odds": log((lie + 0.003) / (1.003 - lie)) / 4,
             "sure_lie": lie > 0.995,
@@ -135,6 +144,8 @@ class Features(Outlook):
             "asked_first": wait == 1,
             "asked_last": wait == len(table.playing) - 1,
             "share_of_rank_held": memory.hand[table.rank] / table.copies,
+            "hidden": claim.hidden,
+            "cards_hidden": claim.hidden * magnitude(habits.hidden_cards.value) * 3,
             "player.leads": self.leaders[0] == table.player,
             "player.turns_behind": clamp(threat.cost - best_other, 10) / 6,
             "player.log_greed": log_rate(habits.greed.value),
@@ -145,6 +156,7 @@ class Features(Outlook):
             **prefixed("player", self._describe_rival(table.player)),
             **prefixed("player_caught", describe_threat(self.threat_if_caught())),
         }
+        return bounded(features)
 
     def _exposed(self, cards: list[int]) -> float:
         """About how many of our `cards` are of ranks that an onlooker expects us to hold."""
@@ -172,7 +184,10 @@ class Features(Outlook):
             "cards_behind": clamp(sum(hand) - min(threat.size for threat in self.threats.values()), 15) / 10,
             "own_hand_exposed": self._exposed(hand) / sum(hand),
             "rival_hands_known": sum(map(own.known, self.rivals)) / rivals_cards,
-            "pile_known": own.known(PILE) / (table.pile + 1),
+            "pile_known": min(1, own.known(PILE) / (table.pile + 1)),
+            "hidden_pair_unnoticed": table.hidden_cards * (1 - table.notice) ** (2 * len(self.rivals)),
+            "rival_hiding": table.hidden_cards
+            * max(self.memory.habits[seat].hiding.value for seat in self.rivals),
         }
 
     def _describe_hand(self, hand: list[int]) -> Named:

@@ -169,6 +169,9 @@ class Habits:
         self.holding_back = Tendency(HARDLY_EVER)
         # Of the false cards, those chosen for being needed last.
         self.foresight = Tendency(NEVER_OR_ALWAYS)
+        # Where the rules allow it: of its plays, those that hide cards, and how many they hide.
+        self.hiding = Tendency(HARDLY_EVER)
+        self.hidden_cards = Share(3, 1)
         # Of the plays turned over, the lies.
         self.lying = Share(0.5, 4)
         # How much more often its plays were lies than we expected: all that were called, and our own calls.
@@ -198,6 +201,20 @@ class Habits:
             else:
                 likelihoods.append(pads * tail(PADDING_DECAY, count - held))
         return likelihoods
+
+    def hides_unnoticed(self, notice: float) -> float:
+        """The chance that a play hides cards, given that we noticed none."""
+        unnoticed: float = self.hiding.value * (1 - notice) ** self.hidden_cards.value
+        return unnoticed / (unnoticed + 1 - self.hiding.value)
+
+    def note_hidden(self, cards: int) -> None:
+        self.hiding.update(lambda level: level if cards else 1 - level)
+        if cards:
+            self.hidden_cards.add(cards)
+
+    def note_nothing_noticed(self, notice: float) -> None:
+        unnoticed = (1 - notice) ** self.hidden_cards.value
+        self.hiding.update(lambda level: level * unnoticed + 1 - level)
 
     def note_play(self, count: int, forced: float, padded: float, held_back: float) -> None:
         """The last three are the chances of each kind of play."""

@@ -2,39 +2,34 @@
 
 `memory` follows the game with the help of `table`, `belief` and `habits`. For each decision `options` lists
 the sensible plays, `outlook` sizes up the race, `features` describes both, and a `network` trained by
-playing scores the choices.
+playing scores them. `choices` has the last word.
 """
 
 import json
-import random
 import sys
 from collections import defaultdict
-from math import exp
 from typing import Any
 
-from features import Features
-from habits import Habits, logistic
+from choices import Luck, choose_call, choose_play
+from habits import Habits
 from memory import Memory
 from network import Network
-from options import list_options
 from table import RANKS, count_ranks
 
 NETWORK = Network()
-# Close choices are left to chance, which keeps us hard to read and breaks endless repetitions.
-TEMPERATURE = 0.5
 
 
 class Bot:
     memory: Memory
+    luck: Luck
 
     def __init__(self) -> None:
-        self.random = random.Random(0)
         self.habits: defaultdict[str, Habits] = defaultdict(Habits)
 
     def handle(self, message: dict[str, Any]) -> dict[str, Any] | None:
         match message.get("type"):
             case "game_start":
-                self.random.seed(message["seed"])
+                self.luck = Luck(message["seed"])
                 self.memory = Memory(message, [self.habits[alias] for alias in message["players"]])
             case "play":
                 self.memory.watch(message["events"], count_ranks(message["hand"]))
@@ -49,14 +44,7 @@ class Bot:
     def play(self, request: dict[str, Any]) -> dict[str, Any]:
         memory = self.memory
         memory.begin_turn(memory.seat, RANKS.index(request["rank"]))
-        options = list_options(memory.hand, memory.table)
-        chosen = options[0]
-        if len(options) > 1 and chosen.true_cards < sum(memory.hand):
-            features = Features(memory)
-            summary = NETWORK.sum_up(features.describe(request["turns_left"]))
-            scores = NETWORK.play.scores(summary, list(map(features.describe_play, options)))
-            best = max(scores)
-            [chosen] = self.random.choices(options, [exp((score - best) / TEMPERATURE) for score in scores])
+        chosen = choose_play(memory, request["turns_left"], NETWORK, self.luck)
         memory.put_down(chosen.cards)
         cards = []
         for rank, count in zip(RANKS, chosen.cards, strict=True):
@@ -64,17 +52,8 @@ class Bot:
         return {"cards": cards, "count": chosen.announced}
 
     def calls(self, request: dict[str, Any]) -> bool:
-        memory = self.memory
-        # The stand-in for a forfeited seat cannot win, so it is not worth a risk.
-        if memory.claim is None or request["player"] in memory.table.forfeited:
-            return False
-        if request["last"] and not memory.table.play_on:
-            return True
-        features = Features(memory)
-        summary = NETWORK.sum_up(features.describe(request["turns_left"]))
-        call = features.describe_call(memory.claim, request["last"], bool(request.get("noticed")))
-        [score] = NETWORK.call.scores(summary, [call])
-        return self.random.random() < logistic(score / TEMPERATURE)
+        last, noticed = request["last"], bool(request.get("noticed"))
+        return choose_call(self.memory, last, noticed, request["turns_left"], NETWORK, self.luck)
 
 
 if __name__ == "__main__":

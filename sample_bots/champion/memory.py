@@ -14,6 +14,12 @@ class Claim(NamedTuple):
     cards: int
     onlooker: Reading
     own: Reading
+    # The chance that it hides cards, if we notice none.
+    hidden: float
+
+    @property
+    def lie(self) -> float:
+        return self.own.lie + (1 - self.own.lie) * self.hidden
 
 
 class Memory:
@@ -58,6 +64,9 @@ class Memory:
                     self.table.forfeited.add(event["player"])
                 case "out":
                     self._let_pass()
+                    # Cards that we thought it still had must have gone down hidden.
+                    if (missing := self.table.sizes[event["player"]]) > 1:
+                        self.habits[event["player"]].note_hidden(missing)
                     self.table.playing.remove(event["player"])
                     self.table.sizes[event["player"]] = 0
         self.hand = hand
@@ -102,7 +111,8 @@ class Memory:
             own = Reading(true_cards == 0, padded, held_back=0, expected=0, too_few=1)
         else:
             own = self.own.read(count, habits)
-        self.claim = Claim(count, self.onlooker.read(count, habits), own)
+        hidden = habits.hides_unnoticed(table.notice) if table.hidden_cards else 0
+        self.claim = Claim(count, self.onlooker.read(count, habits), own, hidden)
 
     def _close_claim(self, claim: Claim, caller: int | None, lie: float) -> None:
         """Learn from everybody who was asked: those before `caller` let the claim pass."""
@@ -142,6 +152,8 @@ class Memory:
         self.onlooker.balance(1)
         self.own.balance(2)
         if table.player not in table.forfeited:
+            if table.hidden_cards:
+                habits.note_nothing_noticed(table.notice)
             reading = self._outside_reading(claim)
             habits.note_play(claim.cards, reading.forced, reading.padded, reading.held_back)
 
@@ -158,6 +170,8 @@ class Memory:
         if table.player in table.forfeited:
             return
         habits = self.habits[table.player]
+        if table.hidden_cards:
+            habits.note_hidden(sum(shown) - claim.cards)
         habits.lying.add(lie)
         habits.surprise.add(lie - claim.own.lie)
         if event["caller"] == self.seat:

@@ -1,5 +1,7 @@
 """The few plays worth weighing, out of all the subsets of a hand."""
 
+from itertools import dropwhile
+from operator import not_
 from typing import NamedTuple
 
 from table import Table
@@ -24,8 +26,9 @@ def list_options(hand: list[int], table: Table) -> list[Option]:
     # Lying with one of a pair opens no new gap.
     spare = [rank for rank in reversed(coming) for _ in range(hand[rank] - 1)]
     next_to_last = [rank for rank in needed_last if rank != needed_last[0]]
-    counts = [hand[rank] for rank in coming]
-    beyond_first_gap = sum(counts[[*counts, 0].index(0) :])
+    # What is left to dump, if the soonest rank held is kept, or the unbroken run that starts with it.
+    counts = list(dropwhile(not_, (hand[rank] for rank in coming)))
+    beyond_first_rank, beyond_first_run = sum(counts[1:]), sum(dropwhile(bool, counts))
     options = []
 
     def offer(true_cards: int, false_ranks: list[int], hidden: bool = False) -> None:
@@ -42,9 +45,9 @@ def list_options(hand: list[int], table: Table) -> list[Option]:
     # True cards held back can fill later gaps.
     for true_cards in max(0, held - 1), min(1, held):
         offer(true_cards, [])
-    for extra in beyond_first_gap, sum(counts[1:]), sum(counts):
+    for extra in beyond_first_run, beyond_first_rank, sum(counts):
         offer(held, needed_last[:extra])
     if table.hidden_cards:
-        for extra in 1, 2, beyond_first_gap:
+        for extra in 1, 2, beyond_first_run, beyond_first_rank:
             offer(held, needed_last[:extra], hidden=True)
     return options

@@ -1,59 +1,29 @@
-"""Writes a trained policy as the weight files that the champion reads."""
+"""Turns a policy into the champion's weights, and back."""
 
-import importlib
-import json
-import re
-import sys
 from collections.abc import Sequence
-from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from torch import Tensor
+import torch
+from torch import Tensor
 
-    from sample_bots.training.networks import Centred, Head, Policy
+from sample_bots.training.networks import Centred, Head, Policy
+from sample_bots.training.weights import Weights, as_array, feature_names
 
-CHAMPION = Path(__file__).parent.parent / "champion"
 DIGITS = 3
 
 
-def champion_modules(*names: str) -> list[ModuleType]:
-    """A bot's modules import each other by bare names, which must not stay behind in this process."""
-    sys.path.insert(0, str(CHAMPION))
-    try:
-        return [importlib.import_module(name) for name in names]
-    finally:
-        sys.path.remove(str(CHAMPION))
-        for file in CHAMPION.glob("*.py"):
-            sys.modules.pop(file.stem, None)
-
-
-def feature_names() -> tuple[list[str], list[str], list[str]]:
-    """The names of the situation's, a play's and a call's features, in the simulator's order."""
-    features, habits, memory, options = champion_modules("features", "habits", "memory", "options")
-    rules = {"decks": 1, "play_on": False, "honest_count": True, "notice": 0, "draw_pile": False}
-    hand = [rank + "S" for rank in "A23456789TJQK"]
-    start = {"seat": 0, "first": 0, "players": "abcd", "hand": hand, "hand_sizes": [13] * 4, "rules": rules}
-    mind = memory.Memory(start, [habits.Habits() for _ in start["players"]])
-    play = features.Features(mind).describe_play(options.list_options(mind.hand, mind.table)[0])
-    mind.watch([{"type": "played", "player": 1, "rank": "2", "count": 1}], mind.hand)
-    asked = features.Features(mind)
-    return list(asked.describe(0)), list(play), list(asked.describe_call(mind.claim, False, False))
-
-
-def numbers(tensor: "Tensor") -> Any:
+def numbers(tensor: Tensor) -> Any:
     return tensor.detach().double().round(decimals=DIGITS).tolist()
 
 
-def named_layer(layer: "Centred", names: Sequence[str]) -> tuple[dict[str, list[float]], list[float]]:
+def named_layer(layer: Centred, names: Sequence[str]) -> tuple[dict[str, list[float]], list[float]]:
     weights, biases = layer.plain()
     # Features are not centred, so the biases make up for what rounding takes from the weights.
     biases = biases + (weights - weights.round(decimals=DIGITS)) @ layer.centre
     return dict(zip(names, numbers(weights.T), strict=True)), numbers(biases)
 
 
-def head(network: "Head", names: Sequence[str]) -> dict[str, Any]:
+def head(network: Head, names: Sequence[str]) -> dict[str, Any]:
     choice, first_biases = named_layer(network.choice, names)
     return {
         "summary": numbers(network.summary.weight.T),
@@ -66,16 +36,25 @@ def head(network: "Head", names: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def export(policy: "Policy", folder: Path) -> None:
+def export(policy: Policy) -> Weights:
     situation, play, call = feature_names()
     features, biases = named_layer(policy.situation, situation)
-    parts = {
+    return {
         "situation": {"features": features, "biases": biases},
         "play": head(policy.play, play),
         "call": head(policy.call, call),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, weights in parts.items():
-        # One line for each list of numbers.
-        text = re.sub(r"\[[^\[\]]*\]", lambda row: "".join(row[0].split()), json.dumps(weights, indent=2))
-        (folder / f"{name}.json").write_text(text + "\n")
+
+
+@torch.no_grad()
+def restore(policy: Policy, weights: Weights) -> Policy:
+    """Fills a new `policy`. Its guesses at lies and wins are not among the weights, and start afresh."""
+    places = [policy.situation.weight.T, policy.situation.bias]
+    for part in policy.play, policy.call:
+        places += [part.summary.weight.T, part.choice.weight.T, part.choice.bias]
+        places += [part.second.weight.T, part.second.bias, part.output.weight[0], part.output.bias[0]]
+    for place, layer in zip(
+        places, (layer for part in weights.values() for layer in part.values()), strict=True
+    ):
+        place.copy_(torch.from_numpy(as_array(layer)))
+    return policy

@@ -17,6 +17,7 @@ BATCHES = 8
 CLIP = 0.2
 # Brings advantages to a spread of about 1.
 ADVANTAGE_SCALE = 8
+VARIETY = 0.3
 # The weight of the policy's guesses at lies and wins.
 SIDE_LESSONS = 0.3
 
@@ -66,7 +67,10 @@ def choice_loss(scores: Tensor, choices: Choices, exploration: float) -> Tensor:
     advantage = choices.advantage * ADVANTAGE_SCALE
     gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
     entropy = -(log_chances.exp() * log_chances).sum(1)
-    return -((gain + exploration * entropy) * choices.weight).sum()
+    # Entropy cannot bring back a choice that has died out, and that may be right against a new opponent.
+    offered = scores > -1e3
+    variety = (log_chances * offered).sum(1) / offered.sum(1) * (choices.options > 0)
+    return -((gain + exploration * (entropy + VARIETY * variety)) * choices.weight).sum()
 
 
 def imitation_loss(scores: Tensor, wanted: Tensor) -> Tensor:
@@ -95,9 +99,13 @@ class Learner:
         self.optimisers = Optimiser(policy), Optimiser(critic)
 
     def learn(
-        self, experiences: Sequence[Experience], rate: float, exploration: float | None, threads: Executor
+        self,
+        experiences: Sequence[Experience],
+        rates: tuple[float, float],
+        exploration: float | None,
+        threads: Executor,
     ) -> None:
-        """`experiences` has what `collect` gave for each of the `threads`, which share the work."""
+        """`experiences` has one item for each of the `threads`. `rates` are for the policy and critic."""
         streams = [zip(*map(batches, experience), strict=True) for experience in experiences]
 
         def gradients(stream: Iterator[Experience]) -> list[tuple[Tensor, ...]]:
@@ -111,8 +119,8 @@ class Learner:
                 for loss, o in zip(losses, self.optimisers, strict=True)
             ]
 
-        def step(optimiser: Optimiser, *shares: Sequence[Tensor]) -> None:
+        def step(optimiser: Optimiser, rate: float, *shares: Sequence[Tensor]) -> None:
             optimiser.step([sum(parts) / len(shares) for parts in zip(*shares, strict=True)], rate)
 
         for _ in range(BATCHES):
-            list(threads.map(step, self.optimisers, *threads.map(gradients, streams)))
+            list(threads.map(step, self.optimisers, rates, *threads.map(gradients, streams)))

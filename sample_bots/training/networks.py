@@ -15,8 +15,14 @@ class Centred(nn.Linear):
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("spread", torch.ones(inputs))
 
-    def calibrate(self, rows: Tensor) -> None:
+    @torch.no_grad()
+    def calibrate(self, rows: Tensor, trained: bool = False) -> None:
+        """A layer that is `trained` goes on giving the same outputs."""
+        weights, biases = self.plain()
         self.centre, self.spread = rows.mean(0), rows.std(0).clamp(min=0.25)
+        if trained:
+            self.weight.copy_(weights * self.spread)
+            self.bias.copy_(biases + weights @ self.centre)
 
     def plain(self) -> tuple[Tensor, Tensor]:
         """The weights and biases that do the same to raw inputs."""

@@ -1,45 +1,24 @@
 """The opponents and rules that the champion trains against."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-# The networks: the one that learns, an earlier version of it, and one from another run.
-LEARNING, PAST, RIVAL = range(3)
+from sample_bots.training.exploits import VARIANTS, Exploit
+from sample_bots.training.styles import (
+    LEARNING,
+    PAST,
+    PLANNER,
+    RIVAL,
+    Style,
+    odd,
+    scripted,
+    tracker,
+    with_trait,
+)
 
-
-class Style(NamedTuple):
-    """How one seat plays. Most settings are chances. The defaults are the `honest` sample's."""
-
-    # Which network plays the seat, or -1 for the settings below. With `tracks`, it leaves the calls to them.
-    network: float = -1
-    # Puts down any cards.
-    careless: float = 0
-    # Lies with the cards that it needs last.
-    foresight: float = 0
-    # Adds up to `most_padding` false cards to true ones, while the pile is below `padding_pile`.
-    padding: float = 0
-    most_padding: float = 2
-    padding_pile: float = 10
-    # As `padding`, with no true card.
-    greed: float = 0
-    holds_back: float = 0
-    calls_last: float = 1
-    # Calls what its hand disproves, and with `counts_cards` also what the cards that it has seen do.
-    calls_proof: float = 0
-    counts_cards: float = 0
-    # Up to a pile of `calling_pile`, calls any claim, or one of more cards than the hand's size suggests.
-    calls_at_random: float = 0
-    calls_doubt: float = 0
-    calling_pile: float = 8
-    # Calls a player with two cards or fewer left.
-    calls_late: float = 0
-    # Keeps the champion's belief, and weighs its routes with a lie costing `lie_price`.
-    tracks: float = 0
-    lie_price: float = 1
-    # A tracker calls at this chance of a lie, raised by a big pile and lowered by a player nearly out.
-    certainty: float = 0.7
-    pile_fear: float = 0
-    urgency: float = 0
+# A match with the referee's default settings.
+MATCH_GAMES = 24
 
 
 class Lineup(NamedTuple):
@@ -47,57 +26,18 @@ class Lineup(NamedTuple):
 
     kind: str
     styles: list[Style]
-    match_games: int = 24
+    match_games: int = MATCH_GAMES
     decks: int = 1
     play_on: bool = False
     hidden_cards: bool = False
     max_turns: int = 1000
     notice: float = 0.25
+    # If set, the last seat goes back and forth between its style and the other, after so many games of each.
+    switch_games: int = 0
+    other_style: Style = Style()
 
 
 LEARNER = Style(network=LEARNING)
-
-
-def scripted(random: Random) -> Style:
-    """A truster, bluffer, heavy caller, card counter or planner, or any blend of them."""
-
-    def sometimes(chance: float, low: float = 0.0, high: float = 1.0) -> float:
-        return random.uniform(low, high) if random.random() < chance else 0
-
-    if random.random() < 0.07:
-        calls_last = random.random() < 0.3
-        return Style(
-            careless=1, calls_last=calls_last, calls_at_random=0.3 * random.random(), calling_pile=999
-        )
-    padding = sometimes(0.3, 0.1)
-    proof = random.random() < 0.85
-    skeptical = random.random() < 0.25
-    return Style(
-        foresight=random.choices([0, 1, random.random()], [0.45, 0.5, 0.05])[0],
-        padding=padding,
-        most_padding=random.choice([1, 2, 2, 3, 5]),
-        padding_pile=random.choice([4, 10, 10, 999]),
-        greed=padding * random.random(),
-        holds_back=sometimes(0.08, 0, 0.5),
-        calls_proof=proof,
-        counts_cards=proof and random.random() < 0.35,
-        calls_at_random=skeptical * random.random() ** 2 * 0.6,
-        calls_doubt=skeptical * sometimes(0.6, 0.2),
-        calling_pile=random.choice([4, 8, 8, 16, 999]),
-        calls_late=sometimes(0.12, 0.2),
-    )
-
-
-def tracker(random: Random) -> Style:
-    return Style(
-        tracks=1,
-        foresight=1,
-        calls_proof=1,
-        lie_price=random.choice([0.5, 1, 2, 5]),
-        certainty=random.uniform(0.35, 0.95),
-        pile_fear=random.uniform(0, 0.4),
-        urgency=random.uniform(0, 0.8),
-    )
 
 
 def network(random: Random) -> Style:
@@ -106,20 +46,57 @@ def network(random: Random) -> Style:
     return (tracker(random) if calls_by_rule else Style())._replace(network=number)
 
 
-# By kind of table: how common it is, and how often each opponent is scripted, a tracker or a network.
+# By kind of table: how common it is, and how often each opponent is scripted, odd, a tracker or a network.
 TABLES = {
-    "scripted": (0.5, [1, 0, 0]),
-    "mixed": (0.3, [2, 1, 1]),
-    "strong": (0.2, [0, 1, 3]),
+    "scripted": (0.62, [9, 1, 0, 0]),
+    "mixed": (0.25, [3, 1, 2, 2]),
+    "strong": (0.13, [0, 0, 1, 3]),
 }
+# Before those, some tables go to one odd script among learners, and some to plain scripts alone.
+ODD_SHARE, PLAIN_SHARE = 0.22, 0.36
+KINDS = "odd", "plain", *TABLES
+COUNTER, BLUFFER = Style(calls_proof=1, counts_cards=1), Style(calls_proof=1, padding=0.75, greed=0.375)
+SKEPTIC = Style(calls_proof=1, calls_doubt=0.5, calls_at_random=0.2)
 
 
-def draw_lineup(random: Random) -> Lineup:
+def exploit_lineup(exploit: Exploit, champion: Style) -> Lineup:
+    seats, rules = VARIANTS[exploit.variant]
+    styles = [champion] * (seats - 1) + [exploit.style]
+    return Lineup("odd", styles, switch_games=exploit.switch_games, other_style=exploit.other_style, **rules)
+
+
+def odd_lineup(random: Random, exploits: Sequence[Exploit]) -> Lineup:
+    """Learners against one script: an exploit that the search has found, a variation of one, or a new one."""
+    # Variants with long games would otherwise take most of the time.
+    shares = [1 / seats**2.5 / rules.get("decks", 1) ** 0.5 for seats, rules in VARIANTS.values()]
+    [variant] = random.choices(list(VARIANTS), shares)
+    found = [exploit for exploit in exploits if exploit.variant == variant or random.random() < 0.05]
+    exploit = random.choice(found) if found and random.random() < 0.7 else Exploit(variant, odd(random))
+    while random.random() < 0.5:
+        exploit = exploit._replace(style=with_trait(exploit.style, random))
+    return exploit_lineup(exploit._replace(variant=variant), LEARNER)
+
+
+def plain_lineup(random: Random) -> Lineup:
+    """Play like the samples', which is what most entries begin with, in a long match."""
+    [seats] = random.choices([3, 4, 6, 10], [22, 62, 11, 5])
+    opponents = random.choices([PLANNER, COUNTER, BLUFFER, SKEPTIC, Style()], [11, 4, 2, 2, 1], k=seats - 1)
+    if random.random() < 0.65:
+        return Lineup("plain", [LEARNER, *opponents[:1] * (seats - 1)], match_games=100)
+    variant = random.choice([{}, {}, {"play_on": True}, {"hidden_cards": True}, {"hidden_cards": True}])
+    return Lineup("plain", [LEARNER, *opponents], 100, decks=1 + (random.random() < 0.1), **variant)
+
+
+def draw_lineup(random: Random, exploits: Sequence[Exploit]) -> Lineup:
+    if (drawn := random.random()) < ODD_SHARE:
+        return odd_lineup(random, exploits)
+    if drawn < ODD_SHARE + PLAIN_SHARE:
+        return plain_lineup(random)
     [kind] = random.choices(list(TABLES), [share for share, _ in TABLES.values()])
-    [seats] = random.choices(range(2, 11), [2, 9, 70, 6, 6, 1.5, 1.5, 1, 2])
-    makers = random.choices([scripted, tracker, network], TABLES[kind][1], k=seats - 1)
+    [seats] = random.choices(range(2, 11), [5, 10, 65, 5, 7, 1.5, 1.5, 1, 4])
+    makers = random.choices([scripted, odd, tracker, network], TABLES[kind][1], k=seats - 1)
     opponents = [make(random) for make in makers]
-    if random.random() < 0.15:
+    if random.random() < 0.25:
         opponents = opponents[:1] * (seats - 1)
     return Lineup(
         kind,
@@ -127,7 +104,7 @@ def draw_lineup(random: Random) -> Lineup:
         match_games=random.choice([6, 24, 24, 24, 100]),
         decks=2 if seats == 2 else random.choices([1, 2, 3, 4], [96, 3, 0.5, 0.5])[0],
         play_on=random.random() < 0.04,
-        hidden_cards=random.random() < 0.05,
+        hidden_cards=random.random() < 0.12,
         max_turns=random.randint(20, 120) if random.random() < 0.03 else 1000,
-        notice=random.choice([0.1, 0.25, 0.25, 0.5]),
+        notice=random.choice([0.03, 0.1, 0.25, 0.25, 0.25, 0.5, 1]),
     )

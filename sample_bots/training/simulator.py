@@ -11,24 +11,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sample_bots.training.pool import Lineup, Style
+from sample_bots.training.pool import Lineup
+from sample_bots.training.styles import Style
 
 SOURCE = Path(__file__).parent / "native" / "library.cpp"
 FAST = "-O3 -march=native -fno-math-errno -fno-trapping-math -fno-signed-zeros -fassociative-math"
 MOST_SEATS = 10
 
-# These repeat the structs of native/match.hpp and native/table.hpp.
+# These repeat the structs of native/match.hpp and the bot's table.hpp.
 RULES = np.dtype(
-    [(name, "i4") for name in ("seats", "decks", "play_on", "hidden_cards", "max_turns")] + [("notice", "f4")]
+    [(name, "i4") for name in ("seats", "decks", "play_on", "hidden_cards", "max_turns")]
+    + [("notice", "f8")],
+    align=True,
 )
 LINEUP = np.dtype(
     [
         ("rules", RULES),
         ("match_games", "i4"),
+        ("switch_games", "i4"),
         ("styles", "f4", (MOST_SEATS, len(Style._fields))),
+        ("other_style", "f4", len(Style._fields)),
         *((name, "i4") for name in ("games", "given_up", "turns")),
-        ("worth", "f4", MOST_SEATS),
-    ]
+        *((name, "f4", MOST_SEATS) for name in ("wins", "worth")),
+    ],
+    align=True,
 )
 DECISION = np.dtype(
     [(name, "i4") for name in ("network", "options", "lie", "choice", "next", "ended")] + [("worth", "f4")]
@@ -62,6 +68,26 @@ def library(flags: str = FAST) -> ctypes.CDLL:
     return loaded
 
 
+def packed(lineups: Sequence[Lineup]) -> np.ndarray:
+    records = np.zeros(len(lineups), LINEUP)
+    for record, lineup in zip(records, lineups, strict=True):
+        seats = len(lineup.styles)
+        record["rules"] = seats, *(getattr(lineup, name) for name in RULES.names[1:])
+        record["styles"][:seats] = lineup.styles
+        for name in "match_games", "switch_games", "other_style":
+            record[name] = getattr(lineup, name)
+    return records
+
+
+def play_games(
+    lineup: Lineup, weights: np.ndarray, games: int, seed: int, native: ctypes.CDLL | None = None
+) -> np.void:
+    """The totals of a lineup of scripts and champions. `weights` are from `weights.in_thousandths`."""
+    records = packed([lineup])
+    (native or library()).play_games(address(records), address(weights), games, seed)
+    return records[0]
+
+
 class Hall:
     """`tables` tables, each drawing its matches from `lineups`. A round is `steps` decisions at each."""
 
@@ -70,12 +96,7 @@ class Hall:
     ) -> None:
         self.native = native or library()
         self.tables, self.steps = tables, steps
-        self.lineups = np.zeros(len(lineups), LINEUP)
-        for record, lineup in zip(self.lineups, lineups, strict=True):
-            seats = len(lineup.styles)
-            record["rules"] = seats, *(getattr(lineup, name) for name in RULES.names[1:])
-            record["match_games"] = lineup.match_games
-            record["styles"][:seats] = lineup.styles
+        self.lineups = packed(lineups)
 
         widths = self.native.widths
         self.decisions = np.zeros((steps, tables), DECISION)
@@ -100,6 +121,6 @@ class Hall:
     def take_results(self) -> np.ndarray:
         """The lineups with their totals since the last time."""
         results = self.lineups.copy()
-        for total in "games", "given_up", "turns", "worth":
+        for total in "games", "given_up", "turns", "wins", "worth":
             self.lineups[total] = 0
         return results

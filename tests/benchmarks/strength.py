@@ -1,30 +1,33 @@
 """Measures the champion against its targets, through the real `referee` command and on fresh seeds.
 
-    python tests/benchmarks/strength.py [--games 2000] [--jobs 1] [PART ...]
+    python -m tests.benchmarks.strength [--games 2000] [--jobs 1] [PART ...]
 
+It plays `champion-native`, which makes the same moves in a fraction of the time.
 Prints one line a target, and exits 1 if any is missed.
 """
 
 import argparse
 import json
 import math
-import secrets
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT))
+from referee.entries.source import python_sample_names
+from sample_bots.training.exploits import MOST_WINS, Exploit, known_exploits
+from sample_bots.training.exploits import VARIANTS as SEARCHED_VARIANTS
+from sample_bots.training.pool import MATCH_GAMES
+from sample_bots.training.styles import ANY, PLANNER
+from tests.benchmarks.measuring import COMMAND
+from tests.commands import ROOT, write_config
 
-from referee.rules.variants import Rules  # noqa: E402
-from tests.in_process import SAMPLES, play, sample  # noqa: E402
-
-REFEREE = Path(sys.executable).with_name("referee")
-OTHERS = sorted(path.parent.name for path in SAMPLES.glob("*/main.py") if path.parent.name != "champion")
+CHAMPION = "champion-native"
+OTHERS = [name for name in python_sample_names() if name != "champion"]
+SCRIPTED_BOT = ROOT / "sample_bots/training/native/scripted_bot.cpp"
+DUMPER = PLANNER._replace(dumping=1, padding_pile=ANY)
 MAX_TURNS = 1000
 MIXED_TABLE = ["planner", "counter", "bluffer"]
 # By name: the table size and the rules.
@@ -60,13 +63,15 @@ class Results(NamedTuple):
         return champion["fouls"] + sum(champion["forfeits"].values())
 
     def describe_wins(self):
-        games = self.standings["champion"]["games"]
-        margin = 1.96 * math.sqrt(self.share * (1 - self.share) / games)
-        return f"wins {self.share:.1%} ± {margin:.1%} of {games} games, {self.faults} faults"
+        return f"{describe_wins(self.share, self.standings['champion']['games'])}, {self.faults} faults"
+
+
+def describe_wins(share, games):
+    return f"wins {share:.1%} ± {1.96 * math.sqrt(share * (1 - share) / games):.1%} of {games} games"
 
 
 def referee(*arguments):
-    run = subprocess.run([REFEREE, *map(str, arguments)], capture_output=True, text=True, encoding="utf-8")
+    run = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, encoding="utf-8")
     if run.returncode:
         sys.exit(f"referee {arguments[0]} failed:\n{run.stderr}")
     return run.stdout
@@ -81,14 +86,13 @@ class Bench:
     def tournament(self, rivals, table_size, rules=None):
         """The champion and the samples named in `rivals`, for at least `games` games of each."""
         games_per_deal = math.comb(len(rivals), table_size - 1) * table_size
-        lines = [f"table_size = {table_size}", f"deals = {math.ceil(self.games / games_per_deal)}", "[rules]"]
-        lines += [f"{key} = {json.dumps(value)}" for key, value in (rules or {}).items()]
-        lines += ["[[bots]]", 'sample = "champion"']
-        for number, rival in enumerate(rivals):
-            lines += ["[[bots]]", f'sample = "{rival}"', f'name = "{rival}-{number}"']
+        bots = [{"sample": CHAMPION, "name": "champion"}]
+        bots += [{"sample": rival, "name": f"{rival}-{number}"} for number, rival in enumerate(rivals)]
+        return self.run(bots, rules, table_size=table_size, deals=math.ceil(self.games / games_per_deal))
+
+    def run(self, bots, rules, **settings):
         with tempfile.TemporaryDirectory() as folder:
-            config = Path(folder, "strength.toml")
-            config.write_text("\n".join(lines))
+            config = write_config(folder, bots, rules, seed=None, **settings)
             referee("tournament", config, "--jobs", self.jobs)
             standings = json.loads(referee("standings", config, "--format", "json"))["standings"]
             turns = [len(json.loads(line)["turns"]) for line in referee("export", config).splitlines()]
@@ -116,7 +120,7 @@ class Bench:
             yield self._share(f"{size} seats, {self.runner_up}", results, 2 / size)
 
     def mirror(self) -> Iterator[Figure]:
-        turns = self.tournament(["champion"] * 3, 4).turns
+        turns = self.tournament([CHAMPION] * 3, 4).turns
         stopped = turns.count(MAX_TURNS)
         measured = (
             f"{stopped} of {len(turns)} games reach max_turns; mean {sum(turns) / len(turns):.0f} turns"
@@ -128,21 +132,48 @@ class Bench:
             results = self.tournament(MIXED_TABLE[: size - 1], size, rules)
             yield Figure(name, results.describe_wins(), "no forfeit or foul", not results.faults)
 
-    def speed(self) -> Iterator[Figure]:
-        """In process, because results do not record how long a bot thought."""
-        yield self._time("standard", 4, {}, self.games)
-        for name, (size, rules) in {"ten seats": (10, {}), **VARIANTS}.items():
-            yield self._time(name, size, rules, math.ceil(self.games / 10))
+    def scripts(self) -> Iterator[Figure]:
+        """In each variant, the dumper and the search's latest find, each at a table of champions."""
+        latest = {exploit.variant: exploit for exploit in known_exploits()}
+        with tempfile.TemporaryDirectory() as folder:
+            program = Path(folder, "scripted")
+            subprocess.run(["c++", "-O2", "-std=c++17", SCRIPTED_BOT, "-o", program], check=True)
+            for variant in SEARCHED_VARIANTS:
+                tried = {"best script": latest[variant]}
+                if variant in ("standard", "hidden", "hidden-2-seats", "hidden-notice-0"):
+                    tried["dumper"] = Exploit(variant, DUMPER)
+                for name, exploit in tried.items():
+                    share, games = self._script_wins(program, exploit)
+                    measured, target = describe_wins(share, games), f"at most {MOST_WINS:.0%}"
+                    yield Figure(f"{variant}, {name}", measured, target, share <= MOST_WINS)
 
-    @staticmethod
-    def _time(subject, size, rules, games):
-        champion = Timed(sample("champion"))
-        bots = [champion, *map(sample, (MIXED_TABLE * 3)[: size - 1])]
-        for _ in range(games):
-            play(bots, secrets.token_bytes(16), Rules(**rules))
-        mean_ms = 1000 * champion.seconds / champion.decisions
-        measured = f"{mean_ms:.2f} ms a decision over {champion.decisions} decisions"
-        return Figure(f"time, {subject}", measured, "under 5 ms", mean_ms < 5)
+    def _script_wins(self, program, exploit):
+        """In matches of the default length. Spare champions make more tables, and so more matches."""
+        size, simulated = SEARCHED_VARIANTS[exploit.variant]
+        rules = {key: value for key, value in simulated.items() if key != "hidden_cards"}
+        rules["honest_count"] = "hidden_cards" not in simulated
+        numbers = *exploit.style, exploit.switch_games, *exploit.other_style
+        script = {"name": "script", "command": [str(program), *map(str, numbers)]}
+        gauntlet = {"schedule": "gauntlet", "challenger": "script", "meetings": 100, "table_size": size}
+        wins = games = 0
+        while (tables := math.ceil((self.games / 2 - games) / (MATCH_GAMES * size))) > 0:
+            count = max(n for n in range(size - 1, 30) if math.comb(n, size - 1) <= tables)
+            champions = [{"sample": CHAMPION, "name": f"champion-{number}"} for number in range(count)]
+            rows = self.run([script, *champions], rules, deals=MATCH_GAMES, **gauntlet)
+            # A script that crashed would lose for the wrong reason.
+            assert not any(any(row["forfeits"].values()) for row in rows.standings.values())
+            wins, games = wins + rows.standings["script"]["wins"], games + rows.standings["script"]["games"]
+        return wins / games, games
+
+    def sameness(self) -> Iterator[Figure]:
+        against = [word for rival in MIXED_TABLE for word in ("--against", f"sample:{rival}")]
+        with tempfile.TemporaryDirectory() as folder:
+            options = "--results", Path(folder, "same.results"), "--jobs", self.jobs, "--format", "json"
+            found = json.loads(
+                referee("compare", f"sample:{CHAMPION}", "sample:champion", *against, *options)
+            )
+        measured = "{elo_gap:+} Elo ({elo_low:+} to {elo_high:+}) in {games} games".format(**found)
+        yield Figure("compared with champion", measured, "no difference", found["verdict"] == "same")
 
     @staticmethod
     def _share(subject, results, target):
@@ -150,29 +181,13 @@ class Bench:
         return Figure(subject, results.describe_wins(), f"{target:.1%}", met)
 
 
-class Timed:
-    """Adds up a bot's processor time, that spent on notices included."""
-
-    def __init__(self, bot):
-        self.bot = bot
-        self.seconds = 0.0
-        self.decisions = 0
-
-    def handle(self, message):
-        start = time.process_time()
-        reply = self.bot.handle(message)
-        self.seconds += time.process_time() - start
-        self.decisions += reply is not None
-        return reply
-
-
-PARTS = ["field", "copies", "seats", "mirror", "speed", "variants"]
+PARTS = ["field", "copies", "seats", "mirror", "variants", "scripts", "sameness"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--games", type=int, default=2000, help="the least number of games behind a figure")
+    parser.add_argument("--games", type=int, default=2000, help="behind each figure; half for a script")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

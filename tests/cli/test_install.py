@@ -57,3 +57,6 @@ def test_an_installed_referee_runs_init_tournament_and_report(tmp_path, route):
     assert "my_bot" in (tmp_path / "site/index.html").read_text()
     run(command, "new", "in-go", "--lang", "go", cwd=tmp_path)
     assert (tmp_path / "in-go/strategy.go").exists()
+    if route == "wheel":
+        need("c++")
+        assert "passed every check" in run(command, "check", "sample:champion-native", cwd=tmp_path)

@@ -144,7 +144,7 @@ def test_thirty_strategies_on_one_starter_and_untouched_starters_are_no_copies(t
 
 
 def test_a_copy_of_a_sample_names_that_sample_alone(tmp_path):
-    names = [path.parent.name for path in SAMPLES.glob("*/main.py")]
+    names = [path.parent.name for path in SAMPLES.glob("*/main.*")]
     entries = {f"my-{name}": files_of(SAMPLES / name) for name in names} | {
         "house": files_of(SAMPLES / "counter")
     }

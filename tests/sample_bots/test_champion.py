@@ -1,13 +1,14 @@
 import itertools
 import random
+from collections import Counter
 from statistics import mean
 
 import pytest
 
-from referee.protocol.faults import BotFault
 from referee.rules.cards import RANKS
 from referee.rules.variants import Rules
 from tests.in_process import play, sample
+from tests.sample_bots.rivals import Dumper, Unruly
 
 
 def match(opponents, games, key):
@@ -20,7 +21,7 @@ def match(opponents, games, key):
 
 
 class Watched:
-    """A champion that lets `inspect(memory, message)` look on after each of its decisions."""
+    """A champion that lets `inspect(memory, message, reply)` look on after each of its decisions."""
 
     def __init__(self, inspect):
         self.bot = sample("champion")
@@ -29,30 +30,8 @@ class Watched:
     def handle(self, message):
         reply = self.bot.handle(message)
         if "id" in message:
-            self.inspect(self.bot.memory, message)
+            self.inspect(self.bot.memory, message, reply)
         return reply
-
-
-class Unruly:
-    """Fouls, hides cards and dumps handfuls at random, and crashes after `patience` requests."""
-
-    def __init__(self, seed, patience=None):
-        self.random = random.Random(seed)
-        self.patience = patience
-        self.requests = 0
-
-    def handle(self, message):
-        if "id" not in message:
-            return None
-        self.requests += 1
-        if self.requests == self.patience:
-            raise BotFault("crash", "gave up", "")
-        if message["type"] == "challenge":
-            return {"id": message["id"], "call": message["last"] or self.random.random() < 0.2}
-        hand = message["hand"]
-        cards = self.random.sample(hand, min(len(hand), self.random.choice([1, 1, 2, 3, 30])))
-        count = self.random.choice([len(cards), len(cards), 1, 0])
-        return {"id": message["id"], "cards": cards, "count": count}
 
 
 @pytest.mark.parametrize("rival", ["random", "counter", "bluffer", "skeptic", "planner"])
@@ -93,7 +72,7 @@ def test_its_play_does_not_depend_on_what_the_aliases_are():
 
 @pytest.mark.parametrize(("seats", "decks"), [(2, 2), (4, 1), (5, 2)])
 def test_its_belief_keeps_its_own_hand_exact_and_every_card_in_one_place(seats, decks):
-    def inspect(memory, message):
+    def inspect(memory, message, reply):
         chances = memory.own.chances
         assert [sum(card) for card in zip(*chances, strict=True)] == pytest.approx([1] * 52 * decks)
         believed = [RANKS[slot // (4 * decks)] for slot, chance in enumerate(chances[0]) if chance]
@@ -108,18 +87,19 @@ def test_its_belief_keeps_its_own_hand_exact_and_every_card_in_one_place(seats, 
 
 
 def test_its_chance_of_a_lie_tells_lies_from_true_plays():
-    chances = {True: [], False: []}
+    chances, guesses = {True: [], False: []}, {}
+
+    def inspect(memory, message, reply):
+        if message["type"] == "challenge":
+            guesses[999 - message["turns_left"]] = memory.claim.own.lie
+
+    bots = [Watched(inspect), *map(sample, ["planner", "counter", "bluffer"])]
     for number in range(30):
-        guesses = {}
-
-        def inspect(memory, message, guesses=guesses):
-            if message["type"] == "challenge":
-                guesses[999 - message["turns_left"]] = memory.claim.own.lie
-
-        game = play([Watched(inspect), *map(sample, ["planner", "counter", "bluffer"])], b"read %d" % number)
+        guesses.clear()
+        game = play(bots, b"read %d" % number)
         for turn, guess in guesses.items():
             chances[any(code // 4 != turn % 13 for code in game.turns[turn].cards)].append(guess)
-    assert mean(chances[True]) > 2 * mean(chances[False])
+    assert mean(chances[True]) > 2.4 * mean(chances[False])
     assert sum(chances[True] + chances[False]) == pytest.approx(len(chances[True]), rel=0.25)
 
 
@@ -141,3 +121,34 @@ def test_it_never_calls_a_stand_in():
         calls = [event for event in game.public.events if getattr(event, "caller", None) == 0]
         assert game.forfeited == {1}
         assert all(call.player != 1 for call in calls)
+
+
+@pytest.mark.parametrize("notice", [0.25, 0])
+def test_hiding_most_of_a_hand_seldom_beats_three_of_it(notice):
+    champions, rules = (
+        [sample("champion") for _ in range(3)],
+        Rules(honest_count=False, notice=notice, max_turns=24),
+    )
+    games = [play([Dumper(), *champions], b"dumper %d" % number, rules) for number in range(8)]
+    assert sum(0 in game.out for game in games) <= 2
+    assert all(champion.habits["a"].hiding.value > 0.5 for champion in champions)
+
+
+def test_it_never_passes_a_lie_that_it_noticed_or_holds_the_proof_of_nor_a_winning_play():
+    met = Counter()
+
+    def inspect(memory, message, reply):
+        if message["type"] == "challenge":
+            held = sum(card[0] == message["rank"] for card in message["hand"])
+            reasons = {
+                "noticed": message.get("noticed"),
+                "proof": held + message["count"] > 4,
+                "winning": message["last"] and len(memory.table.playing) == 4,
+            }
+            met.update(reason for reason, holds in reasons.items() if holds)
+            assert reply["call"] or not any(reasons.values())
+
+    for number in range(8):
+        rules = Rules(honest_count=number % 2 == 0, play_on=True, max_turns=50)
+        play([Watched(inspect), sample("honest"), Dumper(), Unruly(number)], b"sure %d" % number, rules)
+    assert len(met) == 3

@@ -1,13 +1,14 @@
 import itertools
 import math
 import random
+from collections import Counter
 
 import pytest
 
 from tests.in_process import SAMPLES, load_modules
 
-belief, habits, network, plans, table, whereabouts = load_modules(
-    SAMPLES / "champion", "belief", "habits", "network", "plans", "table", "whereabouts"
+belief, choices, habits, memory, network, plans, table, whereabouts = load_modules(
+    SAMPLES / "champion", "belief", "choices", "habits", "memory", "network", "plans", "table", "whereabouts"
 )
 KING = 12
 
@@ -80,3 +81,26 @@ def test_a_packed_layer_agrees_with_plain_multiplication():
         for unit, bias in enumerate(biases)
     ]
     assert network.Layer(weights).added_to(biases, inputs) == pytest.approx(plain)
+
+
+def test_chance_settles_close_choices_and_never_makes_a_clearly_worse_one():
+    luck = choices.Luck(0)
+    made = Counter(luck.choose([1.9, 3, -50, 2.5, 1.5]) for _ in range(5000))
+    assert made.keys() == {1, 3}
+    assert made[1] / made[3] == pytest.approx(math.e, rel=0.1)
+
+
+def test_features_stay_in_range_after_play_unlike_any_in_training():
+    rules = {"decks": 4, "play_on": False, "honest_count": False, "notice": 0, "draw_pile": False}
+    hand = [rank + "S" for rank in table.RANKS] * 4
+    start = {"seat": 0, "first": 0, "players": "abcd", "hand": hand, "hand_sizes": [], "rules": rules}
+    mind = memory.Memory(start, [habits.Habits() for _ in range(4)])
+    for _ in range(5):
+        mind.habits[1].note_hidden(50)
+    mind.put_down([4] * 12 + [0])
+    plays = [{"type": "played", "player": seat, "rank": "A2"[seat], "count": 1} for seat in (0, 1)]
+    mind.watch(plays, mind.hand)
+    features = choices.Features(mind)
+    situation, call = features.describe(900), features.describe_call(mind.claim, False)
+    assert situation["pile_known"] <= 1
+    assert max(map(abs, (situation | call).values())) == 2

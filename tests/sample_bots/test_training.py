@@ -1,4 +1,4 @@
-"""The champion's trainer has its own copy of the champion's mind, and of the rules, in C++."""
+"""The champion's trainer builds on champion-native's mind, and has its own copy of the rules."""
 
 import ctypes
 import random
@@ -8,11 +8,11 @@ import pytest
 
 from referee.rules.cards import RANKS
 from referee.rules.variants import Rules
-from sample_bots.training import pool, simulator
+from sample_bots.training import exploits, pool, search, simulator, styles, weights
 from tests.commands import need
 from tests.in_process import SAMPLES, load_modules, play, sample
 
-[champion] = load_modules(SAMPLES / "champion", "main")
+champion, choices = load_modules(SAMPLES / "champion", "main", "choices")
 
 
 @pytest.fixture(scope="module")
@@ -70,9 +70,9 @@ class Twinned(champion.Bot):
         rank, rows = RANKS.index(request["rank"]), map(simulator.address, (self.situation, self.plays))
         offered = self.native.twin_describe_plays(self.twin, rank, request["turns_left"], *rows)
         self.memory.begin_turn(self.memory.seat, rank)
-        features = champion.Features(self.memory)
+        features = choices.Features(self.memory)
         self.note(features.describe(request["turns_left"]), self.situation)
-        options = champion.list_options(self.memory.hand, self.memory.table)
+        options = choices.list_options(self.memory.hand, self.memory.table)
         for option, row in zip(options, self.plays[:offered], strict=True):
             self.note(features.describe_play(option), row)
         reply = super().play(request)
@@ -80,12 +80,11 @@ class Twinned(champion.Bot):
         return reply
 
     def calls(self, request):
-        facts = request["last"], bool(request.get("noticed"))
         rows = map(simulator.address, (self.situation, self.call))
-        self.native.twin_describe_call(self.twin, *facts, request["turns_left"], *rows)
-        features = champion.Features(self.memory)
+        self.native.twin_describe_call(self.twin, request["last"], request["turns_left"], *rows)
+        features = choices.Features(self.memory)
         self.note(features.describe(request["turns_left"]), self.situation)
-        self.note(features.describe_call(self.memory.claim, *facts), self.call)
+        self.note(features.describe_call(self.memory.claim, request["last"]), self.call)
         return super().calls(request)
 
     def note(self, features, row):
@@ -127,13 +126,11 @@ def simulate(native, lineup, choose, steps):
 
 
 def test_the_simulator_plays_as_the_referee_does(native):
-    """A learner that takes its first option, and calls a last play only, is a planner that trusts."""
-    styles = [pool.LEARNER, pool.Style(), pool.Style(calls_proof=1, padding=0.75, greed=0.375)]
-    _, simulated = simulate(native, pool.Lineup("plain", styles), lambda hall, step: 0, steps=700)
+    """A learner that takes its first option, and calls only where it must, is the planner."""
+    seats = [pool.LEARNER, pool.Style(), pool.BLUFFER]
+    _, simulated = simulate(native, pool.Lineup("plain", seats), lambda hall, step: 0, steps=700)
 
-    trusting = sample("planner")
-    trusting.calls = lambda claim: claim["last"]
-    bots, wins, turns = [trusting, sample("honest"), sample("bluffer")], np.zeros(3), []
+    bots, wins, turns = [sample("planner"), sample("honest"), sample("bluffer")], np.zeros(3), []
     for number in range(600):
         order = random.Random(number).sample(range(3), 3)
         game = play([bots[entry] for entry in order], b"simulated %d" % number)
@@ -147,7 +144,7 @@ def test_the_simulator_plays_as_the_referee_does(native):
 @pytest.mark.parametrize("seed", range(4))
 def test_each_seats_decisions_in_the_simulator_lead_to_its_games_worth(native, seed):
     chance = random.Random(seed)
-    lineup = pool.draw_lineup(chance)._replace(max_turns=12, play_on=False)
+    lineup = pool.draw_lineup(chance, exploits.known_exploits())._replace(max_turns=12, play_on=False)
 
     def choose(hall, step):
         return [chance.randrange(options or 2) for options in hall.decisions["options"][step]]
@@ -165,3 +162,24 @@ def test_each_seats_decisions_in_the_simulator_lead_to_its_games_worth(native, s
     assert 0 < decisions["ended"].sum() <= totals["games"] * sum(networks)
     assert decisions["worth"].sum() == pytest.approx(totals["worth"][: len(networks)][networks].sum())
     assert np.isfinite(hall.situations).all() and np.isfinite(hall.secrets).all()
+
+
+def test_the_search_beats_a_champion_without_weights_but_not_the_real_one(native, monkeypatch):
+    monkeypatch.setattr(simulator, "library", lambda: native)
+    shipped = weights.in_thousandths(weights.read(weights.CHAMPION_FOLDER))
+    blank, real = (search.Search("2-seats", each, random.Random(1)) for each in (shipped * 0, shipped))
+    for hunt in blank, real:
+        hunt.untried = [exploits.Exploit("2-seats", styles.PLANNER)]
+    assert blank.wins[blank.run(seconds=0)] > 12
+    assert real.wins[real.run(seconds=0)] < 4
+
+
+def test_an_exploit_is_kept_once_and_read_back_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(exploits, "FILE", tmp_path / "exploits.jsonl")
+    exploits.FILE.touch()
+    chance = random.Random(1)
+    found = [exploits.Exploit("hidden", styles.odd(chance), 12, styles.odd(chance))]
+    found += [exploits.Exploit("standard", styles.odd(chance))]
+    for exploit in found * 2:
+        exploits.keep(exploit)
+    assert exploits.known_exploits() == found

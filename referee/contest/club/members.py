@@ -12,7 +12,7 @@ from referee.contest.clerk import Clerk
 from referee.contest.config import Config, with_current_submissions
 from referee.contest.fillers import is_sample, with_samples
 from referee.contest.venue import Venue
-from referee.entries.source import Source, from_sample, sample_names
+from referee.entries.source import Source, from_sample, python_sample_names
 from referee.entries.stamp import stamp
 from referee.results.accounts import Accounts, Effort
 from referee.runners.runner import Admitted
@@ -101,7 +101,10 @@ class Members:
             filled = with_samples(entered, len(entered) + size)[len(entered) :]
             taken = {name_key(source.name) for source in (*entered, *filled)}
             # And the rest, so that each can be challenged.
-            for source in [*filled, *(from_sample(name) for name in sample_names() if name not in taken)]:
+            for source in [
+                *filled,
+                *(from_sample(name) for name in python_sample_names() if name not in taken),
+            ]:
                 await nursery.start(self._keep, source, self.samples, pins)
             with trio.move_on_after(_START_SECONDS):
                 while self._admitting:

@@ -1,16 +1,15 @@
-// The rules, for players who never foul or forfeit.
+// The rules, for players who never forfeit.
 #pragma once
 
 #include <random>
 
-#include "memory.hpp"
-#include "options.hpp"
+#include "../../champion-native/choices.hpp"
 
 class Dice {
 public:
     explicit Dice(uint64_t seed) : engine(seed) {}
     double uniform() { return (engine() >> 11) * 0x1p-53; }
-    bool chance(double odds) { return uniform() < odds; }
+    bool chance(double odds) { return odds > 0 && uniform() < odds; }
     int below(int limit) { return engine() % limit; }
 
     template <class Items>
@@ -94,8 +93,8 @@ struct Game : Table {
         turns++;
     }
 
-    // A win is worth 1. Playing on, half of that is for the win and half for the place.
-    double worth(int seat) const {
+    // A seat's share of the win, and its place on a scale from 0 for the last to 1 for the first.
+    std::pair<double, double> outcome(int seat) const {
         auto standing = [&](int seat) {
             int place = std::find(finishers.begin(), finishers.end(), seat) - finishers.begin();
             return place + sum(hands[seat]);
@@ -105,7 +104,6 @@ struct Game : Table {
             ahead += standing(other) < standing(seat);
             level += standing(other) == standing(seat);
         }
-        double win = ahead ? 0 : 1 / level;
-        return play_on ? (win + 1 - (ahead + (level - 1) / 2) / (seats - 1)) / 2 : win;
+        return {ahead ? 0 : 1 / level, 1 - (ahead + (level - 1) / 2) / (seats - 1)};
     }
 };

@@ -15,6 +15,10 @@ Hall* open_hall(Lineup* lineups, int lineup_count, int tables, int seed) {
     return hall;
 }
 
+void play_games(Lineup* lineup, const Network* champion, int games, int seed) {
+    Match(lineup, 1, seed, champion).play_games(games);
+}
+
 void close_hall(Hall* hall) { delete hall; }
 
 // Fills one step's rows with a decision from each table.

@@ -1,103 +1,183 @@
-// Opponents that follow rules of thumb. pool.py explains each setting.
+// Opponents that follow rules of thumb. styles.py explains each setting.
 #pragma once
 
-#include "features.hpp"
 #include "game.hpp"
 
 struct Style {
-    float network, careless, foresight, padding, most_padding, padding_pile, greed, holds_back;
-    float calls_last, calls_proof, counts_cards, calls_at_random, calls_doubt, calling_pile, calls_late;
+    float network, careless, foresight, spares, padding, most_padding, padding_pile, greed, fills_to;
+    float dumping, dump_keeps, most_dumped, cheats_from, cheats_to, hides, most_claimed;
+    float holds_back, dribbles, fouls;
+    float calls_last, calls_proof, counts_cards, calls_at_random, calls_doubt, calling_pile;
+    float calls_late, late_cards, calls_leader, calls_count, calls_single, calls_caught, calls_neighbour;
+    float calls_big_pile, hoards, fills_gaps;
     float tracks, lie_price, certainty, pile_fear, urgency;
 };
 
+// Plays one game from what its seat is told, so it can also sit at a real table.
 class Script {
 public:
-    Script(const Style& style, int seat) : style(style), seat(seat) {}
+    const int seat;
+    Hand hand;
+    // `sizes` and `pile` go by the announcements, the open play's among them.
+    Table table;
 
-    Option play(const Game& game, const Memory* memory, Dice& dice) {
-        Option option = style.tracks ? weigh_plays(*memory, dice) : play_by_habit(game, dice);
+    Script(const Style& style, const Rules& rules, int seat, int first, const Hand& hand)
+        : seat(seat), hand(hand), table(rules, first), style(style) {}
+
+    // A play that announces no cards is a foul. Only a tracker has a `memory`.
+    Option play(int rank, const Memory* memory, Dice& dice) {
+        table.player = seat;
+        table.rank = rank;
+        Option option = style.tracks ? weigh_plays(*memory, dice) : play_by_habit(dice);
         own_on_pile = own_on_pile + option.cards;
+        hand = hand - option.cards;
         return option;
     }
 
-    bool calls(const Game& game, const Memory* memory, bool noticed, Dice& dice) const {
-        if (game.last() && dice.chance(style.calls_last)) return true;
-        int count = game.open_play.announced, unseen = game.copies() - game.hands[seat][game.rank];
-        int cards_left = game.hidden_cards ? 6 : sum(game.hands[game.player]);
+    bool calls(bool last, bool noticed, const Memory* memory, Dice& dice) const {
+        if (last && dice.chance(style.calls_last)) return true;
+        int unseen = table.copies() - hand[table.rank], cards_left = table.sizes[table.player];
         if ((noticed || count > unseen) && dice.chance(style.calls_proof)) return true;
         if (style.tracks) {
-            double needed = style.certainty + style.pile_fear * magnitude(game.pile);
-            return memory->claim->own.lie() > std::min(0.97, needed - style.urgency / (1 + cards_left));
+            double needed = style.certainty + style.pile_fear * magnitude(table.pile);
+            return memory->claim->lie() > std::min(0.97, needed - style.urgency / (1 + cards_left));
         }
-        if (style.counts_cards && count > unseen - counted(game)) return true;
-        if (cards_left <= 2 && dice.chance(style.calls_late)) return true;
-        if (game.pile > style.calling_pile) return false;
-        if (style.calls_doubt && count > unseen * share_held(game) + 0.5)
-            return dice.chance(style.calls_doubt);
-        bool cheap = !style.calls_doubt || game.pile <= style.calling_pile / 2;
+        if (style.counts_cards && count > unseen - counted()) return true;
+        if (cards_left <= style.late_cards && dice.chance(style.calls_late)) return true;
+        if (style.calls_big_pile && table.pile >= style.calls_big_pile) return true;
+        if (table.pile > style.calling_pile) return false;
+        if (picks_on_player(dice) || wants_cards()) return true;
+        if (style.calls_doubt && count > unseen * share_held() + 0.5) return dice.chance(style.calls_doubt);
+        bool cheap = !style.calls_doubt || table.pile <= style.calling_pile / 2;
         return cheap && dice.chance(style.calls_at_random);
     }
 
-    void see_play(int player, int count) { announced[player] += count; }
+    void see_play(int player, int rank, int cards) {
+        table.player = player;
+        table.rank = rank;
+        table.sizes[player] = std::max(0, table.sizes[player] - cards);
+        table.pile += count = cards;
+        announced[player] += cards;
+    }
 
-    void see_call(const Game& game, const Call& call) {
-        if (!style.counts_cards) return;
-        announced[game.player] -= sum(call.shown);
-        known[game.player] = known[game.player] - call.shown;
-        for (int other = 0; other < game.seats; other++) {
+    void see_call(const Call& call, const Hand& hand_after) {
+        int player = table.player, shown = sum(call.shown);
+        caught[player] |= call.lie;
+        table.sizes[player] = std::max(0, table.sizes[player] + count - shown);
+        table.sizes[call.taker] += std::exchange(table.pile, 0) - count + shown;
+        if (call.taker == seat) hand = hand_after;
+
+        announced[player] -= shown;
+        known[player] = known[player] - call.shown;
+        for (int other = 0; other < table.seats; other++) {
             bool laid_cards = announced[other] > 0 && (other != call.taker || call.drew);
-            int lost = !laid_cards ? 0 : game.hidden_cards ? game.copies() : announced[other];
-            for (int& count : known[other]) count = std::max(0, count - lost);
+            int lost = !laid_cards ? 0 : table.hidden_cards ? table.copies() : announced[other];
+            for (int& cards : known[other]) cards = std::max(0, cards - lost);
         }
         if (!call.drew) known[call.taker] = known[call.taker] + own_on_pile;
-        if (!call.drew && game.player != seat) known[call.taker] = known[call.taker] + call.shown;
+        if (!call.drew && player != seat) known[call.taker] = known[call.taker] + call.shown;
         announced = {};
         own_on_pile = {};
     }
 
+    void see_foul(const Call& foul, const Hand& hand_after) {
+        see_play(foul.taker, table.rank, sum(foul.shown));
+        see_call(foul, hand_after);
+    }
+
+    void see_out(int player) { table.playing.remove(player); }
+
 private:
-    Style style;
-    int seat;
+    const Style& style;
+    int count = 0;
     Hand own_on_pile{};
     std::array<Hand, MOST_SEATS> known{};
     std::array<int, MOST_SEATS> announced{};
+    std::array<bool, MOST_SEATS> caught{};
 
-    int counted(const Game& game) const {
-        int cards = own_on_pile[game.rank];
-        for (int other : game.playing)
-            if (other != seat && other != game.player) cards += known[other][game.rank];
+    int counted() const {
+        int cards = own_on_pile[table.rank];
+        for (int other : table.playing)
+            if (other != seat && other != table.player) cards += known[other][table.rank];
         return cards;
     }
 
-    double share_held(const Game& game) const {
-        if (game.hidden_cards) return 1.0 / (game.seats - 1);
-        double others = game.open_play.announced;
-        for (int other : game.rivals(seat)) others += sum(game.hands[other]);
-        return (sum(game.hands[game.player]) + game.open_play.announced) / others;
+    double share_held() const {
+        if (table.hidden_cards) return 1.0 / (table.seats - 1);
+        double others = count;
+        for (int other : table.rivals(seat)) others += table.sizes[other];
+        return (table.sizes[table.player] + count) / others;
     }
 
-    Option play_by_habit(const Game& game, Dice& dice) const {
-        Hand hand = game.hands[seat], cards{};
+    bool picks_on_player(Dice& dice) const {
+        bool leads = true;
+        for (int other : table.rivals(seat)) leads &= table.sizes[table.player] <= table.sizes[other];
+        return (leads && dice.chance(style.calls_leader)) ||
+               (style.calls_count && count >= style.calls_count) ||
+               (count == 1 && dice.chance(style.calls_single)) ||
+               (caught[table.player] && dice.chance(style.calls_caught)) ||
+               (table.wait(seat) == 1 && dice.chance(style.calls_neighbour));
+    }
+
+    bool wants_cards() const {
+        Cycle coming = table.coming_ranks(seat);
+        for (int turn = 0; turn < std::min<int>(style.fills_gaps, sum(hand)); turn++)
+            if (!hand[coming[turn]]) return true;
+        return RANKS - std::count(hand.begin(), hand.end(), 0) < style.hoards;
+    }
+
+    // How many of `others` a dump gets rid of.
+    int dumped(const Hand& others) const {
+        int cards = sum(others), ranks_kept = 0;
+        for (int rank : table.coming_ranks(seat)) {
+            if (style.dump_keeps ? ranks_kept == style.dump_keeps : ranks_kept && !others[rank]) break;
+            cards -= others[rank];
+            ranks_kept += others[rank] > 0;
+        }
+        return cards;
+    }
+
+    int false_card(Hand& others, bool plans, Dice& dice) const {
+        if (!plans && !style.spares) return dice.draw(others);
+        int chosen = NOBODY;
+        for (int rank : table.coming_ranks(seat))
+            if (others[rank] &&
+                (chosen == NOBODY || plans || style.spares * (others[rank] - others[chosen]) >= 0))
+                chosen = rank;
+        others[chosen]--;
+        return chosen;
+    }
+
+    Option play_by_habit(Dice& dice) const {
+        Hand others = hand, cards{};
+        int size = sum(hand);
         if (dice.chance(style.careless)) {
-            for (int left = 1 + dice.below(std::min(3, sum(hand))); left; left--) cards[dice.draw(hand)]++;
-            return {cards, cards[game.rank], sum(cards)};
+            for (int left = 1 + dice.below(std::min(3, size)); left; left--) cards[dice.draw(others)]++;
+            return {cards, cards[table.rank], sum(cards)};
         }
-        int true_cards = std::exchange(hand[game.rank], 0), false_cards = 0;
-        if (true_cards > 1 && sum(hand) && dice.chance(style.holds_back)) true_cards--;
-        if (game.pile < style.padding_pile && dice.chance(true_cards ? style.padding : style.greed)) {
-            int wanted = 1 + dice.below(style.most_padding), plausible = game.copies() - 1 - true_cards;
-            false_cards = std::min({wanted, style.most_padding > 3 ? wanted : plausible, sum(hand) - 1});
-        }
-        false_cards = std::max(false_cards, true_cards ? 0 : 1);
-        cards[game.rank] = true_cards;
-        Cycle coming = game.coming_ranks(seat);
+        int true_cards = std::exchange(others[table.rank], 0), false_cards = 0;
+        if (true_cards > 1 && sum(others) && dice.chance(style.holds_back)) true_cards--;
+        if (true_cards > 1 && sum(others) && dice.chance(style.dribbles)) true_cards = 1;
         bool plans = dice.chance(style.foresight);
-        for (int turn = RANKS - 1; false_cards; false_cards--) {
-            while (plans && !hand[coming[turn]]) turn--;
-            if (plans) hand[coming[turn]]--;
-            cards[plans ? coming[turn] : dice.draw(hand)]++;
+        if (table.pile < style.padding_pile && style.cheats_from <= size && size <= style.cheats_to) {
+            if (dice.chance(true_cards ? style.padding : style.greed)) {
+                int wanted = 1 + dice.below(style.most_padding), plausible = table.copies() - 1 - true_cards;
+                if (style.fills_to) wanted = style.fills_to - true_cards;
+                else if (style.most_padding <= 3) wanted = std::min(wanted, plausible);
+                false_cards = std::min(wanted, sum(others) - 1);
+            }
+            if (dice.chance(style.dumping) && dumped(others) <= style.most_dumped) {
+                false_cards = style.dump_keeps < 0 ? sum(others) : dumped(others);
+                plans = true;
+            }
         }
-        return {cards, true_cards, game.hidden_cards ? std::max(1, true_cards) : sum(cards)};
+        cards[table.rank] = true_cards;
+        for (int left = std::max(false_cards, true_cards ? 0 : 1); left; left--)
+            cards[false_card(others, plans, dice)]++;
+        if (!true_cards && table.pile <= style.calling_pile && dice.chance(style.fouls)) return {cards, 0, 0};
+        if (!table.hidden_cards || !dice.chance(style.hides)) return {cards, true_cards, sum(cards)};
+        return {cards, true_cards,
+                std::min(sum(cards), std::max<int>({1, true_cards, int(style.most_claimed)}))};
     }
 
     Option weigh_plays(const Memory& memory, Dice& dice) const {

@@ -43,8 +43,8 @@ inline void describe_secrets(float* start, const Game& game, const Features& fea
         const Style& style = *styles[rival];
         walk(rival).describe(row);
         row.add(game.wait(rival) < game.wait(seat), rival == game.player, style.network >= 0, style.tracks,
-                style.careless, style.foresight, style.padding, style.counts_cards,
-                style.calls_at_random + style.calls_doubt / 2);
+                style.careless, style.foresight, std::max(style.padding, style.dumping), style.counts_cards,
+                style.calls_at_random + (style.calls_doubt + style.calls_leader + style.calls_single) / 2);
     };
     std::array<double, MOST_SEATS> costs;
     Seats leaders = features.rivals;

@@ -1,7 +1,7 @@
 // A champion's mind that is told of a real game, so that a test can compare its features with the bot's own.
 #pragma once
 
-#include "features.hpp"
+#include "../../champion-native/features.hpp"
 
 struct Twin {
     std::array<Habits, MOST_SEATS> habits_by_alias;
@@ -42,9 +42,9 @@ int twin_describe_plays(Twin* twin, int rank, int turns_left, float* situation, 
     return options.size();
 }
 
-void twin_describe_call(Twin* twin, int last, int noticed, int turns_left, float* situation, float* call) {
+void twin_describe_call(Twin* twin, int last, int turns_left, float* situation, float* call) {
     Features features(*twin->memory);
     features.describe(situation, turns_left);
-    features.describe_call(call, last, noticed);
+    features.describe_call(call, last);
 }
 }

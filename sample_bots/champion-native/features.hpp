@@ -5,8 +5,9 @@
 #include "plans.hpp"
 #include "threats.hpp"
 
-constexpr int SITUATION_WIDTH = 146, PLAY_WIDTH = 38, CALL_WIDTH = 58;
+constexpr int SITUATION_WIDTH = 148, PLAY_WIDTH = 38, CALL_WIDTH = 60;
 constexpr int NEAR_TURNS = 5;
+constexpr float FEATURE_BOUND = 2;
 
 // Writes one row of features.
 class Row {
@@ -17,7 +18,7 @@ public:
     template <class... Numbers>
     void add(Numbers... numbers) {
         assert(next + sizeof...(numbers) <= end);
-        ((*next++ = float(numbers)), ...);
+        ((*next++ = std::clamp(float(numbers), -FEATURE_BOUND, FEATURE_BOUND)), ...);
     }
 
 private:
@@ -184,12 +185,12 @@ public:
             describe_play(start + index * PLAY_WIDTH, options[index]);
     }
 
-    void describe_call(float* start, bool last, bool noticed) const {
+    void describe_call(float* start, bool last) const {
         Row row(start, CALL_WIDTH);
         const Claim& claim = *memory.claim;
         const Habits& habits = *memory.habits[table.player];
         const Threat& threat = threats[table.player];
-        double lie = noticed ? 1 : claim.own.lie(), lie_passes = 1, truth_passes = 1, best_other = 30;
+        double lie = claim.lie(), lie_passes = 1, truth_passes = 1, best_other = 30;
         int wait = table.wait(memory.seat), opponents = table.playing.size() - 1;
         for (int seat : rivals) {
             if (seat == table.player) continue;
@@ -204,6 +205,7 @@ public:
                 claim.own.too_few, std::clamp(claimed - claim.own.expected, -2.0, 2.0) / 2, claimed == 1,
                 std::min(2.0, claimed / copies), last, 1 - lie_passes, 1 - truth_passes, wait == 1,
                 wait == opponents, memory.hand[table.rank] / copies);
+        row.add(claim.hidden, claim.hidden * magnitude(habits.hidden_cards.value) * 3);
         row.add(leaders[0] == table.player, std::clamp(threat.cost() - best_other, -10.0, 10.0) / 6,
                 log_rate(habits.greed.value), habits.lying.value, habits.familiarity(),
                 habits.surprise.value * 3, habits.surprise_when_we_call.value * 3);
@@ -232,7 +234,12 @@ private:
                 table.play_on, 1 / (1 + turns_left / seats), !claimed,
                 claimed ? 0 : memory.hand[table.rank] / copies, table.wait(memory.seat) / seats,
                 magnitude(pile), std::min(pile, 40.0) / 20, std::clamp(size - fewest, -15.0, 15.0) / 10,
-                exposed / size, known / rivals_cards, memory.own.known(memory.own.PILE) / (table.pile + 1));
+                exposed / size, known / rivals_cards,
+                std::min(1.0, memory.own.known(memory.own.PILE) / (table.pile + 1)));
+        double hiding = 0;
+        for (int seat : rivals) hiding = std::max(hiding, memory.habits[seat]->hiding.value);
+        row.add(table.hidden_cards * std::pow(1 - table.notice, 2 * rivals.size()),
+                table.hidden_cards * hiding);
     }
 
     double describe_hand(Row& row, const Hand& hand) const {

@@ -1,4 +1,4 @@
-// Mirrors sample_bots/champion/memory.py, but for fouls and forfeits, which the simulator does not have.
+// Mirrors sample_bots/champion/memory.py.
 #pragma once
 
 #include <optional>
@@ -8,12 +8,9 @@
 struct Claim {
     int cards;
     Reading onlooker, own;
-};
+    double hidden;
 
-struct Call {
-    int caller, taker;
-    bool lie, drew;
-    Hand shown;
+    double lie() const { return own.lie() + (1 - own.lie()) * hidden; }
 };
 
 using HabitsBySeat = List<Habits*, MOST_SEATS>;
@@ -54,26 +51,25 @@ public:
         int true_cards = own_play[rank];
         Reading known = {double(!true_cards), double(true_cards && true_cards < sum(own_play)), 0, 0, 1};
         claim = {count, onlooker.read(count, *habits[player]),
-                 player == seat ? known : own.read(count, *habits[player])};
+                 player == seat ? known : own.read(count, *habits[player]),
+                 table.hidden_cards ? habits[player]->hides_unnoticed(table.notice) : 0};
     }
 
     void see_call(const Call& call, const Hand& hand_after) {
         learn_from_call(call);
-        int taken = table.pile + sum(call.shown);
-        table.sizes[call.taker] += taken;
-        shrink_hand(sum(call.shown));
-        table.pile = 0;
-        for (Belief* belief : {&onlooker, &own}) {
-            belief->turn_over(call.shown, *habits[table.player]);
-            belief->take_pile(call.taker, taken, call.drew, hand_after - hand);
-            belief->balance(4);
-        }
-        std::fill(laid.begin(), laid.end(), ByRank{});
-        hand = hand_after;
+        for (Belief* belief : {&onlooker, &own}) belief->turn_over(call.shown, *habits[table.player]);
+        take_pile(call, hand_after);
+    }
+
+    void see_foul(const Call& foul, const Hand& hand_after) {
+        begin_turn(foul.taker, (table.rank + 1) % RANKS);
+        for (Belief* belief : {&onlooker, &own}) belief->lay_down(foul.shown);
+        take_pile(foul, hand_after);
     }
 
     void see_out(int player) {
         let_pass();
+        if (table.sizes[player] > 1) habits[player]->note_hidden(table.sizes[player]);
         table.playing.remove(player);
         table.sizes[player] = 0;
     }
@@ -132,7 +128,7 @@ private:
         Habits& player = *habits[table.player];
         onlooker.let_pass(passed.cards, player);
         if (table.player == seat) {
-            own.play_own(own_play);
+            own.lay_down(own_play);
         } else {
             ByRank before = own.expected(own.PILE);
             own.let_pass(passed.cards, player);
@@ -146,6 +142,8 @@ private:
         table.pile += passed.cards;
         onlooker.balance(1);
         own.balance(2);
+        if (table.forfeited[table.player]) return;
+        if (table.hidden_cards) player.note_nothing_noticed(table.notice);
         const Reading& reading = table.player == seat ? passed.onlooker : passed.own;
         player.note_play(passed.cards, reading.forced, reading.padded, reading.held_back);
     }
@@ -153,7 +151,9 @@ private:
     void learn_from_call(const Call& call) {
         Claim called = close_claim(call.caller, call.lie);
         habits[call.caller]->calling_rightly.add(call.lie);
+        if (table.forfeited[table.player]) return;
         Habits& player = *habits[table.player];
+        if (table.hidden_cards) player.note_hidden(sum(call.shown) - called.cards);
         player.lying.add(call.lie);
         player.surprise.add(call.lie - called.own.lie());
         if (call.caller == seat) player.surprise_when_we_call.add(call.lie - called.own.lie());
@@ -168,6 +168,19 @@ private:
             if (call.shown[rank] && rank != table.rank)
                 player.foresight.update(
                     [&](double level) { return level * chances.first[rank] + (1 - level) * chances.second; });
+    }
+
+    void take_pile(const Call& call, const Hand& hand_after) {
+        int taken = table.pile + sum(call.shown);
+        table.sizes[call.taker] += taken;
+        shrink_hand(sum(call.shown));
+        table.pile = 0;
+        for (Belief* belief : {&onlooker, &own}) {
+            belief->take_pile(call.taker, taken, call.drew, hand_after - hand);
+            belief->balance(4);
+        }
+        std::fill(laid.begin(), laid.end(), ByRank{});
+        if (call.taker == seat) hand = hand_after;
     }
 
     void shrink_hand(int cards) {

@@ -79,15 +79,23 @@ inline Cycle cycle(int first_rank, int seats) {
 
 struct Rules {
     int seats, decks, play_on, hidden_cards, max_turns;
-    float notice;
+    double notice;
 
     int copies() const { return 4 * decks; }
     bool draw_pile() const { return seats == 2; }
     int dealt() const { return draw_pile() ? TWO_PLAYER_HAND * seats : 52 * decks; }
 };
 
+// A play that was called, or a foul, which has NOBODY as its caller.
+struct Call {
+    int caller, taker;
+    bool lie, drew;
+    Hand shown;
+};
+
 struct Table : Rules {
     Seats sizes, playing;
+    std::array<bool, MOST_SEATS> forfeited{};
     int pile = 0, player = 0, rank = 0;
 
     Table(const Rules& rules, int first) : Rules(rules), player(first) {
@@ -106,8 +114,9 @@ struct Table : Rules {
     Cycle coming_ranks(int seat) const { return cycle(rank + wait(seat), playing.size()); }
 
     Seats rivals(int seat) const {
-        Seats others = playing;
-        others.remove(seat);
+        Seats others;
+        for (int other : playing)
+            if (other != seat && !forfeited[other]) others.push(other);
         return others;
     }
 

@@ -117,6 +117,8 @@ inline double tail(double goes_on, int cards) {
 struct Habits {
     int plays = 0;
     Tendency padding{SELDOM}, greed{SELDOM}, holding_back{HARDLY_EVER}, foresight{NEVER_OR_ALWAYS};
+    Tendency hiding{HARDLY_EVER};
+    Share hidden_cards{3, 1};
     Share lying{0.5, 4}, surprise{0, 6}, surprise_when_we_call{0, 6};
     Share calling{0.1, 5}, calling_rightly{0.5, 4}, guessing{0.02, 10};
     CallModel call_model;
@@ -133,6 +135,21 @@ struct Habits {
             else likelihoods.push(padding.value * tail(PADDING_DECAY, count - held));
         }
         return likelihoods;
+    }
+
+    double hides_unnoticed(double notice) const {
+        double unnoticed = hiding.value * std::pow(1 - notice, hidden_cards.value);
+        return unnoticed / (unnoticed + 1 - hiding.value);
+    }
+
+    void note_hidden(int cards) {
+        hiding.update([&](double level) { return cards ? level : 1 - level; });
+        if (cards) hidden_cards.add(cards);
+    }
+
+    void note_nothing_noticed(double notice) {
+        double unnoticed = std::pow(1 - notice, hidden_cards.value);
+        hiding.update([&](double level) { return level * unnoticed + 1 - level; });
     }
 
     void note_play(int count, double forced, double padded, double held_back) {

@@ -121,12 +121,12 @@ public:
         observe(seat, table.rank, odds, 0);
     }
 
-    void play_own(const Hand& played) {
-        for (int rank = 0; rank < RANKS; rank++) move(rank, played[rank], owner, PILE);
+    void lay_down(const Hand& played) {
+        for (int rank = 0; rank < RANKS; rank++) move(rank, played[rank], table.player, PILE);
     }
 
     void turn_over(const Hand& shown, const Habits& habits) {
-        if (table.player == owner) return play_own(shown);
+        if (table.player == owner) return lay_down(shown);
         for (int rank = 0; rank < RANKS; rank++)
             if (shown[rank] || rank == table.rank)
                 see(rank, shown[rank], table.player, PILE,
@@ -224,7 +224,7 @@ private:
     void move(int rank, int count, int source, int destination) {
         if (!count) return;
         Slots slots = likeliest(source, rank);
-        for (int index = 0; index < count; index++) put(slots[index], destination);
+        for (int index = 0; index < std::min(count, slots.size()); index++) put(slots[index], destination);
     }
 
     void see(int rank, int count, int source, int destination, double odds_of_more) {

@@ -29,8 +29,10 @@ inline Options list_options(const Hand& hand, const Table& table) {
             if (copy) spare.push(coming[turn]);
         }
     }
-    int held = hand[table.rank], beyond_first_gap = needed_last.size();
-    for (int turn = 0; turn < RANKS - 1 && hand[coming[turn]]; turn++) beyond_first_gap -= hand[coming[turn]];
+    int held = hand[table.rank], others = needed_last.size(), turn = 0;
+    while (turn < RANKS - 1 && !hand[coming[turn]]) turn++;
+    int beyond_first_rank = others ? others - hand[coming[turn]] : 0, beyond_first_run = others;
+    for (; turn < RANKS - 1 && hand[coming[turn]]; turn++) beyond_first_run -= hand[coming[turn]];
 
     Options options;
     auto offer = [&](int true_cards, const Ranks& false_cards, int extra, bool hidden = false) {
@@ -45,9 +47,8 @@ inline Options list_options(const Hand& hand, const Table& table) {
     for (int extra : {1, 2}) offer(held, spare, extra);
     offer(held, next_to_last, 1);
     for (int true_cards : {std::max(0, held - 1), std::min(1, held)}) offer(true_cards, needed_last, 0);
-    for (int extra : {beyond_first_gap, needed_last.size() - hand[coming[0]], needed_last.size()})
-        offer(held, needed_last, extra);
+    for (int extra : {beyond_first_run, beyond_first_rank, others}) offer(held, needed_last, extra);
     if (table.hidden_cards)
-        for (int extra : {1, 2, beyond_first_gap}) offer(held, needed_last, extra, true);
+        for (int extra : {1, 2, beyond_first_run, beyond_first_rank}) offer(held, needed_last, extra, true);
     return options;
 }
