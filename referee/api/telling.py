@@ -4,9 +4,8 @@ import contextlib
 import logging
 from collections.abc import Callable, Iterator, Mapping
 
-from referee.contest.audience import Audience
+from referee.contest.audience import Narrator
 from referee.errors import Option, RefereeError
-from referee.protocol.faults import Explanation
 from referee.text import printable
 
 _log = logging.getLogger("referee")
@@ -17,12 +16,12 @@ def note(text: str) -> None:
     _log.warning("%s", printable(text, keep="\n\t"))
 
 
-class Log(Audience):
+class Log(Narrator):
     """Logs the notes, and each bot's first forfeit of each kind."""
 
     def __init__(self, progress: Callable[[int, int], object] | None = None) -> None:
+        super().__init__()
         self._progress = progress
-        self._explained: set[tuple[str, str]] = set()
 
     def note(self, text: str) -> None:
         note(text)
@@ -30,11 +29,6 @@ class Log(Audience):
     def progress(self, stored: int, planned: int) -> None:
         if self._progress:
             self._progress(stored, planned)
-
-    def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
-        if (bot, explanation.reason) not in self._explained:
-            self._explained.add((bot, explanation.reason))
-            note(explanation.describe(bot, game))
 
 
 @contextlib.contextmanager

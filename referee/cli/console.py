@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
 from referee.cli import waiting
-from referee.contest.audience import Audience
-from referee.protocol.faults import Explanation
+from referee.contest.audience import Narrator
 from referee.text import printable
 
 if TYPE_CHECKING:
@@ -26,13 +25,13 @@ def quoted(path: Path | str) -> str:
     return printable(shlex.quote(str(path)))
 
 
-class Console(Audience):
+class Console(Narrator):
     """Shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
 
     def __init__(self, show_bar: bool = True) -> None:
+        super().__init__()
         self._show_bar = show_bar and sys.stderr.isatty()
         self._bar: tqdm[Never] | None = None
-        self._explained: set[tuple[str, str]] = set()
 
     def __enter__(self) -> "Console":
         return self
@@ -63,8 +62,3 @@ class Console(Audience):
             waiting.showing_bar(self._bar.refresh)
         self._bar.total = planned
         self._bar.update(stored - self._bar.n)
-
-    def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
-        if (bot, explanation.reason) not in self._explained:
-            self._explained.add((bot, explanation.reason))
-            self.note(explanation.describe(bot, game))

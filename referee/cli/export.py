@@ -6,8 +6,7 @@ import msgspec
 
 from referee.cli.arguments import add_results, whole_number
 from referee.cli.console import note, quoted
-from referee.cli.reading import read_results
-from referee.contest.viewing import apply_config
+from referee.cli.reading import apply_config, read_results
 from referee.errors import BadInput
 from referee.reports.decisions import Transcripts, decisions
 from referee.reports.export import export_game
@@ -67,7 +66,7 @@ def _print_games(arguments: argparse.Namespace) -> None:
         salvage = Salvage(results)
         if names_config(arguments.results):
             with salvage.attempt():
-                apply_config(arguments.results, results, note)
+                apply_config(arguments.results, results)
         name = None if arguments.bot is None else results.entrant(arguments.bot).name
         transcripts, encode_lines = Transcripts(results, note), msgspec.json.Encoder().encode_lines
         for game in salvage.games(arguments.stage):

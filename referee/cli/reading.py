@@ -14,7 +14,11 @@ def read_results(path: Path) -> Iterator[Results]:
     """`path` is a results folder or its config. Notes where that config has moved on from the results."""
     with open_results(path) as results:
         if names_config(path):
-            from referee.contest.viewing import apply_config
-
-            apply_config(path, results, note)
+            apply_config(path, results)
         yield results
+
+
+def apply_config(file: Path, results: Results) -> None:
+    from referee.contest import viewing
+
+    viewing.apply_config(file, results, note)

@@ -17,3 +17,15 @@ class Audience:
 
     def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
         """Called once the game is stored."""
+
+
+class Narrator(Audience):
+    """Makes a note of each bot's first forfeit of each kind."""
+
+    def __init__(self) -> None:
+        self._explained: set[tuple[str, str]] = set()
+
+    def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
+        if (bot, explanation.reason) not in self._explained:
+            self._explained.add((bot, explanation.reason))
+            self.note(explanation.describe(bot, game))

@@ -1,5 +1,6 @@
 """The PettingZoo environment, in which every seat is an agent."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Unpack
 
 from gymnasium import spaces
@@ -49,6 +50,11 @@ class AllSeats(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._move_on()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        self._episodes.require_deal()
+        agents: Iterable[str] = super().agent_iter(max_iter)
+        return agents
 
     def observe(self, agent: str) -> Observation:
         return self._encoders[agent].observe()

@@ -15,6 +15,7 @@ from referee.errors import BadInput, RefereeError
 from referee.protocol.messages import ChallengeReply, PlayReply
 
 RENDER_MODES = ["ansi", "human"]
+_NO_GAME = "no game is going on. Call reset() first."
 
 
 def observation_space() -> spaces.Space[Any]:
@@ -72,9 +73,13 @@ class Episodes:
             self.close()
             raise
 
+    def require_deal(self) -> None:
+        if self._simulation is None:
+            raise RefereeError(_NO_GAME)
+
     def act(self, action: object) -> None:
         if self.asked is None or self._simulation is None:
-            raise RefereeError("no game is going on. Call reset() first.")
+            raise RefereeError(_NO_GAME)
         try:
             reply = self.encoders[self.asked].act(action_of(action))
         except ValueError as error:

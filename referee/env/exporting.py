@@ -62,7 +62,10 @@ def export_bot(policy: object, folder: AnyPath) -> Path:
         shutil.copytree(bot, target, dirs_exist_ok=True)
     if saved.as_bytecode:
         version = ".".join(map(str, sys.version_info[:2]))
-        note(f"Note: {saved.as_bytecode[0]} has no source file, so {target} runs only on Python {version}.")
+        note(
+            f"Note: {target} runs only on Python {version}, because some of its code has no source file, as "
+            f"under python -c or in a dataclass: {saved.as_bytecode[0]}."
+        )
     return target
 
 

@@ -1,8 +1,11 @@
 """Rebuilds the code of a pickled policy. Exported bots carry this file."""
 
+import functools
 import marshal
 import sys
+from collections.abc import Callable
 from types import CodeType
+from typing import Any
 
 
 def from_source(source: str, file: str) -> CodeType:
@@ -19,3 +22,7 @@ def from_bytecode(version: tuple[int, int], data: bytes) -> CodeType:
         sys.exit(f"This policy holds bytecode of Python {theirs}. Export it again with Python {ours}.")
     code: CodeType = marshal.loads(data)
     return code
+
+
+def cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(function)

@@ -1,5 +1,6 @@
 """The Gymnasium environment: one seat, against bots."""
 
+import os
 import weakref
 from typing import Any, Unpack
 
@@ -28,7 +29,7 @@ class OneSeat(gymnasium.Env[Observation, Any]):
         (self._encoder,) = self._episodes.encoders
         # With this, Gymnasium's tools can make another like it.
         self.spec = EnvSpec("Bullshit-v0", lambda **keywords: OneSeat(table, **keywords))
-        weakref.finalize(self, self._episodes.close)
+        weakref.finalize(self, _close_if_ours, self._episodes, os.getpid())
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -72,6 +73,12 @@ class OneSeat(gymnasium.Env[Observation, Any]):
             self.render()
         observation = self._encoder.observe()
         return observation, {"action_mask": observation["action_mask"].copy()}
+
+
+def _close_if_ours(episodes: Episodes, owner: int) -> None:
+    """A forked process has a copy of the environment, whose opponents are still its parent's."""
+    if os.getpid() == owner:
+        episodes.close()
 
 
 def gym_env(

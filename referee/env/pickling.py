@@ -2,6 +2,7 @@
 
 import contextlib
 import dis
+import functools
 import importlib.util
 import io
 import marshal
@@ -59,6 +60,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return self._code(value)
+        if isinstance(value, functools._lru_cache_wrapper):
+            # It would be saved by its name, in a module that the bot lacks.
+            return loading.cached, (value.__wrapped__, value.cache_parameters())
         if is_agent(value):
             copy = network_of(value)
             return network.Network, (copy.inputs, copy.layers), vars(copy)

@@ -14,7 +14,7 @@ from tests.api.players import plain, write_program
 from tests.benchmarks.measuring import Scorecard
 
 ROUNDS = 5
-GAMES = 1000
+GAMES = 500
 
 
 def steps_a_second(env, seconds=1.0):

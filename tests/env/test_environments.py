@@ -3,6 +3,8 @@
 import copy
 import itertools
 import random
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -13,6 +15,7 @@ import referee
 from referee.env import CALL, DONE, FIELDS, HIDE, PASS, as_bot, env, gym_env
 from referee.env.episodes import rewards
 from tests.api.players import VARIANTS, Listener, plain, wild, write_program
+from tests.commands import PROGRAMS, need
 from tests.env.policies import play_out, restless
 
 with warnings.catch_warnings():
@@ -136,6 +139,29 @@ def test_the_gymnasium_view_plays_simulates_games(tmp_path):
             assert (reward > 0) == (info["place"] == 1)
 
 
+def test_a_forked_process_neither_ends_the_opponents_nor_holds_up_closing():
+    need("perl")
+    script = """
+import os, sys
+import referee
+table = referee.env.gym_env([sys.argv[1]])
+table.reset()
+if not os.fork():
+    sys.exit()
+os.wait()
+while not table.step(referee.env.PASS)[2]:
+    pass
+assert not table.game()["forfeits"]
+reader, writer = os.pipe()
+if not os.fork():
+    os.close(writer)
+    os.read(reader, 1)
+    sys.exit()
+table.close()
+"""
+    subprocess.run([sys.executable, "-c", script, PROGRAMS / "quick.pl"], check=True, timeout=60)
+
+
 def test_opponents_hear_the_end_of_a_game_that_the_agent_leaves():
     listener = Listener()
     table = gym_env([listener, plain])
@@ -170,5 +196,7 @@ def test_misuse_is_explained():
                 table.step(action)
         with pytest.raises(referee.RefereeError, match="no game has just ended"):
             table.game()
+    with pytest.raises(referee.RefereeError, match=r"Call reset\(\) first"):
+        env().agent_iter()
     with pytest.raises(referee.RefereeError, match="seats is 11"):
         env(seats=11)

@@ -16,6 +16,18 @@ from tests.api.players import VARIANTS
 from tests.commands import need_sandbox, printed
 from tests.env.policies import SIZE, assert_plays_alone_as, play_out, restless
 
+LAYERS = """
+import functools
+import numpy as np
+
+@functools.cache
+def halved(times):
+    return halved(times - 1) / 2 if times else 1
+
+def squash(values):
+    return np.tanh(values * halved(2))
+"""
+
 
 @pytest.fixture(scope="module")
 def bot(tmp_path_factory):
@@ -42,7 +54,7 @@ def test_the_bot_passes_check_in_the_sandbox_and_needs_no_referee(bot):
 
 
 def test_an_object_brings_its_weights_its_modules_and_its_requirements(tmp_path, monkeypatch, caplog):
-    (tmp_path / "my_layers.py").write_text("import numpy as np\ndef squash(x):\n    return np.tanh(x)\n")
+    (tmp_path / "my_layers.py").write_text(LAYERS)
     monkeypatch.syspath_prepend(tmp_path)
     layers, platformdirs = importlib.import_module("my_layers"), importlib.import_module("platformdirs")
 
