@@ -40,9 +40,7 @@ def export_bot(policy: object, folder: AnyPath) -> Path:
     Stable-Baselines3 model or a PyTorch network, which then takes its best allowed action.
     """
     target = arguments.path("folder", folder)
-    if os.path.lexists(target) and not (
-        target.is_dir() and (not os.listdir(target) or (target / _PICKLE).exists())
-    ):
+    if os.path.lexists(target) and not _may_be_written_over(target):
         raise BadInput(f"{target} already exists, and holds no exported policy. Choose a new folder.")
     saved = pickled(PolicyBot(_function(policy), owns_process=True))
     with tempfile.TemporaryDirectory(prefix="referee-") as temporary:
@@ -67,6 +65,11 @@ def export_bot(policy: object, folder: AnyPath) -> Path:
             f"under python -c or in a dataclass: {saved.as_bytecode[0]}."
         )
     return target
+
+
+def _may_be_written_over(folder: Path) -> bool:
+    names = set(os.listdir(folder)) if folder.is_dir() else {folder.name}
+    return not names or names >= {_PICKLE, *(file.name for file in CARRIED.values())}
 
 
 def _function(policy: object) -> Callable[[Observation], Any]:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import shutil
 import threading
 
 import numpy as np
@@ -53,7 +54,7 @@ def test_the_bot_passes_check_in_the_sandbox_and_needs_no_referee(bot):
     assert b"from_bytecode" not in (bot / "policy.pickle").read_bytes()
 
 
-def test_an_object_brings_its_weights_its_modules_and_its_requirements(tmp_path, monkeypatch, caplog):
+def test_an_object_brings_its_weights_its_modules_and_its_requirements(bot, tmp_path, monkeypatch, caplog):
     (tmp_path / "my_layers.py").write_text(LAYERS)
     monkeypatch.syspath_prepend(tmp_path)
     layers, platformdirs = importlib.import_module("my_layers"), importlib.import_module("platformdirs")
@@ -77,9 +78,8 @@ def test_an_object_brings_its_weights_its_modules_and_its_requirements(tmp_path,
             scores[referee.env.PASS] += self.__bias
             return scores
 
-    folder = tmp_path / "bot"
-    folder.mkdir()
-    (folder / "policy.pickle").write_text("an earlier export")
+    # Over an earlier export.
+    folder = shutil.copytree(bot, tmp_path / "bot")
     assert export_bot(Policy(), folder) == folder
     assert_plays_alone_as(folder, Policy())
     assert (folder / "requirements.txt").read_text() == f"numpy\nplatformdirs=={platformdirs.__version__}\n"
@@ -126,7 +126,8 @@ def test_a_policy_that_could_not_play_is_refused_and_nothing_is_written(tmp_path
 
 
 def test_other_peoples_files_are_not_overwritten(tmp_path):
-    (tmp_path / "main.py").write_text("mine")
+    for name in ("main.py", "policy.pickle"):
+        (tmp_path / name).write_text("mine")
     with pytest.raises(referee.RefereeError, match="Choose a new folder"):
         export_bot(restless, tmp_path)
     assert (tmp_path / "main.py").read_text() == "mine"
