@@ -53,5 +53,6 @@ def entered(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterator[T]:
         yield value.result()
     finally:
         leaving.set()
-        if thread.ident:
+        # Neither holds if it never started, or in a fork of this process.
+        if thread.is_alive() or ended.done():
             ended.result()

@@ -19,7 +19,7 @@ from referee.contest.audience import Audience
 from referee.contest.config import DEFAULT_TABLE_SIZE, Config, load_settings
 from referee.contest.fillers import with_samples
 from referee.contest.function_seat import Function
-from referee.contest.simulation import LABEL, Finished, Simulation, built, lined_up
+from referee.contest.simulation import LABEL, Finished, Simulation, built, line_up
 from referee.entries.source import MAX_NAME, Source, checked_name, from_argument, from_path
 from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES
@@ -78,7 +78,7 @@ class Table:
         audience, lineup = audience or Log(), None
         if self.config.sources:
             programs = stack.enter_context(entered(built(self.config, audience)))
-            lineup = stack.enter_context(lined_up(programs, self.config, not (self._functions or guests)))
+            lineup = line_up(stack, programs, self.config, alone=not (self._functions or guests))
         return Simulation(self.config, self.names, audience, self._functions, lineup, dict(enumerate(guests)))
 
 

@@ -5,7 +5,7 @@ alone, so the same answers give the same games whoever gives them.
 """
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import NamedTuple
 
 from referee.contest.admission import admit
@@ -71,17 +71,22 @@ class _BorrowedLinux(Linux):
         return super().pin() if self._may_pin else Pin()
 
 
-@contextlib.contextmanager
-def lined_up(bots: Built, config: Config, alone: bool) -> Iterator[Lineup]:
-    """Unless the bots are `alone`, this thread also runs the user's code, which must keep all its cores."""
+def line_up(stack: contextlib.ExitStack, bots: Built, config: Config, alone: bool) -> Lineup:
+    """Unless the bots are `alone`, this thread also runs the user's code, which must keep all its cores.
+
+    No generator, because a fork of this process would close that as it exited, and end these bots.
+    """
+
+    def dismiss(kind: object, *error: object) -> None:
+        if kind is None:
+            lineup.finish_game({}, last=True)
+
     platform = _BorrowedLinux(may_pin=alone) if Linux.is_here() else Platform()
     programs = [bots.programs[source.name] for source in config.sources]
-    with (
-        Supervisor(bots.reaper, platform) as supervisor,
-        Lineup(programs, config.limits, supervisor) as lineup,
-    ):
-        yield lineup
-        lineup.finish_game({}, last=True)
+    supervisor = stack.enter_context(Supervisor(bots.reaper, platform))
+    lineup = stack.enter_context(Lineup(programs, config.limits, supervisor))
+    stack.push(dismiss)
+    return lineup
 
 
 class Simulation:

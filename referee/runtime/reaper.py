@@ -41,6 +41,8 @@ class Reaper:
 
     def close(self) -> None:
         assert self._process.stdin
+        # The end of its input is not enough, since a fork of this process may hold the pipe too.
+        self._send("end now")
         self._process.stdin.close()
         self._process.wait()
 
@@ -58,6 +60,8 @@ def _reap() -> None:
     folders: list[str] = []
     for line in sys.stdin:
         verb, value = line.split()
+        if verb == "end":
+            break
         if verb == "watch":
             groups.add(int(value))
         elif verb == "forget":

@@ -139,7 +139,7 @@ def test_the_gymnasium_view_plays_simulates_games(tmp_path):
             assert (reward > 0) == (info["place"] == 1)
 
 
-def test_a_forked_process_does_not_end_its_parents_opponents():
+def test_a_forked_process_neither_ends_the_opponents_nor_holds_up_closing():
     need("perl")
     script = """
 import os, sys
@@ -152,6 +152,12 @@ os.wait()
 while not table.step(referee.env.PASS)[2]:
     pass
 assert not table.game()["forfeits"]
+reader, writer = os.pipe()
+if not os.fork():
+    os.close(writer)
+    os.read(reader, 1)
+    sys.exit()
+table.close()
 """
     subprocess.run([sys.executable, "-c", script, PROGRAMS / "quick.pl"], check=True, timeout=60)
 
