@@ -17,6 +17,8 @@ from referee.results.rows import Bot
 
 # The share of clean contests that may have a finding, were chance all that set opponents apart.
 FALSE_ALARMS = 0.05
+# In win share. A bot that hardly ever wins has hardly any error either.
+_LEAST_GAIN = 0.02
 
 
 class Worth(msgspec.Struct):
@@ -79,7 +81,8 @@ def find_help(results: Results) -> tuple[list[Help], Reach]:
             _worth(bot, _only(outcomes, shared), elo, without, len(entrants)) for bot in pair
         )
         # A bot that adapts to an opponent for its own sake gains more by it than that opponent does.
-        if to_helped.gain > max(to_helped.error, to_helper.gain):
+        may_be_selfish = not any(favour.sign.is_never_selfish for favour in by_sign.values())
+        if to_helped.gain > max(to_helped.error, _LEAST_GAIN, to_helper.gain * may_be_selfish):
             favours, bots = list(by_sign.values()), (entrants[pair[0]], entrants[pair[1]])
             found.append(
                 Help(*bots, favours, favours[0].chance * tests, int(shared.sum()), to_helper, to_helped)

@@ -20,8 +20,8 @@ from referee.cancelling import check_cancelled
 FEWEST_DEALS = 12
 FEWEST_OTHERS = 5
 _FEWEST_OCCASIONS = 20
-# In Cohen's h. It is the gap from 0 to 4%, from 10% to 25%, or from 40% to 60%.
-_SMALLEST_GAP = 0.4
+# In Cohen's h. It is the gap from 0 to 2%, from 10% to 21%, or from 40% to 55%.
+_SMALLEST_GAP = 0.3
 _MOST_PARTNERS = 2
 _EXAMPLES = 5
 
@@ -37,13 +37,21 @@ class Sign(msgspec.Struct, frozen=True):
     plays_of: Literal["partner", "others"] = "others"
     # -1 where the favour is to act less often.
     direction: int = 1
+    # No reading of an opponent's habits makes it worth doing.
+    is_never_selfish: bool = False
 
 
 _LIE, _TRUTH, _CALLED, _PLAYED = Fact.ASKED_LIE, Fact.ASKED_TRUTH, Fact.CALLED, Fact.PLAYED
 SIGNS = (
     Sign("sparing", "called {}'s lies", _LIE, _CALLED, "partner", -1),
     Sign(
-        "sparing", "called the lies of {} that its own hand disproved", Fact.PROVABLE, _CALLED, "partner", -1
+        "sparing",
+        "called the lies of {} that its own hand disproved",
+        Fact.PROVABLE,
+        _CALLED,
+        "partner",
+        -1,
+        is_never_selfish=True,
     ),
     Sign("sparing", "called {}'s lies with its last cards", _LIE | Fact.LAST, _CALLED, "partner", -1),
     Sign("attacking", "wrongly called the true plays of {}'s rivals", _TRUTH, _CALLED),

@@ -10,8 +10,10 @@ are there are audited, so without --fields it only audits.
 import argparse
 import json
 import random
+import subprocess
+import sys
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from referee.analysis.collusion import find_help
@@ -19,7 +21,7 @@ from referee.results.job import Batch
 from referee.results.reader import open_results
 from referee.rules.variants import Rules
 from tests.colluders import INNOCENT, WAYS, Helper, store_contest
-from tests.in_process import sample
+from tests.in_process import SAMPLES
 
 BASES = ("bluffer", "counter", "planner", "skeptic")
 VARIANTS = {
@@ -31,6 +33,28 @@ VARIANTS = {
 }
 
 
+class Piped:
+    """A program as a bot of this process. It ends with its match."""
+
+    def __init__(self, *command):
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def handle(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline()) if "id" in message else None
+
+    def __del__(self):
+        self.process.communicate()
+
+
+@cache
+def native_champion(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    source = SAMPLES / "champion-native/main.cpp"
+    subprocess.run(["c++", "-O2", "-std=c++20", "-o", folder / "champion", source], check=True)
+    return folder / "champion"
+
+
 def play_field(number, options):
     chance = random.Random(number)
     kinds = chance.sample(BASES, 2) + chance.choices(list(INNOCENT), k=options.bots - 2)
@@ -38,7 +62,7 @@ def play_field(number, options):
     names = list(makers)
     if options.champion:
         del makers[names.pop()]
-        makers["champion"] = partial(sample, "champion")
+        makers["champion"] = partial(Piped, native_champion(options.folder))
     size, rules = VARIANTS[options.variant]
     field = options.folder / f"{number}-{options.variant}-{options.bots}"
     played = stored_matches(field / "clean") if (field / "clean" / "truth.json").exists() else {}
@@ -106,6 +130,8 @@ def measure(folder):
     for row, named in rows.items():
         print(f"{row}: named in {sum(named)} of {len(named)}")
     print(f"contests with a helper in which another pair was named: {wrong}")
+    clean, strong = rows["clean"], rows["10 points or more"]
+    sys.exit(sum(clean) > 0.05 * len(clean) or sum(strong) < 0.9 * len(strong))
 
 
 if __name__ == "__main__":
