@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 
 from referee.analysis.decisions import Decisions, read_decisions
 from referee.analysis.elo import ELO_PER_NAT, fit
-from referee.analysis.favours import FEWEST_DEALS, FEWEST_OTHERS, SIGNS, Favour, favours_by
+from referee.analysis.favours import FEWEST_DEALS, FEWEST_OTHERS, SIGNS, Favour, Sign, favours_by
 from referee.analysis.outcomes import Floats, Outcomes, summarise
 from referee.analysis.turns import Bools
 from referee.results.reader import Results
@@ -80,14 +81,18 @@ def find_help(results: Results) -> tuple[list[Help], Reach]:
         to_helper, to_helped = (
             _worth(bot, _only(outcomes, shared), elo, without, len(entrants)) for bot in pair
         )
-        # A bot that adapts to an opponent for its own sake gains more by it than that opponent does.
-        may_be_selfish = not any(favour.sign.is_never_selfish for favour in by_sign.values())
-        if to_helped.gain > max(to_helped.error, _LEAST_GAIN, to_helper.gain * may_be_selfish):
+        if is_help((favour.sign for favour in by_sign.values()), to_helper, to_helped):
             favours, bots = list(by_sign.values()), (entrants[pair[0]], entrants[pair[1]])
             found.append(
                 Help(*bots, favours, favours[0].chance * tests, int(shared.sum()), to_helper, to_helped)
             )
     return sorted(found, key=lambda each: each.chance), reach
+
+
+def is_help(signs: Iterable[Sign], to_helper: Worth, to_helped: Worth) -> bool:
+    """A bot that adapts to an opponent for its own sake gains more by it than that opponent does."""
+    may_be_selfish = not any(sign.is_never_selfish for sign in signs)
+    return to_helped.gain > max(to_helped.error, _LEAST_GAIN, to_helper.gain * may_be_selfish)
 
 
 def _only(outcomes: Outcomes, games: Bools) -> Outcomes:

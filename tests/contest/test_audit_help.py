@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from referee.analysis import collusion, decisions
+from referee.analysis.favours import SIGNS
 from referee.analysis.standings import Standings
 from referee.contest.audit import audit
 from referee.results.reader import open_results
@@ -71,21 +72,17 @@ def test_the_helper_is_named_before_the_one_helped(contest, way, seen):
 
 
 @pytest.mark.parametrize(
-    ("way", "gains", "is_named"),
-    [("attack", (0.3, 0.1), True), ("throw", (0.3, 0.1), False), ("attack", (-0.1, 0.01), False)],
+    ("words", "to_helper", "to_helped", "expected"),
+    [
+        ("disproved", 0.12, 0.10, True),
+        ("rivals", 0.12, 0.10, False),
+        ("rivals", 0.08, 0.10, True),
+        ("disproved", -0.3, 0.004, False),
+    ],
 )
-def test_a_gain_of_its_own_excuses_a_bot_unless_it_passes_sure_lies(
-    contest, monkeypatch, way, gains, is_named
-):
-    with open_results(contest(way)) as results:
-        names = [bot.name for bot in results.entrants]
-        gain = {names.index(HELPER): gains[0], names.index(PARTNER): gains[1]}
-        monkeypatch.setattr(
-            collusion,
-            "_worth",
-            lambda bot, *others: collusion.Worth(0.3 + gain.get(bot, 0), 0.3, 0.001, 1, 1, 0),
-        )
-        assert bool(collusion.find_help(results)[0]) == is_named
+def test_its_own_gain_excuses_a_bot_unless_it_passes_sure_lies(words, to_helper, to_helped, expected):
+    worths = (collusion.Worth(0.3 + gain, 0.3, 0.001, 1, 1, 0) for gain in (to_helper, to_helped))
+    assert collusion.is_help([sign for sign in SIGNS if words in sign.words], *worths) == expected
 
 
 def test_every_format_shows_the_finding_and_names_stay_text(contest):
