@@ -6,6 +6,7 @@
 #include "network.hpp"
 
 constexpr double TEMPERATURE = 0.5, CLOSE = 1;
+constexpr int NEARLY_OUT = 4;
 
 class Luck {
 public:
@@ -29,14 +30,16 @@ inline bool has_plain_play(const Memory& memory, const Options& options) {
     return options.size() == 1 || options[0].true_cards == sum(memory.hand);
 }
 
+inline bool is_disproved(const Memory& memory) {
+    return memory.claim->cards + memory.hand[memory.table.rank] > memory.table.copies();
+}
+
 inline bool must_call(const Memory& memory, bool last, bool noticed) {
     const Table& table = memory.table;
     const Claim& claim = *memory.claim;
     if (noticed || claim.hidden > 0.5) return true;
-    if (claim.cards + memory.hand[table.rank] > table.copies()) return true;
-    int contenders = table.rivals(NOBODY).size();
-    bool first_place_open = contenders + sum(table.forfeited) == table.seats;
-    return last && (first_place_open || contenders == 2);
+    if (is_disproved(memory) && (claim.cards > 1 || table.sizes[table.player] <= NEARLY_OUT)) return true;
+    return last && (table.first_place_open() || table.rivals(memory.seat).size() == 1);
 }
 
 inline Option choose_play(const Memory& memory, int turns_left, const Network& network, Luck& luck) {
@@ -57,6 +60,7 @@ inline bool choose_call(const Memory& memory, bool last, bool noticed, int turns
     float call[CALL_WIDTH];
     features.describe_call(call, last);
     auto scores = network.call.scores(network.sum_up(features, turns_left), call, 1);
+    if (is_disproved(memory)) return scores[0] > 0;
     scores.push(0);
     return luck.choose(scores) == 0;
 }

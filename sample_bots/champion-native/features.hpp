@@ -231,7 +231,7 @@ private:
             fewest = std::min<double>(fewest, threats[seat].size);
         }
         row.add(3 / seats, seats == 2, 1 - 1.0 / table.decks, table.draw_pile(), table.hidden_cards,
-                table.play_on, 1 / (1 + turns_left / seats), !claimed,
+                !table.first_place_open(), 1 / (1 + turns_left / seats), !claimed,
                 claimed ? 0 : memory.hand[table.rank] / copies, table.wait(memory.seat) / seats,
                 magnitude(pile), std::min(pile, 40.0) / 20, std::clamp(size - fewest, -15.0, 15.0) / 10,
                 exposed / size, known / rivals_cards,

@@ -120,6 +120,8 @@ struct Table : Rules {
         return others;
     }
 
+    bool first_place_open() const { return rivals(NOBODY).size() + sum(forfeited) == seats; }
+
     Seats callers() const {
         Seats seats = rivals(player);
         std::rotate(seats.begin(), std::upper_bound(seats.begin(), seats.end(), player), seats.end());

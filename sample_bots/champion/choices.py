@@ -13,6 +13,8 @@ from options import Option, list_options
 TEMPERATURE = 0.5
 # A choice whose score is further than this below the best is never made.
 CLOSE = 1.0
+# A hand of at most this many cards.
+NEARLY_OUT = 4
 
 
 class Luck:
@@ -34,16 +36,20 @@ def has_plain_play(memory: Memory, options: list[Option]) -> bool:
     return len(options) == 1 or options[0].true_cards == sum(memory.hand)
 
 
+def is_disproved(memory: Memory, claim: Claim) -> bool:
+    return claim.cards + memory.hand[memory.table.rank] > memory.table.copies
+
+
 def must_call(memory: Memory, claim: Claim, last: bool, noticed: bool) -> bool:
     table = memory.table
     # There is no telling how much of a hand has gone down hidden.
     if noticed or claim.hidden > 0.5:
         return True
-    if claim.cards + memory.hand[table.rank] > table.copies:
+    # One false card from a large hand is another matter: the pile may do the liar more good than harm.
+    if is_disproved(memory, claim) and (claim.cards > 1 or table.sizes[table.player] <= NEARLY_OUT):
         return True
     # A last play that passes takes the win, or leaves us the last place.
-    first_place_open = len({*table.playing, *table.forfeited}) == len(table.sizes)
-    return last and (first_place_open or len(table.rivals(memory.seat)) == 1)
+    return last and (table.first_place_open or len(table.rivals(memory.seat)) == 1)
 
 
 def choose_play(memory: Memory, turns_left: int, network: Network, luck: Luck) -> Option:
@@ -66,4 +72,4 @@ def choose_call(
     features = Features(memory)
     summary = network.sum_up(features.describe(turns_left))
     [score] = network.call.scores(summary, [features.describe_call(memory.claim, last)])
-    return luck.choose([score, 0]) == 0
+    return score > 0 if is_disproved(memory, memory.claim) else luck.choose([score, 0]) == 0

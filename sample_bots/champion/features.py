@@ -174,7 +174,8 @@ class Features(Outlook):
             "more_decks": 1 - 1 / table.decks,
             "draw_pile": table.draw_pile,
             "hidden_cards": table.hidden_cards,
-            "play_on": table.play_on,
+            # Until somebody is out, we play for the win as in any game.
+            "play_on": not table.first_place_open,
             "turn_limit_near": 1 / (1 + turns_left / seats),
             "our_turn": not self.claimed,
             "true_cards": 0 if self.claimed else hand[table.rank] / table.copies,

@@ -49,6 +49,10 @@ class Table:
         self.player: int = game_start["first"]
         self.rank = 0
 
+    @property
+    def first_place_open(self) -> bool:
+        return len({*self.playing, *self.forfeited}) == len(self.sizes)
+
     def wait(self, seat: int) -> int:
         """How many turns after this one `seat` plays next."""
         playing = self.playing

@@ -80,10 +80,12 @@ def odd_lineup(random: Random, exploits: Sequence[Exploit]) -> Lineup:
 def plain_lineup(random: Random) -> Lineup:
     """Play like the samples', which is what most entries begin with, in a long match."""
     [seats] = random.choices([3, 4, 6, 10], [22, 62, 11, 5])
-    opponents = random.choices([PLANNER, COUNTER, BLUFFER, SKEPTIC, Style()], [11, 4, 2, 2, 1], k=seats - 1)
-    if random.random() < 0.65:
+    opponents = random.choices([PLANNER, COUNTER, BLUFFER, SKEPTIC, Style()], [10, 6, 3, 1, 1], k=seats - 1)
+    if random.random() < 0.55:
         return Lineup("plain", [LEARNER, *opponents[:1] * (seats - 1)], match_games=100)
-    variant = random.choice([{}, {}, {"play_on": True}, {"hidden_cards": True}, {"hidden_cards": True}])
+    variant = random.choice(
+        [{}, {"play_on": True}, {"play_on": True}, {"hidden_cards": True}, {"hidden_cards": True}]
+    )
     return Lineup("plain", [LEARNER, *opponents], 100, decks=1 + (random.random() < 0.1), **variant)
 
 

@@ -31,9 +31,10 @@ class Style(NamedTuple):
     dumping: float = 0
     dump_keeps: float = 1
     most_dumped: float = ANY
-    # The sizes of hand with which it pads and dumps.
+    # The sizes of hand with which it pads and dumps, and the least pile, since few dare to call on a big one.
     cheats_from: float = 0
     cheats_to: float = ANY
+    cheats_on_pile: float = 0
     # Where the rules allow, announces only its true cards, or else `most_claimed`.
     hides: float = 1
     most_claimed: float = 1
@@ -87,6 +88,7 @@ TRAITS: list[dict[str, tuple[float, ...]]] = [
     {"dumping": (1,), "dump_keeps": (0, 0, 1, 2, 3), "most_dumped": (1, 2, 3, 4, 7), "padding_pile": PILES},
     {"cheats_to": (3, 5, 8, 12, ANY)},
     {"cheats_from": (0, 5, 8, 14)},
+    {"cheats_on_pile": (0, 4, 8, 16), "padding_pile": (ANY,), "padding": (0, 1), "most_padding": (1, 2, 3)},
     {"hides": (0, 0.5, 1), "most_claimed": (1, 2, 3, 4, 8)},
     {"holds_back": CHANCES},
     {"dribbles": CHANCES},

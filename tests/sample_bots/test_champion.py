@@ -134,7 +134,7 @@ def test_hiding_most_of_a_hand_seldom_beats_three_of_it(notice):
     assert all(champion.habits["a"].hiding.value > 0.5 for champion in champions)
 
 
-def test_it_never_passes_a_lie_that_it_noticed_or_holds_the_proof_of_nor_a_winning_play():
+def test_it_never_passes_a_noticed_lie_a_disproved_handful_or_a_winning_play():
     met = Counter()
 
     def inspect(memory, message, reply):
@@ -142,7 +142,7 @@ def test_it_never_passes_a_lie_that_it_noticed_or_holds_the_proof_of_nor_a_winni
             held = sum(card[0] == message["rank"] for card in message["hand"])
             reasons = {
                 "noticed": message.get("noticed"),
-                "proof": held + message["count"] > 4,
+                "proof": message["count"] > 1 and held + message["count"] > 4,
                 "winning": message["last"] and len(memory.table.playing) == 4,
             }
             met.update(reason for reason, holds in reasons.items() if holds)

@@ -126,7 +126,7 @@ def simulate(native, lineup, choose, steps):
 
 
 def test_the_simulator_plays_as_the_referee_does(native):
-    """A learner that takes its first option, and calls only where it must, is the planner."""
+    """A learner that takes its first option, and calls only where it must, plays much as the planner."""
     seats = [pool.LEARNER, pool.Style(), pool.BLUFFER]
     _, simulated = simulate(native, pool.Lineup("plain", seats), lambda hall, step: 0, steps=700)
 

@@ -162,7 +162,7 @@ private:
         lineup->turns += game->turns;
         for (int seat = 0; seat < game->seats; seat++) {
             auto [win, place] = given_up ? std::pair(0.0, 0.0) : game->outcome(seat);
-            float worth = game->play_on ? (win + place) / 2 : win;
+            float worth = game->play_on ? 0.8 * win + 0.2 * place : win;
             lineup->wins[entries[seat]] += win;
             lineup->worth[entries[seat]] += worth;
             if (players[seat].latest == NOBODY) continue;

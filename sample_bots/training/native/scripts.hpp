@@ -5,7 +5,7 @@
 
 struct Style {
     float network, careless, foresight, spares, padding, most_padding, padding_pile, greed, fills_to;
-    float dumping, dump_keeps, most_dumped, cheats_from, cheats_to, hides, most_claimed;
+    float dumping, dump_keeps, most_dumped, cheats_from, cheats_to, cheats_on_pile, hides, most_claimed;
     float holds_back, dribbles, fouls;
     float calls_last, calls_proof, counts_cards, calls_at_random, calls_doubt, calling_pile;
     float calls_late, late_cards, calls_leader, calls_count, calls_single, calls_caught, calls_neighbour;
@@ -159,7 +159,8 @@ private:
         if (true_cards > 1 && sum(others) && dice.chance(style.holds_back)) true_cards--;
         if (true_cards > 1 && sum(others) && dice.chance(style.dribbles)) true_cards = 1;
         bool plans = dice.chance(style.foresight);
-        if (table.pile < style.padding_pile && style.cheats_from <= size && size <= style.cheats_to) {
+        bool pile_suits = style.cheats_on_pile <= table.pile && table.pile < style.padding_pile;
+        if (pile_suits && style.cheats_from <= size && size <= style.cheats_to) {
             if (dice.chance(true_cards ? style.padding : style.greed)) {
                 int wanted = 1 + dice.below(style.most_padding), plausible = table.copies() - 1 - true_cards;
                 if (style.fills_to) wanted = style.fills_to - true_cards;
