@@ -91,8 +91,9 @@ def find_help(results: Results) -> tuple[list[Help], Reach]:
 
 def is_help(signs: Iterable[Sign], to_helper: Worth, to_helped: Worth) -> bool:
     """A bot that adapts to an opponent for its own sake gains more by it than that opponent does."""
-    may_be_selfish = not any(sign.is_never_selfish for sign in signs)
-    return to_helped.gain > max(to_helped.error, _LEAST_GAIN, to_helper.gain * may_be_selfish)
+    if any(sign.is_never_selfish for sign in signs):
+        return to_helped.gain > max(_LEAST_GAIN, to_helped.error)
+    return to_helped.gain > max(_LEAST_GAIN, 1.5 * to_helped.error, to_helper.gain)
 
 
 def _only(outcomes: Outcomes, games: Bools) -> Outcomes:
