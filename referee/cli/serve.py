@@ -1,4 +1,5 @@
 import argparse
+import gc
 from pathlib import Path
 
 import trio
@@ -26,6 +27,8 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"{address}\n{host_link}", flush=True)
         note("The second link signs you in as the host, once. Ctrl-C stops the server, and loses nothing.")
 
+    # Requests leave cycles behind, so a server collects as often as Python would.
+    gc.set_threshold(700)
     options = Options(jobs=arguments.jobs, cluster=arguments.cluster)
     given = arguments.config, arguments.host, arguments.port, options, Console(show_bar=False), ready
     # Hypercorn would swallow a Ctrl-C that was raised in the middle of a request.

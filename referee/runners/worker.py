@@ -54,6 +54,8 @@ class _Worker:
             answer = self._do(order, reaper)
             self._busy = self._watched = False
             self._send(*answer)
+            # A table's processes refer to each other, and games alone would take hours to set this off.
+            gc.collect()
 
     def _do(self, order: bytes, reaper: Reaper) -> tuple[Kind, object]:
         try:
@@ -105,6 +107,7 @@ def main() -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     # Games make many objects and no cycles.
     gc.set_threshold(50_000)
+    gc.freeze()
     worker, reaper = _Worker(), Reaper()
     with contextlib.suppress(Cancelled):
         worker.serve(reaper)
