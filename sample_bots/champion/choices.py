@@ -37,7 +37,9 @@ def has_plain_play(memory: Memory, options: list[Option]) -> bool:
 
 
 def is_disproved(memory: Memory, claim: Claim) -> bool:
-    return claim.cards + memory.hand[memory.table.rank] > memory.table.copies
+    needed: int = claim.cards + memory.hand[memory.table.rank]
+    copies: int = memory.table.copies
+    return needed > copies
 
 
 def must_call(memory: Memory, claim: Claim, last: bool, noticed: bool) -> bool:
