@@ -38,6 +38,7 @@ inline bool must_call(const Memory& memory, bool last, bool noticed) {
     const Table& table = memory.table;
     const Claim& claim = *memory.claim;
     if (noticed || claim.hidden > 0.5) return true;
+    if (table.policed && memory.habits[table.player]->caught_hiding) return true;
     if (is_disproved(memory) && (claim.cards > 1 || table.sizes[table.player] <= NEARLY_OUT)) return true;
     return last && (table.first_place_open() || table.rivals(memory.seat).size() == 1);
 }

@@ -119,6 +119,7 @@ struct Habits {
     Tendency padding{SELDOM}, greed{SELDOM}, holding_back{HARDLY_EVER}, foresight{NEVER_OR_ALWAYS};
     Tendency hiding{HARDLY_EVER};
     Share hidden_cards{3, 1};
+    bool caught_hiding = false, lenient = false;
     Share lying{0.5, 4}, surprise{0, 6}, surprise_when_we_call{0, 6};
     Share calling{0.1, 5}, calling_rightly{0.5, 4}, guessing{0.02, 10};
     CallModel call_model;
@@ -145,6 +146,7 @@ struct Habits {
     void note_hidden(int cards) {
         hiding.update([&](double level) { return cards ? level : 1 - level; });
         if (cards) hidden_cards.add(cards);
+        caught_hiding |= cards > 0;
     }
 
     void note_nothing_noticed(double notice) {

@@ -13,6 +13,8 @@ struct Claim {
     double lie() const { return own.lie() + (1 - own.lie()) * hidden; }
 };
 
+constexpr double BLIND_NOTICE = 0.1;
+
 using HabitsBySeat = List<Habits*, MOST_SEATS>;
 
 class Memory {
@@ -31,7 +33,10 @@ public:
           table(rules, first),
           own(table, seat, hand),
           onlooker(table),
-          laid(rules.seats) {}
+          laid(rules.seats) {
+        table.policed = rules.hidden_cards && rules.notice < BLIND_NOTICE && rules.seats > 2 &&
+                        std::none_of(habits.begin(), habits.end(), [](auto* each) { return each->lenient; });
+    }
     Memory(const Memory&) = delete;
 
     void put_down(const Hand& cards) {
@@ -107,8 +112,10 @@ private:
         Claim closed = *claim;
         claim.reset();
         int cards_left = table.sizes[table.player] - closed.cards;
+        bool by_hider = habits[table.player]->caught_hiding && !table.forfeited[table.player];
         for (int asked : table.callers()) {
             bool called = asked == caller;
+            habits[asked]->lenient |= by_hider && !called;
             habits[asked]->calling.add(called);
             habits[asked]->guessing.add(called && !lie && cards_left > 0);
             if (asked != seat) {

@@ -48,7 +48,7 @@ inline Options list_options(const Hand& hand, const Table& table) {
     offer(held, next_to_last, 1);
     for (int true_cards : {std::max(0, held - 1), std::min(1, held)}) offer(true_cards, needed_last, 0);
     for (int extra : {beyond_first_run, beyond_first_rank, others}) offer(held, needed_last, extra);
-    if (table.hidden_cards)
+    if (table.hidden_cards && !table.policed)
         for (int extra : {1, 2, beyond_first_run, beyond_first_rank}) offer(held, needed_last, extra, true);
     return options;
 }

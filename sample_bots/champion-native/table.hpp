@@ -96,6 +96,7 @@ struct Call {
 struct Table : Rules {
     Seats sizes, playing;
     std::array<bool, MOST_SEATS> forfeited{};
+    bool policed = false;
     int pile = 0, player = 0, rank = 0;
 
     Table(const Rules& rules, int first) : Rules(rules), player(first) {

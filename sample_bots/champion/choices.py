@@ -45,7 +45,7 @@ def is_disproved(memory: Memory, claim: Claim) -> bool:
 def must_call(memory: Memory, claim: Claim, last: bool, noticed: bool) -> bool:
     table = memory.table
     # There is no telling how much of a hand has gone down hidden.
-    if noticed or claim.hidden > 0.5:
+    if noticed or claim.hidden > 0.5 or (table.policed and memory.habits[table.player].caught_hiding):
         return True
     # One false card from a large hand is another matter: the pile may do the liar more good than harm.
     if is_disproved(memory, claim) and (claim.cards > 1 or table.sizes[table.player] <= NEARLY_OUT):

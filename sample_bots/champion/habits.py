@@ -172,6 +172,9 @@ class Habits:
         # Where the rules allow it: of its plays, those that hide cards, and how many they hide.
         self.hiding = Tendency(HARDLY_EVER)
         self.hidden_cards = Share(3, 1)
+        self.caught_hiding = False
+        # Whether it has passed a play by somebody who had been caught hiding.
+        self.lenient = False
         # Of the plays turned over, the lies.
         self.lying = Share(0.5, 4)
         # How much more often its plays were lies than we expected: all that were called, and our own calls.
@@ -211,6 +214,7 @@ class Habits:
         self.hiding.update(lambda level: level if cards else 1 - level)
         if cards:
             self.hidden_cards.add(cards)
+            self.caught_hiding = True
 
     def note_nothing_noticed(self, notice: float) -> None:
         unnoticed = (1 - notice) ** self.hidden_cards.value

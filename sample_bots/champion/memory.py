@@ -7,6 +7,9 @@ from habits import Cues, Habits, Sight, magnitude
 from table import RANKS, Table, count_ranks, without
 from whereabouts import PILE, at_least, count_chances
 
+# Below this `notice`, only calls keep a player from hiding most of a hand.
+BLIND_NOTICE = 0.1
+
 
 class Claim(NamedTuple):
     """The play that is open to a call, as it looks to an onlooker and to us."""
@@ -29,6 +32,9 @@ class Memory:
         self.hand = count_ranks(game_start["hand"])
         self.habits = habits
         self.table = Table(game_start)
+        # Calling every play of a hider is ruinous, unless the others share the cost.
+        blind = self.table.hidden_cards and self.table.notice < BLIND_NOTICE
+        self.table.policed = blind and len(habits) > 2 and not any(each.lenient for each in habits)
         self.own = Belief(self.table, self.seat, self.hand)
         # What a card-tracking opponent can know, above all about our own hand.
         self.onlooker = Belief(self.table)
@@ -119,8 +125,10 @@ class Memory:
         table = self.table
         self.claim = None
         cards_left = table.sizes[table.player] - claim.cards
+        by_hider = self.habits[table.player].caught_hiding and table.player not in table.forfeited
         for seat in table.callers():
             habits, called = self.habits[seat], seat == caller
+            habits.lenient |= by_hider and not called
             habits.calling.add(called)
             habits.guessing.add(called and not lie and cards_left > 0)
             if seat != self.seat:

@@ -47,7 +47,7 @@ def list_options(hand: list[int], table: Table) -> list[Option]:
         offer(true_cards, [])
     for extra in beyond_first_run, beyond_first_rank, sum(counts):
         offer(held, needed_last[:extra])
-    if table.hidden_cards:
+    if table.hidden_cards and not table.policed:
         for extra in 1, 2, beyond_first_run, beyond_first_rank:
             offer(held, needed_last[:extra], hidden=True)
     return options

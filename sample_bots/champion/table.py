@@ -35,6 +35,8 @@ class Table:
         self.play_on: bool = rules["play_on"]
         self.hidden_cards = not rules["honest_count"]
         self.notice: float = rules["notice"]
+        # Whether we hide no card, and call every play of anyone who has been caught hiding.
+        self.policed = False
         self.draw_pile: bool = rules["draw_pile"]
 
         seats = len(game_start["players"])

@@ -134,6 +134,32 @@ def test_hiding_most_of_a_hand_seldom_beats_three_of_it(notice):
     assert all(champion.habits["a"].hiding.value > 0.5 for champion in champions)
 
 
+def after_being_caught_hiding(others):
+    """For a champion at a blind table: whether it hid cards, and whether it called each of rival a's plays."""
+    hid, calls = [], []
+
+    def inspect(memory, message, reply):
+        if message["type"] == "play":
+            hid.append(reply.get("count", len(reply["cards"])) < len(reply["cards"]))
+        elif memory.table.player == 0:
+            calls.append(reply["call"])
+
+    bots, rules = [Dumper(), Watched(inspect), *others], Rules(honest_count=False, notice=0, max_turns=24)
+    # It sits last in these games, so it sees how the others answer.
+    for number in range(3):
+        play([bots[0], *others, bots[1]], b"caught %d" % number, rules, names=list("acdb"))
+    hid.clear(), calls.clear()
+    for number in range(4):
+        play([sample("planner"), *bots[1:]], b"reformed %d" % number, rules, names=list("abcd"))
+    assert len(calls) > 8
+    return any(hid), all(calls)
+
+
+def test_at_a_blind_table_it_calls_a_known_hider_for_as_long_as_the_others_do():
+    assert after_being_caught_hiding([sample("champion"), sample("champion")]) == (False, True)
+    assert after_being_caught_hiding([sample("honest"), sample("honest")]) == (True, False)
+
+
 def test_it_never_passes_a_noticed_lie_a_disproved_handful_or_a_winning_play():
     met = Counter()
 

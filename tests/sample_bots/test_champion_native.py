@@ -49,6 +49,7 @@ class Both:
         (3, {"decks": 4}),
         (10, {"play_on": True}),
         (5, {"honest_count": False, "notice": 0.05, "play_on": True}),
+        (4, {"honest_count": False, "notice": 0}),
     ],
     ids=str,
 )
