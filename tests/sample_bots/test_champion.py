@@ -135,7 +135,7 @@ def test_hiding_most_of_a_hand_seldom_beats_three_of_it(notice):
 
 
 def after_being_caught_hiding(others):
-    """For a champion at a blind table: whether it hid cards, and whether it called each of rival a's plays."""
+    """For a champion at a blind table: whether it hid cards, and whether it called each play of a's."""
     hid, calls = [], []
 
     def inspect(memory, message, reply):
