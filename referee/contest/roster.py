@@ -88,7 +88,7 @@ def read_roster(file: Path) -> Roster:
 
 
 def _read_text(file: Path) -> str:
-    import charset_normalizer
+    from bs4.dammit import UnicodeDammit
 
     try:
         if file.exists() and not file.is_file():
@@ -101,10 +101,12 @@ def _read_text(file: Path) -> str:
         raise BadRoster(
             f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need."
         )
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
+    # In this order, after a BOM: a guess from how the text looks garbles unusual names.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if text and (decoded.contains_replacement_characters or "\0" in text):
         raise BadRoster(f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".')
-    return str(text)
+    return text
 
 
 def _table(file: Path, text: str) -> list[tuple[int, list[str]]]:

@@ -1,5 +1,7 @@
 """Class lists as people save them, and whose entry is whose."""
 
+import random
+
 import pytest
 
 from referee.contest.matching import Claim, match_entries
@@ -37,6 +39,24 @@ def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, saved):
     ]
 
 
+@pytest.mark.parametrize(
+    ("letters", "encodings"),
+    [
+        ("姜栗疚跨李明", ["utf-8", "utf-8-sig", "utf-16"]),
+        ("АБЖЯабжя", ["utf-8", "utf-8-sig", "utf-16"]),
+        ("àéîñöøüÿ", ["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    ],
+    ids=["Chinese", "Cyrillic", "Western"],
+)
+def test_how_a_name_looks_never_decides_the_encoding(tmp_path, letters, encodings):
+    draw = random.Random(1)
+    for _ in range(50):
+        names = ["".join(draw.choices(letters, k=draw.randint(1, 12))), "Marsh José", "Ann Müller"]
+        for encoding in encodings:
+            roster = read(tmp_path, "\n".join(["name", *names]).encode(encoding))
+            assert [person.name for person in roster.people] == names
+
+
 def test_moodles_and_canvass_exports(tmp_path):
     moodle = read(
         tmp_path, '"First name",Surname,"ID number","Email address"\n李,明,7,ming@example.invalid\n'
@@ -66,8 +86,10 @@ def test_a_list_of_names_alone_may_hold_commas(tmp_path):
         ('name,id\n"Quill,1\nMarsh,2\n', "unclosed quote"),
         (b"PK\x03\x04\x14\0\0\0\x81", "CSV UTF-8"),
         ("name\n" + "a\n" * 10_001, "10,000 rows"),
+        ("name\n山田\u3000太郎\n".encode("shift_jis"), "CSV UTF-8"),
+        ("", "no header row"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_roster_that_cannot_be_read_says_why(tmp_path, data, words):
     with pytest.raises(BadInput, match=words):
