@@ -144,13 +144,14 @@ def after_being_caught_hiding(others):
         elif memory.table.player == 0:
             calls.append(reply["call"])
 
-    bots, rules = [Dumper(), Watched(inspect), *others], Rules(honest_count=False, notice=0, max_turns=24)
+    dumper, champion, rules = Dumper(), Watched(inspect), Rules(honest_count=False, notice=0, max_turns=24)
     # It sits last in these games, so it sees how the others answer.
     for number in range(3):
-        play([bots[0], *others, bots[1]], b"caught %d" % number, rules, names=list("acdb"))
-    hid.clear(), calls.clear()
+        play([dumper, *others, champion], b"caught %d" % number, rules, names=list("acdb"))
+    hid.clear()
+    calls.clear()
     for number in range(4):
-        play([sample("planner"), *bots[1:]], b"reformed %d" % number, rules, names=list("abcd"))
+        play([sample("planner"), champion, *others], b"reformed %d" % number, rules, names=list("abcd"))
     assert len(calls) > 8
     return any(hid), all(calls)
 
