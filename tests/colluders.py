@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from functools import partial
 
-from referee.contest.schedule import Schedule, choose_tables
+from referee.config.schedule import Schedule
 from referee.protocol.faults import BotFault
 from referee.protocol.limits import Limits
 from referee.results.job import Batch
@@ -12,6 +12,7 @@ from referee.results.location import lock_results
 from referee.results.rows import Setup
 from referee.results.store import open_store
 from referee.rules.record import Tally
+from referee.tournament.schedule import choose_tables
 from tests.in_process import STANDARD, sample
 from tests.reports.web_results import play_deal
 from tests.simulated import Careless

@@ -4,7 +4,7 @@ import contextlib
 import json
 import random
 
-from referee.contest.config import load_config
+from referee.config.file import load_config
 from referee.errors import BadInput
 from referee.protocol.framing import (
     CHALLENGE_REPLY,

@@ -2,13 +2,13 @@
 
 import trio
 
-from referee.contest.audience import Audience
-from referee.contest.config import load_config
-from referee.contest.tournament import Options, run_tournament
+from referee.config.file import load_config
 from referee.results.reader import open_results
+from referee.tournament.reporter import Reporter
+from referee.tournament.run import Options, run_tournament
 
 
-class Listener(Audience):
+class Listener(Reporter):
     def __init__(self):
         self.notes, self.stored = [], 0
 
@@ -23,10 +23,10 @@ class Listener(Audience):
         self.stored = stored
 
 
-def run(config, audience=None, **options):
-    audience = audience or Listener()
-    trio.run(run_tournament, load_config(config), Options(**options), audience)
-    return audience
+def run(config, reporter=None, **options):
+    reporter = reporter or Listener()
+    trio.run(run_tournament, load_config(config), Options(**options), reporter)
+    return reporter
 
 
 def counted_games(results, stage=None):

@@ -6,7 +6,7 @@ import msgspec
 import trio
 
 from referee.entries.source import Source, from_path, from_sample
-from referee.entries.workshop import new_workshop
+from referee.entries.workspace import new_workspace
 from referee.match.series import run_match
 from referee.protocol.limits import Limits
 from referee.results.job import MatchJob
@@ -45,11 +45,11 @@ async def play_match(
 
     def play():
         with contextlib.closing(Reaper()) as reaper, Supervisor(reaper) as supervisor:
-            workshop = new_workshop(reaper).confined(sandbox, hidden, notes.append)
-            snapshots = [workshop.snapshot(source, set(hidden)) for source in sources]
+            workspace = new_workspace(reaper).confined(sandbox, hidden, notes.append)
+            snapshots = [workspace.snapshot(source, set(hidden)) for source in sources]
             memory = job.limits.memory_mb
             programs = [
-                workshop.prepare(snapshot, memory, supervisor, notes.append) for snapshot in snapshots
+                workspace.prepare(snapshot, memory, supervisor, notes.append) for snapshot in snapshots
             ]
             run_match(job, programs, batches.append, supervisor)
 

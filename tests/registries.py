@@ -18,7 +18,7 @@ import pytest
 
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.source import from_path
-from referee.entries.workshop import new_workshop
+from referee.entries.workspace import new_workspace
 from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox import READY_MARK
 from referee.runtime.supervisor import Supervisor
@@ -164,11 +164,11 @@ class Ran(msgspec.Struct):
 def run_entry(path, allowed=None, pins=None, sandbox="auto"):
     """Prepares an entry as for a match, and runs it with no input."""
     with contextlib.closing(Reaper()) as reaper, Supervisor(reaper) as supervisor:
-        workshop = new_workshop(reaper).confined(sandbox, [], print)
-        snapshot = workshop.snapshot(from_path(path), set())
+        workspace = new_workspace(reaper).confined(sandbox, [], print)
+        snapshot = workspace.snapshot(from_path(path), set())
         before = sorted(Path(snapshot.folder).rglob("*"))
         snapshot = msgspec.structs.replace(snapshot, packages=PackageTerms(allowed, pins))
-        program = workshop.prepare(snapshot, 1024, supervisor, print)
+        program = workspace.prepare(snapshot, 1024, supervisor, print)
         assert sorted(Path(snapshot.folder).rglob("*")) == before
         launch = program.launch
         done = subprocess.run(launch.argv, env=launch.env, cwd=launch.cwd, input=b"", capture_output=True)

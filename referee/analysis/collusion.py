@@ -13,7 +13,7 @@ from referee.analysis.elo import ELO_PER_NAT, fit
 from referee.analysis.favours import FEWEST_DEALS, FEWEST_OTHERS, SIGNS, Favour, Sign, favours_by
 from referee.analysis.outcomes import Floats, Outcomes, summarise
 from referee.analysis.turns import Bools
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot
 
 # The share of clean contests that may have a finding, were chance all that set opponents apart.
@@ -61,7 +61,7 @@ class Reach(msgspec.Struct):
     games: int = 0
 
 
-def find_help(results: Results) -> tuple[list[Help], Reach]:
+def find_help(results: StoredResults) -> tuple[list[Help], Reach]:
     """Clearest first."""
     outcomes, decisions = summarise(results).outcomes, read_decisions(results)
     entrants = results.entrants

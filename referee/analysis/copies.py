@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from referee.analysis.tokens import PHRASE, Program
+from referee.analysis.tokens import PHRASE, TokenizedCode
 from referee.cancelling import check_cancelled
 
 # Each rule is the fewest tokens that must match, and their least share of the author's own.
@@ -50,7 +50,7 @@ class Copies(msgspec.Struct):
 class _Work:
     """What a program holds beyond the `given` phrases."""
 
-    def __init__(self, name: str, program: Program, given: Collection[int]) -> None:
+    def __init__(self, name: str, program: TokenizedCode, given: Collection[int]) -> None:
         self.name, self.program = name, program
         self.phrases = frozenset(phrase for phrase in program.phrases if phrase not in given)
         self.own = self._covered(self.phrases) - self._covered(program.phrases.keys() - self.phrases)
@@ -73,7 +73,9 @@ class _Work:
 
 
 def find_copies(
-    entries: Mapping[str, Program], samples: Mapping[str, Program], templates: Iterable[Program]
+    entries: Mapping[str, TokenizedCode],
+    samples: Mapping[str, TokenizedCode],
+    templates: Iterable[TokenizedCode],
 ) -> Copies:
     given = {phrase for template in templates for phrase in template.phrases}
     works = [_Work(name, program, given) for name, program in entries.items()]

@@ -18,7 +18,7 @@ import numpy.typing as npt
 from referee.analysis.outcomes import Ints
 from referee.analysis.turns import NOBODY, Bools, Turns, turns_of
 from referee.cancelling import check_cancelled
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Match, StoredGame
 from referee.rules.cards import RANKS, SUITS
 from referee.rules.record import GameRecord
@@ -65,7 +65,7 @@ class Decisions(msgspec.Struct):
     parts: dict[int, list[Values]]
 
 
-def read_decisions(results: Results) -> Decisions:
+def read_decisions(results: StoredResults) -> Decisions:
     number_of = {bot.id: number for number, bot in enumerate([*results.entrants, *results.retired])}
     size = results.setup.table_size
     numbers: list[int] = []
@@ -92,7 +92,7 @@ def read_decisions(results: Results) -> Decisions:
     return Decisions(np.array(numbers), np.array(deals), np.array(seated, np.int64).reshape(-1, size), parts)
 
 
-def _batches(results: Results) -> Iterator[list[list[StoredGame]]]:
+def _batches(results: StoredResults) -> Iterator[list[list[StoredGame]]]:
     """Whole matches, drawn evenly from all tables until each pair has enough."""
     rounds: dict[tuple[int, int], list[Match]] = defaultdict(list)
     for match in results.matches():

@@ -8,7 +8,7 @@ import numpy as np
 from referee.analysis.elo import Ratings, fit
 from referee.analysis.outcomes import Outcomes, summarise
 from referee.analysis.ranks import leads, threshold
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import FinalTerms
 from referee.rules.seating import order_cycle
 
@@ -43,14 +43,14 @@ def next_look(deals_so_far: int, table_size: int, terms: FinalTerms) -> int:
     return next((deals for deals in looks(table_size, terms) if deals > deals_so_far), terms.deals)
 
 
-def finalists_of(results: Results) -> list[int]:
+def finalists_of(results: StoredResults) -> list[int]:
     """Their numbers in `Outcomes`, in the main stage's order."""
     final = results.setup.final
     number_of = {bot.name: number for number, bot in enumerate(results.entrants)}
     return [number_of[name] for name in dict.fromkeys(final.finalists if final else ()) if name in number_of]
 
 
-def judge_final(results: Results, outcomes: Outcomes | None = None) -> FinalVerdict:
+def judge_final(results: StoredResults, outcomes: Outcomes | None = None) -> FinalVerdict:
     """`outcomes` are the final's, if they are at hand. Between two looks, nothing is clear."""
     assert results.setup.final
     outcomes = outcomes or summarise(results, "final").outcomes

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from referee.results.codecs import TALLY_FIELDS, Damaged
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Match, Stage
 
 Ints: TypeAlias = npt.NDArray[np.int64]
@@ -59,12 +59,12 @@ class Summary(msgspec.Struct):
         return bool(at < len(self.numbers) and self.numbers[at] == game)
 
 
-def summarise(results: Results, stage: Stage | None = None) -> Summary:
+def summarise(results: StoredResults, stage: Stage | None = None) -> Summary:
     """The games of one stage, or of both."""
     return summarise_matches(results, list(results.matches(stage=stage)), stage)
 
 
-def summarise_matches(results: Results, matches: list[Match], stage: Stage | None) -> Summary:
+def summarise_matches(results: StoredResults, matches: list[Match], stage: Stage | None) -> Summary:
     setup = results.setup
     size = setup.table_size
     columns = np.array([match[:7] for match in matches], dtype=np.int64).reshape(-1, 7)

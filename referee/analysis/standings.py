@@ -13,7 +13,7 @@ from referee.analysis.head_to_head import clearly_outwins, head_to_head
 from referee.analysis.outcomes import Floats, Ints, Outcomes, summarise_matches
 from referee.analysis.ranks import rank_ranges
 from referee.errors import BadInput
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot, Stage
 from referee.rules.events import FORFEIT_REASONS
 from referee.rules.record import Tally
@@ -86,7 +86,7 @@ class Standings:
     In the whole, ratings are the main stage's, while games, wins and tallies count both stages.
     """
 
-    def __init__(self, results: Results, stage: Stage | None = None) -> None:
+    def __init__(self, results: StoredResults, stage: Stage | None = None) -> None:
         self.results, self.stage = results, stage
         finalists = [] if stage == "main" else finalists_of(results)
         if stage == "final" and not finalists:

@@ -52,7 +52,7 @@ class SourceFile(msgspec.Struct):
     start: int
 
 
-class Program(msgspec.Struct):
+class TokenizedCode(msgspec.Struct):
     files: list[SourceFile] = []
     tokens: list[Token] = []
     # By phrase: where in `tokens` it starts.
@@ -70,9 +70,9 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def read_program(files: Mapping[PurePosixPath, bytes], whole: bool = False) -> Program:
+def read_program(files: Mapping[PurePosixPath, bytes], whole: bool = False) -> TokenizedCode:
     """Other people's packages are left out, unless `whole`."""
-    program, room, deadline = Program(), MOST_BYTES, time.thread_time() + _MOST_SECONDS
+    program, room, deadline = TokenizedCode(), MOST_BYTES, time.thread_time() + _MOST_SECONDS
     sources = {path: found for path, data in files.items() if (found := _source(path, data))}
     kept = sources if whole else _own_files({path: data for path, (data, _) in sources.items()}, files)
     for path in sorted(kept, key=lambda each: (len(sources[each][0]), each)):

@@ -10,8 +10,7 @@ import msgspec
 from referee.analysis.standings import Standings
 from referee.api import arguments
 from referee.api.arguments import AnyPath
-from referee.api.telling import note
-from referee.contest.viewing import apply_config
+from referee.api.notes import note
 from referee.reports.decisions import Transcripts, decisions
 from referee.reports.export import export_game
 from referee.reports.game_list import find_games
@@ -19,6 +18,7 @@ from referee.reports.tables import TABLES, render
 from referee.results import reader
 from referee.results.location import names_config, results_folder
 from referee.results.rows import Stage
+from referee.tournament.viewing import apply_config
 
 _STAGES: tuple[Stage | None, ...] = (None, "main", "final")
 
@@ -83,7 +83,7 @@ class Results:
             return msgspec.json.decode(render(standings, table, "json"), type=dict[str, Any])
 
     @contextlib.contextmanager
-    def _viewed(self) -> Iterator[reader.Results]:
+    def _viewed(self) -> Iterator[reader.StoredResults]:
         with reader.open_results(self.folder) as stored:
             if names_config(self._path):
                 # Its notes were given on opening.
@@ -96,7 +96,7 @@ def open_results(path: AnyPath) -> Results:
     return Results(path)
 
 
-def _name(stored: reader.Results, bot: object) -> str | None:
+def _name(stored: reader.StoredResults, bot: object) -> str | None:
     if bot is not None and not isinstance(bot, str):
         arguments.refuse("bot", bot, "a bot's name")
     return None if bot is None else stored.entrant(bot).name

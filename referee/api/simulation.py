@@ -4,7 +4,7 @@ import contextlib
 from typing import Any, Unpack
 
 from referee.api import arguments
-from referee.api.tables import Bots, Settings, Table, exported, seed_text
+from referee.api.tables import Bots, Settings, SimulatedTable, exported, seed_text
 from referee.results.rows import MAX_DEALS
 
 
@@ -25,7 +25,7 @@ def simulate(
     count, text = arguments.whole("games", games, 0, MAX_DEALS), seed_text(seed)
     played = []
     with contextlib.ExitStack() as stack:
-        simulation = Table(bots, seats, settings).open(stack)
+        simulation = SimulatedTable(bots, seats, settings).open(stack)
         for deal in range(count):
             simulation.begin(text, deal)
             played.append(exported(simulation.finished()))

@@ -13,19 +13,20 @@ import msgspec
 from referee.api import arguments
 from referee.api.arguments import AnyPath
 from referee.api.background import entered
-from referee.api.telling import Log
+from referee.api.notes import LoggingReporter
 from referee.bounds import bounds
-from referee.contest.audience import Audience
-from referee.contest.config import DEFAULT_TABLE_SIZE, Config, load_settings
-from referee.contest.fillers import with_samples
-from referee.contest.function_seat import Function
-from referee.contest.simulation import LABEL, Finished, Simulation, built, line_up
+from referee.config.file import load_settings
+from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.entries.samples import with_samples
 from referee.entries.source import MAX_NAME, Source, checked_name, from_argument, from_path
 from referee.errors import BadInput
+from referee.lab.function_seat import Function
+from referee.lab.simulation import LABEL, Finished, Simulation, built, line_up
 from referee.protocol.limits import SANDBOX_MODES
 from referee.reports.export import game_fields
 from referee.rules.variants import MAX_SEATS, MIN_SEATS
 from referee.text import did_you_mean, printable
+from referee.tournament.reporter import Reporter
 
 S = TypeVar("S", bound=msgspec.Struct)
 Bot: TypeAlias = AnyPath | Function
@@ -51,7 +52,7 @@ class Settings(TypedDict, total=False):
     packages: Literal["any", "none"] | Sequence[str]
 
 
-class Table:
+class SimulatedTable:
     """Checked, but with nothing built or started yet. The first positions are kept for `guests`."""
 
     def __init__(
@@ -72,14 +73,14 @@ class Table:
         self._functions = {n: function for n, (_, function) in enumerate(entries) if function is not None}
 
     def open(
-        self, stack: contextlib.ExitStack, guests: Sequence[Function] = (), audience: Audience | None = None
+        self, stack: contextlib.ExitStack, guests: Sequence[Function] = (), reporter: Reporter | None = None
     ) -> Simulation:
         """Once `stack` is closed, every process and temporary file is gone."""
-        audience, lineup = audience or Log(), None
+        reporter, lineup = reporter or LoggingReporter(), None
         if self.config.sources:
-            programs = stack.enter_context(entered(built(self.config, audience)))
+            programs = stack.enter_context(entered(built(self.config, reporter)))
             lineup = line_up(stack, programs, self.config, alone=not (self._functions or guests))
-        return Simulation(self.config, self.names, audience, self._functions, lineup, dict(enumerate(guests)))
+        return Simulation(self.config, self.names, reporter, self._functions, lineup, dict(enumerate(guests)))
 
 
 def seed_text(seed: int | str | None) -> str:

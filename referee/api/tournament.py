@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Callable
 from referee.api import arguments
 from referee.api.arguments import AnyPath
 from referee.api.background import entered
+from referee.api.notes import LoggingReporter, advising, note
 from referee.api.results import Results
-from referee.api.telling import Log, advising, note
-from referee.contest import tournament
-from referee.contest.config import load_config
+from referee.config.file import load_config
 from referee.errors import Option
 from referee.runtime.cores import cores
+from referee.tournament import run
 
 _MAX_JOBS = 1024
 _KEYWORDS: dict[Option, str] = {
@@ -41,7 +41,7 @@ def run_tournament(
     """
     file = arguments.path("config", config).absolute()
     folder = None if results is None else arguments.path("results", results).absolute()
-    options = tournament.Options(
+    options = run.Options(
         jobs=cores() if jobs is None else arguments.whole("jobs", jobs, 1, _MAX_JOBS),
         cluster=cluster,
         fresh=fresh,
@@ -51,7 +51,7 @@ def run_tournament(
 
     @contextlib.asynccontextmanager
     async def played() -> AsyncIterator[None]:
-        await tournament.run_tournament(loaded, options, Log(progress))
+        await run.run_tournament(loaded, options, LoggingReporter(progress))
         yield
 
     with advising(_KEYWORDS):

@@ -1,10 +1,10 @@
 import argparse
 from pathlib import Path
 
+from referee.analysis.audit import CollusionFinding, audit
 from referee.cli.arguments import add_format, add_results
 from referee.cli.console import note, quoted
 from referee.cli.reading import read_results
-from referee.contest.audit import CollusionFinding, audit
 from referee.reports.findings import render_audit
 
 

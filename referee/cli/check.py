@@ -4,9 +4,9 @@ import trio
 
 from referee.cli.console import Console
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.check import check_bot, describe_finding
 from referee.entries.source import from_argument
-from referee.match.checks import Finding
+from referee.lab.check import check_bot, describe_finding
+from referee.match.checks import CheckResult
 from referee.text import counted
 
 
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def print_finding(finding: Finding) -> None:
+def print_finding(finding: CheckResult) -> None:
     print(describe_finding(finding), flush=True)
 
 

@@ -10,10 +10,10 @@ from referee.cli.arguments import add_jobs, number, whole_number
 from referee.cli.console import Console, note, quoted
 from referee.cli.match import note_how_to_replay
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.comparison import Comparison, Terms, compare, comparison_field
-from referee.contest.config import Config
+from referee.config.model import Config
 from referee.entries.source import Source, from_argument
 from referee.errors import BadInput
+from referee.lab.comparison import Comparison, ComparisonSettings, compare, comparison_field
 from referee.reports.formats import Grid, as_table, percent, rounded
 from referee.rules.variants import MAX_SEATS
 from referee.text import counted
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
             console.note(f"{comparison.games:>9,} games: {estimate}")
 
         try:
-            terms = Terms(len(bots), arguments.margin)
+            terms = ComparisonSettings(len(bots), arguments.margin)
             comparison = trio.run(compare, config, terms, arguments.jobs, console, so_far)
         except KeyboardInterrupt as interrupt:
             interrupt.add_note(f"{latest} {how_to_go_on(config)}")

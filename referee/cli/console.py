@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
 from referee.cli import waiting
-from referee.contest.audience import Narrator
 from referee.text import printable
+from referee.tournament.reporter import ForfeitReporter
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -25,7 +25,7 @@ def quoted(path: Path | str) -> str:
     return printable(shlex.quote(str(path)))
 
 
-class Console(Narrator):
+class Console(ForfeitReporter):
     """Shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
 
     def __init__(self, show_bar: bool = True) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from tabulate import tabulate
 
 from referee.cli.console import note, quoted
-from referee.contest.config import load_config
-from referee.contest.downloads.importing import Line, import_download
-from referee.contest.register import NO_ENTRY, roster_of, with_roster
+from referee.config.file import load_config
+from referee.course.downloads.importing import Line, import_download
+from referee.course.register import NO_ENTRY, roster_of, with_roster
 from referee.results.rows import Entry
 from referee.text import counted, printable
 

@@ -5,8 +5,8 @@ import msgspec
 
 from referee.cli.arguments import add_format
 from referee.cli.console import note
-from referee.contest.club.invitations import invite
-from referee.contest.config import load_config
+from referee.config.file import load_config
+from referee.live.invitations import invite
 from referee.reports.formats import Grid, as_csv, as_markdown, as_table
 from referee.results.accounts import open_accounts
 

@@ -5,12 +5,12 @@ from referee.cli.arguments import add_format, add_jobs, whole_number
 from referee.cli.console import note, quoted
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, table_flags
 from referee.cli.tournament import play_and_print
-from referee.contest.config import Config
-from referee.contest.fillers import with_samples
-from referee.contest.tournament import Options
+from referee.config.model import Config
+from referee.entries.samples import with_samples
 from referee.entries.source import from_argument
 from referee.results.reader import open_results
 from referee.results.rows import MAX_DEALS
+from referee.tournament.run import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,12 +4,12 @@ from pathlib import Path
 import trio
 
 from referee.cli.console import Console, note, quoted
-from referee.cli.person import Left, Person
 from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.contest.by_hand import PERSON, play_by_hand
-from referee.contest.fillers import with_samples
+from referee.cli.terminal_player import Left, TerminalPlayer
+from referee.entries.samples import with_samples
 from referee.entries.source import Source, from_argument
 from referee.errors import BadInput
+from referee.lab.by_hand import PERSON, play_by_hand
 from referee.rules.variants import MAX_SEATS
 
 
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     _, *config.sources = with_samples([Source(PERSON), *map(from_argument, arguments.bots)], seats)
     try:
-        trio.run(play_by_hand, config, Person, Console())
+        trio.run(play_by_hand, config, TerminalPlayer, Console())
     except Left:
         print("\nYou left the table.")
         return

@@ -10,7 +10,8 @@ import msgspec
 
 from referee.bounds import bounds
 from referee.cli.arguments import number, whole_number
-from referee.contest.config import DEFAULT_TABLE_SIZE, Config, load_settings
+from referee.config.file import load_settings
+from referee.config.model import DEFAULT_TABLE_SIZE, Config
 from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES, Limits
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from referee.cli.console import note
 from referee.results.location import names_config
-from referee.results.reader import Results, open_results
+from referee.results.reader import StoredResults, open_results
 
 
 @contextlib.contextmanager
-def read_results(path: Path) -> Iterator[Results]:
+def read_results(path: Path) -> Iterator[StoredResults]:
     """`path` is a results folder or its config. Notes where that config has moved on from the results."""
     with open_results(path) as results:
         if names_config(path):
@@ -18,7 +18,7 @@ def read_results(path: Path) -> Iterator[Results]:
         yield results
 
 
-def apply_config(file: Path, results: Results) -> None:
-    from referee.contest import viewing
+def apply_config(file: Path, results: StoredResults) -> None:
+    from referee.tournament import viewing
 
     viewing.apply_config(file, results, note)

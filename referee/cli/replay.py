@@ -12,7 +12,7 @@ from referee.protocol.messages import Hello
 from referee.protocol.replay import Exchange
 from referee.reports.decisions import Transcripts
 from referee.reports.story import tell_game
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import StoredGame
 from referee.rules.variants import MAX_SEATS
 from referee.text import did_you_mean, name_key
@@ -72,7 +72,7 @@ def _chosen_seat(arguments: argparse.Namespace, game: StoredGame) -> int | None:
     raise BadInput(f"'{arguments.bot}' did not play game {game.number}. {did_you_mean(arguments.bot, names)}")
 
 
-def _script(results: Results, game: StoredGame, seat: int, from_start: bool) -> list[Exchange]:
+def _script(results: StoredResults, game: StoredGame, seat: int, from_start: bool) -> list[Exchange]:
     transcripts, bot = Transcripts(results, note), game.bots[seat]
     first = transcripts.process_start(game, seat) if from_start else game.number
     script = []

@@ -9,20 +9,20 @@ import trio
 from referee.cli import waiting
 from referee.cli.console import note
 from referee.cli.quick_config import allowed_packages
-from referee.contest.config import Config
-from referee.contest.rerun import Onlooker, rerun
+from referee.config.model import Config
 from referee.entries.source import from_argument
+from referee.lab.rerun import RerunReporter, rerun
 from referee.protocol.messages import GameEnd, GameStart, Reply
 from referee.protocol.replay import Exchange
 from referee.reports.story import describe_places, describe_reply, describe_request
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import StoredGame
 from referee.text import counted
 
 _INDENT = " " * 6
 
 
-class _Commentary(Onlooker):
+class _Commentary(RerunReporter):
     """Of the games before the last, only the differences are counted."""
 
     def __init__(self, game: StoredGame, earlier_games: int) -> None:
@@ -72,7 +72,7 @@ class _Commentary(Onlooker):
 
 
 def replay_with(
-    arguments: argparse.Namespace, results: Results, game: StoredGame, script: Sequence[Exchange]
+    arguments: argparse.Namespace, results: StoredResults, game: StoredGame, script: Sequence[Exchange]
 ) -> None:
     source = from_argument(arguments.version)
     config = Config(

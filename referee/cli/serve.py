@@ -7,8 +7,8 @@ import trio
 from referee.cli import waiting
 from referee.cli.arguments import add_jobs, whole_number
 from referee.cli.console import Console, note
-from referee.contest.tournament import Options
 from referee.server.serving import serve
+from referee.tournament.run import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

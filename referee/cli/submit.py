@@ -6,10 +6,10 @@ import trio
 from referee.cli.check import print_finding, print_verdict
 from referee.cli.console import Console, note, quoted
 from referee.cli.quick_config import BOT_HELP
-from referee.contest.config import load_config
-from referee.contest.hand_in import FailedChecks, submit_bot
+from referee.config.file import load_config
 from referee.entries.source import from_argument
-from referee.match.checks import Finding
+from referee.lab.submit import FailedChecks, submit_bot
+from referee.match.checks import CheckResult
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     source = from_argument(arguments.bot)
     failed: set[str] = set()
 
-    def report(finding: Finding) -> None:
+    def report(finding: CheckResult) -> None:
         print_finding(finding)
         if finding.result == "FAIL":
             failed.add(finding.step)

@@ -7,11 +7,12 @@ import trio
 
 from referee.cli.arguments import add_format, add_jobs
 from referee.cli.console import Console, note, quoted
-from referee.contest.config import Config, load_config
-from referee.contest.estimate import estimate
-from referee.contest.tournament import Options, run_tournament
+from referee.config.file import load_config
+from referee.config.model import Config
 from referee.results.reader import open_results
 from referee.text import printable
+from referee.tournament.estimate import estimate
+from referee.tournament.run import Options, run_tournament
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

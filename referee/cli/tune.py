@@ -19,9 +19,9 @@ from referee.cli.compare import (
 )
 from referee.cli.console import Console, note, quoted
 from referee.cli.quick_config import BOT_HELP
-from referee.contest.tuning import FEWEST_GAMES, Progress, Tuned, as_arguments, tune
 from referee.entries.source import PARAMETER_NAME, Source, from_argument
 from referee.errors import BadInput
+from referee.lab.tuning import FEWEST_GAMES, SearchProgress, Tuned, as_arguments, tune
 from referee.reports.formats import percent
 
 _MOST_PARAMETERS = 32
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     with Console() as console:
         console.note(f"Tuning {bot.name} against {', '.join(names[2:])}, in {arguments.games:,} games.")
 
-        def so_far(now: Progress) -> None:
+        def so_far(now: SearchProgress) -> None:
             console.note(
                 f"Round {now.round} of {now.rounds}: candidates won {percent(now.win_share)}; "
                 f"best so far {' '.join(as_arguments(now.best))}"

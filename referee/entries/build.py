@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.entries.build_step import BUILD_DISK, Clock, run_step
+from referee.entries.build_step import BUILD_DISK, BuildClock, run_step
 from referee.entries.cache import CACHE_DAYS, cache_folder
 from referee.entries.go_cache import with_standard_library
 from referee.entries.launch import make_launch, resolve_command
@@ -73,7 +73,7 @@ def build(
         shutil.copytree(cached, folder, symlinks=True)
         return folder
     _copy(original, folder, recipe)
-    clock = Clock(BUILD_SECONDS)
+    clock = BuildClock(BUILD_SECONDS)
     for command, (argv, tools) in zip(recipe.build, steps, strict=True):
         mounts: dict[str, str] = {}
         go = next((tool for tool in tools if os.path.basename(tool.path) == "go"), None)

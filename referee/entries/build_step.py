@@ -20,7 +20,7 @@ BUILD_MEMORY = 4096 * MIB
 BUILD_DISK = 1024 * MIB
 
 
-class Clock:
+class BuildClock:
     """The time that all the steps of one build share."""
 
     def __init__(self, seconds: float) -> None:
@@ -31,7 +31,9 @@ class Clock:
         return time.monotonic() - self._started
 
 
-def run_step(launch: Launch, folder: Path, clock: Clock, supervisor: Supervisor) -> tuple[str | None, str]:
+def run_step(
+    launch: Launch, folder: Path, clock: BuildClock, supervisor: Supervisor
+) -> tuple[str | None, str]:
     """What went wrong, if anything did, and what it printed."""
     # Imported only now: most workers never build.
     import trio
@@ -47,7 +49,9 @@ def run_step(launch: Launch, folder: Path, clock: Clock, supervisor: Supervisor)
     return problem or _disk_problem(folder), log.take().rstrip()
 
 
-async def _run(launch: Launch, folder: Path, clock: Clock, log: Log, supervisor: Supervisor) -> str | None:
+async def _run(
+    launch: Launch, folder: Path, clock: BuildClock, log: Log, supervisor: Supervisor
+) -> str | None:
     import trio
 
     problem: str | None = f"took over {clock.limit} s"

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from referee.cancelling import check_cancelled
-from referee.entries.build_step import BUILD_DISK, Clock, run_step
+from referee.entries.build_step import BUILD_DISK, BuildClock, run_step
 from referee.entries.cache import cache_folder
 from referee.entries.launch import make_launch
 from referee.entries.packages.terms import Installed
@@ -49,7 +49,7 @@ def with_standard_library(
     command, settings = [go.path, "build", "runtime", *names], settings | {"GOCACHE": BOT_FOLDER}
     launch = make_launch(command, [go], shared, Installed(), sandbox, settings, BUILD_DISK, writable=True)
     # If this fails, so will the bot's own build, which then says why.
-    run_step(launch, shared, Clock(_SECONDS), supervisor)
+    run_step(launch, shared, BuildClock(_SECONDS), supervisor)
     return ["/bin/sh", "-c", _WITH_COPY, "sh", *argv], {_MOUNT: str(shared)}
 
 

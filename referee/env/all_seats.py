@@ -7,8 +7,8 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from referee.api import arguments
-from referee.api.tables import Settings, Table, configured
-from referee.contest.config import DEFAULT_TABLE_SIZE
+from referee.api.tables import Settings, SimulatedTable, configured
+from referee.config.model import DEFAULT_TABLE_SIZE
 from referee.env.encoder import Observation
 from referee.env.episodes import RENDER_MODES, Actions, Episodes, observation_space
 from referee.rules.variants import MAX_SEATS, MIN_SEATS
@@ -33,7 +33,7 @@ class AllSeats(AECEnv):  # type: ignore[misc]
             agent: Actions() for agent in self.possible_agents
         }
         self.agents: list[str] = []
-        self._episodes = Episodes(Table((), seats, settings, self.possible_agents), seats)
+        self._episodes = Episodes(SimulatedTable((), seats, settings, self.possible_agents), seats)
         self._encoders = dict(zip(self.possible_agents, self._episodes.encoders, strict=True))
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from gymnasium import spaces
 
-from referee.api.tables import Table, exported, seed_text
-from referee.contest.simulation import Simulation
+from referee.api.tables import SimulatedTable, exported, seed_text
 from referee.env.encoder import ACTIONS, HIGHEST, Encoder, action_of
 from referee.errors import BadInput, RefereeError
+from referee.lab.simulation import Simulation
 from referee.protocol.messages import ChallengeReply, PlayReply
 
 RENDER_MODES = ["ansi", "human"]
@@ -49,7 +49,7 @@ def rewards(places: Sequence[int], play_on: bool) -> list[float]:
 class Episodes:
     """Games at a table whose first `agents` positions are played by actions. It opens at the first deal."""
 
-    def __init__(self, table: Table, agents: int) -> None:
+    def __init__(self, table: SimulatedTable, agents: int) -> None:
         self.encoders = [Encoder() for _ in range(agents)]
         # The agent that must act; None unless a game is going on.
         self.asked: int | None = None

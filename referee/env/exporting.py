@@ -14,14 +14,14 @@ import cloudpickle
 
 from referee.api import arguments
 from referee.api.arguments import AnyPath
-from referee.api.tables import Settings, Table
-from referee.api.telling import note
-from referee.contest.audience import Audience
+from referee.api.notes import note
+from referee.api.tables import Settings, SimulatedTable
 from referee.env.encoder import DONE, Observation, PolicyBot
 from referee.env.from_torch import is_model, network_of
 from referee.env.pickling import CARRIED, pickled
 from referee.errors import BadInput
 from referee.protocol.faults import Explanation
+from referee.tournament.reporter import Reporter
 
 _PICKLE = "policy.pickle"
 # It is the caller's own code, and `check` judges its speed.
@@ -82,17 +82,17 @@ def _function(policy: object) -> Callable[[Observation], Any]:
     return policy
 
 
-class _Strict(Audience):
+class _Strict(Reporter):
     def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
         raise BadInput(f"it {explanation.problem}.\n{explanation.details()}")
 
 
 def _try(bot: Path) -> None:
     """In a process of its own, where what the pickle left behind is missed."""
-    table = Table([bot, as_bot(lambda observation: DONE)], 2, _TRIAL)
+    table = SimulatedTable([bot, as_bot(lambda observation: DONE)], 2, _TRIAL)
     try:
         with contextlib.ExitStack() as stack:
-            table.open(stack, audience=_Strict()).begin("trial", 0)
+            table.open(stack, reporter=_Strict()).begin("trial", 0)
     except BadInput as error:
         raise BadInput(f"the policy fails in a process of its own, so nothing was written: {error}") from None
 

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from referee.api import arguments
-from referee.api.tables import Bot, Bots, Settings, Table
+from referee.api.tables import Bot, Bots, Settings, SimulatedTable
 from referee.env.encoder import ACTIONS, Observation
 from referee.env.episodes import RENDER_MODES, Episodes, observation_space
 from referee.errors import RefereeError
@@ -21,7 +21,7 @@ _MOST_IDLE_GAMES = 100
 class OneSeat(gymnasium.Env[Observation, Any]):
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
-    def __init__(self, table: Table, render_mode: str | None = None) -> None:
+    def __init__(self, table: SimulatedTable, render_mode: str | None = None) -> None:
         self.render_mode = arguments.choice("render_mode", render_mode, [None, *RENDER_MODES])
         self.observation_space = observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
@@ -92,4 +92,4 @@ def gym_env(
 
     `opponents` are bots as `simulate` takes them, and samples fill any further `seats`.
     """
-    return OneSeat(Table(opponents, seats, settings, ["agent"]), render_mode)
+    return OneSeat(SimulatedTable(opponents, seats, settings, ["agent"]), render_mode)

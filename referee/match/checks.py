@@ -11,8 +11,8 @@ import msgspec
 
 from referee.entries.recipe import how_to_choose
 from referee.entries.snapshot import Snapshot
-from referee.entries.workshop import Workshop
-from referee.match.sparring import Examined, Sparrer
+from referee.entries.workspace import Workspace
+from referee.match.check_players import CheckedBot, CheckOpponent
 from referee.match.table import Player, play_game
 from referee.match.trial import Trial
 from referee.protocol.dealer import Dealer
@@ -36,7 +36,7 @@ _EXIT_SECONDS = 3
 _FLUSH = "Flush stdout after each reply. In Python: print(line, flush=True); in C: fflush(stdout)."
 
 
-class Finding(msgspec.Struct):
+class CheckResult(msgspec.Struct):
     step: str
     # A note says what was run, and is no step.
     result: Literal["ok", "FAIL", "skip", "note"]
@@ -45,23 +45,23 @@ class Finding(msgspec.Struct):
 
 
 def examine(
-    workshop: Workshop,
+    workspace: Workspace,
     snapshot: Snapshot,
     rules: Rules,
     seats: int,
     limits: Limits,
-    deliver: Callable[[Finding | str], None],
+    deliver: Callable[[CheckResult | str], None],
     supervisor: Supervisor,
 ) -> None:
     """Delivers notes as text. Raises `BrokenBot` if the bot cannot be built."""
-    attempt = Trial(workshop, snapshot, limits, deliver, supervisor).outcome(always_start=False)
-    deliver(Finding("ran" if attempt.program else "tried", "note", attempt.recipe.describe()))
+    attempt = Trial(workspace, snapshot, limits, deliver, supervisor).outcome(always_start=False)
+    deliver(CheckResult("ran" if attempt.program else "tried", "note", attempt.recipe.describe()))
     if passed_over := snapshot.choice.passed_over(attempt.file):
         other = next(rival for rival in snapshot.choice.rivals if rival != attempt.file)
-        deliver(Finding("passed over", "note", f"{passed_over}. {how_to_choose(other)}"))
+        deliver(CheckResult("passed over", "note", f"{passed_over}. {how_to_choose(other)}"))
     if not attempt.program:
         raise BrokenBot(attempt.problem)
-    for finding in Examination(attempt.program, rules, seats, limits, supervisor).findings():
+    for finding in BotCheck(attempt.program, rules, seats, limits, supervisor).findings():
         deliver(finding)
 
 
@@ -70,7 +70,7 @@ class _Failed(Exception):
         self.explanation = explanation
 
 
-class Examination:
+class BotCheck:
     def __init__(
         self, program: Program, rules: Rules, seats: int, limits: Limits, supervisor: Supervisor
     ) -> None:
@@ -85,7 +85,7 @@ class Examination:
         self._timeout: Explanation | None = None
         self._holds_back_output = False
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[CheckResult]:
         steps: list[tuple[str, Callable[[], str]]] = [
             ("handshake", self._handshake),
             ("flushing", self._flushing),
@@ -106,10 +106,10 @@ class Examination:
         unplaced: Explanation | None = None
         for name, step in steps:
             if hopeless and not (name == "time" and self._timeout):
-                yield Finding(name, "skip")
+                yield CheckResult(name, "skip")
                 continue
             try:
-                yield Finding(name, "ok", step())
+                yield CheckResult(name, "ok", step())
                 continue
             except _Failed as failed:
                 why = failed.explanation
@@ -118,7 +118,7 @@ class Examination:
                 name == "ids" and "wrong id" not in why.problem
             ):
                 unplaced = unplaced or why
-                yield Finding(name, "skip", "another fault got in the way")
+                yield CheckResult(name, "skip", "another fault got in the way")
                 continue
             # Every later step would only wait for the same silence.
             hopeless = hopeless or name in ("handshake", "flushing")
@@ -128,9 +128,9 @@ class Examination:
             else:
                 advised = msgspec.structs.replace(why, hint=f"{self._advice(name, why)} {why.hint}".strip())
             explained.add(symptom)
-            yield Finding(name, "FAIL", f"it {why.problem}", advised)
+            yield CheckResult(name, "FAIL", f"it {why.problem}", advised)
         if unplaced and not explained:
-            yield Finding("ordinary play", "FAIL", f"it {unplaced.problem}", unplaced)
+            yield CheckResult("ordinary play", "FAIL", f"it {unplaced.problem}", unplaced)
 
     def _advice(self, step: str, why: Explanation) -> str:
         """Only where the bot gets through the like of that step, without what the step is about."""
@@ -195,11 +195,11 @@ class Examination:
                 process.end()
 
     @contextlib.contextmanager
-    def _seated(self) -> Iterator[Examined]:
+    def _seated(self) -> Iterator[CheckedBot]:
         try:
             with self._process(self._limits) as bot:
                 bot.greet()
-                yield Examined(bot, self._seconds, self._rules.honest_count)
+                yield CheckedBot(bot, self._seconds, self._rules.honest_count)
         except _Failed as failed:
             if failed.explanation.reason == "timeout":
                 self._timeout = self._timeout or failed.explanation
@@ -207,7 +207,7 @@ class Examination:
 
     def _play(
         self,
-        bot: Examined,
+        bot: CheckedBot,
         seats: int = 0,
         turns: int = 200,
         rig: Callable[[Deal], Deal] = lambda deal: deal,
@@ -223,7 +223,9 @@ class Examination:
         # A rigged deal is made for its opener.
         seat = self._chance.randrange(seats) if deal is dealt else deal.first
         players: dict[int, Player] = {
-            other: Sparrer(self._chance, with_forfeit and other == (seat + 1) % seats, not rules.honest_count)
+            other: CheckOpponent(
+                self._chance, with_forfeit and other == (seat + 1) % seats, not rules.honest_count
+            )
             for other in range(seats)
         }
         players[seat] = bot

@@ -5,7 +5,7 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 
-from referee.match.patrol import Patrol
+from referee.match.monitor import Monitor
 from referee.protocol.faults import BotFault, Explanation
 from referee.protocol.limits import TIMEOUTS_IN_A_ROW, Limits
 from referee.runtime.connection import Connection
@@ -34,7 +34,7 @@ class Lineup:
         self._supervisor = supervisor
         self._timeouts = list(timeouts) or [0] * len(programs)
         self._trace = trace
-        self._patrol = Patrol()
+        self._monitor = Monitor()
         # The bots whose process has yet to finish a game.
         self.new: set[int] = set()
 
@@ -43,8 +43,8 @@ class Lineup:
 
     def __exit__(self, *error: object) -> None:
         with contextlib.ExitStack() as stack:
-            if self._patrol.pin:
-                stack.callback(self._patrol.pin.release)
+            if self._monitor.pin:
+                stack.callback(self._monitor.pin.release)
             for bot in self.bots.values():
                 stack.callback(bot.process.end)
 
@@ -64,8 +64,8 @@ class Lineup:
                     faults[position] = fault
                     continue
                 trace = functools.partial(self._trace, program.name) if self._trace else None
-                self.bots[position] = Connection(process, self._limits, self._patrol, trace)
-                self._patrol.add(self.bots[position])
+                self.bots[position] = Connection(process, self._limits, self._monitor, trace)
+                self._monitor.add(self.bots[position])
                 self.new.add(position)
         # They start side by side, but each one's clock runs only once it is asked.
         for position in sorted(self.new):
@@ -73,14 +73,14 @@ class Lineup:
                 self.bots[position].greet()
             except BotFault as fault:
                 faults[position] = fault
-        self._patrol.pin = self._patrol.pin or self._supervisor.platform.pin()
+        self._monitor.pin = self._monitor.pin or self._supervisor.platform.pin()
         for position in self.new:
-            self._patrol.started(self.bots[position])
+            self._monitor.started(self.bots[position])
         return faults
 
     def watch(self) -> None:
         """Hold the bots to their limits while none of them is being asked."""
-        self._patrol(None, None)
+        self._monitor(None, None)
 
     def finish_game(
         self, faults: dict[int, BotFault], last: bool

@@ -8,7 +8,7 @@ import msgspec
 
 from referee.entries.recipe import Candidate, Recipe, ambiguity
 from referee.entries.snapshot import Snapshot
-from referee.entries.workshop import Workshop
+from referee.entries.workspace import Workspace
 from referee.match.lineup import Lineup
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
@@ -49,13 +49,13 @@ class Trial:
 
     def __init__(
         self,
-        workshop: Workshop,
+        workspace: Workspace,
         snapshot: Snapshot,
         limits: Limits,
         note: Callable[[str], None],
         supervisor: Supervisor,
     ) -> None:
-        self._workshop = workshop
+        self._workspace = workspace
         self._snapshot = snapshot
         self._limits = limits
         # Several attempts may have the same to say.
@@ -107,21 +107,21 @@ class Trial:
     def _build(self, file: str, recipe: Recipe) -> Attempt:
         snapshot = msgspec.structs.replace(self._snapshot, recipe=recipe)
         try:
-            program = self._workshop.prepare(snapshot, self._limits.memory_mb, self._supervisor, self._note)
+            program = self._workspace.prepare(snapshot, self._limits.memory_mb, self._supervisor, self._note)
         except BrokenBot as error:
             return Attempt(file, recipe, problem=str(error))
         return Attempt(file, recipe, program)
 
 
 def prepare_and_try(
-    workshop: Workshop,
+    workspace: Workspace,
     snapshot: Snapshot,
     limits: Limits,
     note: Callable[[str], None],
     supervisor: Supervisor,
 ) -> Program:
     """Raises `BrokenBot` unless the bot starts and answers hello."""
-    attempt = Trial(workshop, snapshot, limits, note, supervisor).outcome()
+    attempt = Trial(workspace, snapshot, limits, note, supervisor).outcome()
     if attempt.problem or not attempt.program:
         ran = f"\n  ran:       {attempt.program.ran}" if attempt.program else ""
         raise BrokenBot(attempt.problem + ran)

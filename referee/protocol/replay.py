@@ -73,7 +73,7 @@ class Exchange(msgspec.Struct, gc=False):
     forfeit: ForfeitReason | None = None
 
 
-class Occasion(msgspec.Struct):
+class MessageDetails(msgspec.Struct):
     """What a game's messages hold besides its record. Lists go by seat."""
 
     names: list[str]
@@ -96,12 +96,12 @@ def replay(record: GameRecord, rules: Rules, deal: Deal, tallies: Sequence[Tally
     return Replay(deal.hands, deal.first, watcher.steps, closing, record.places, record.stopped)
 
 
-def exchanges(record: GameRecord, rules: Rules, deal: Deal, occasion: Occasion) -> list[Exchange]:
+def exchanges(record: GameRecord, rules: Rules, deal: Deal, details: MessageDetails) -> list[Exchange]:
     """Every message of the game, in order. The clock is not recorded, so each request has a full one."""
-    dealer = _dealer(record, Game(rules, deal), occasion.opener_started)
-    limits, ids = occasion.limits, list(occasion.first_ids)
+    dealer = _dealer(record, Game(rules, deal), details.opener_started)
+    limits, ids = details.limits, list(details.first_ids)
     sent = [
-        Exchange(seat, dealer.opening(seat, occasion.names, occasion.seeds[seat], limits))
+        Exchange(seat, dealer.opening(seat, details.names, details.seeds[seat], limits))
         for seat in dealer.seated()
     ]
     for seat, move in _moves(record, dealer):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from referee.cancelling import check_cancelled
-from referee.protocol.replay import Exchange, Occasion
+from referee.protocol.replay import Exchange, MessageDetails
 from referee.results.job import MatchJob
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import StoredGame
 
 _INFERRED = (
@@ -27,7 +27,7 @@ class _Outline(NamedTuple):
 class Transcripts:
     """Ids run on through a process's games, so this remembers the match that it last worked on."""
 
-    def __init__(self, results: Results, note: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(self, results: StoredResults, note: Callable[[str], None] = lambda text: None) -> None:
         self._results = results
         self._note = note
         self._has_inferred = False
@@ -80,14 +80,14 @@ class Transcripts:
         job = msgspec.structs.replace(job, by_hand=game.table.is_by_hand)
         aliases = job.aliases()
         opener_left = any(forfeit.seat == record.first and not forfeit.turns for forfeit in record.forfeits)
-        occasion = Occasion(
+        details = MessageDetails(
             [aliases[position] for position in positions],
             job.seeds(deal),
             setup.limits.for_games(),
             first_ids,
             opener_started=not opener_left or self._was_asked_to_open(game, record.first),
         )
-        sent = game.exchanges(occasion)
+        sent = game.exchanges(details)
         outline = _Outline([0] * len(bots), {positions[forfeit.seat] for forfeit in record.forfeits})
         for exchange in sent:
             outline.requests[positions[exchange.seat]] += bool(exchange.turn)
@@ -109,7 +109,7 @@ def _match_of(game: StoredGame) -> tuple[int, int, int]:
 
 
 def decisions(
-    results: Results, game: StoredGame, bot: str | None = None, transcripts: Transcripts | None = None
+    results: StoredResults, game: StoredGame, bot: str | None = None, transcripts: Transcripts | None = None
 ) -> Iterator[dict[str, Any]]:
     """Each request of the game, or only those to the bot with exactly that name, as plain JSON values.
 

@@ -21,7 +21,7 @@ _GRADE_COLUMNS = [
 ]
 
 
-class Entrant(msgspec.Struct):
+class EntryRow(msgspec.Struct):
     entry: Entry
     # The stored revision of its files, if they ever played, and its row, if they count.
     bot: Bot | None
@@ -29,7 +29,7 @@ class Entrant(msgspec.Struct):
     row: Row | None
 
 
-def entrants(standings: Standings) -> list[Entrant]:
+def entrants(standings: Standings) -> list[EntryRow]:
     """In the register's order."""
     results = standings.results
     rows = {row.bot.name: row for row in standings.rows}
@@ -46,7 +46,7 @@ def entrants(standings: Standings) -> list[Entrant]:
         bot = row.bot if row else revisions.get((name, entry.digest or ""))
         reason = printable(entry.reason, keep="\n")
         shown = msgspec.structs.replace(entry, name=name, reason=reason, doubt=printable(entry.doubt))
-        everyone.append(Entrant(shown, bot, results.provenance(bot) if bot else None, row))
+        everyone.append(EntryRow(shown, bot, results.provenance(bot) if bot else None, row))
     return everyone
 
 
@@ -124,7 +124,7 @@ def moment(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M %Z}".strip() if time else "-"
 
 
-def _entry_record(each: Entrant) -> Record:
+def _entry_record(each: EntryRow) -> Record:
     entry, provenance = each.entry, each.provenance or Provenance(None)
     return {
         "bot": entry.name,

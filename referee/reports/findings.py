@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from referee.contest.audit import Audit, CopyFinding, Finding, where
+from referee.analysis.audit import Audit, CopyFinding, Finding, where
 from referee.reports.formats import as_csv, escape_markdown
 from referee.text import counted
 

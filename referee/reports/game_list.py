@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from referee.reports.formats import Grid
 from referee.reports.story import describe_places
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Stage, StoredGame
 
 
 def find_games(
-    results: Results, name: str | None, lost: bool, forfeited: bool, stage: Stage | None = None
+    results: StoredResults, name: str | None, lost: bool, forfeited: bool, stage: Stage | None = None
 ) -> Iterator[StoredGame]:
     bot = None if name is None else results.entrant(name)
     size = results.setup.table_size

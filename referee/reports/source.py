@@ -6,13 +6,13 @@ from pathlib import Path
 
 from referee.errors import BadInput
 from referee.results.files import write_files
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot, Provenance
 from referee.text import did_you_mean, name_key
 
 
 def export_source(
-    results: Results, name: str, revision: int | None, folder: Path
+    results: StoredResults, name: str, revision: int | None, folder: Path
 ) -> tuple[Bot, Provenance, int]:
     """Returns the revision, what is known of it, and the number of files."""
     bot = _revision(results, name, revision)
@@ -33,7 +33,7 @@ def export_source(
     return bot, provenance, count
 
 
-def _revision(results: Results, name: str, revision: int | None) -> Bot:
+def _revision(results: StoredResults, name: str, revision: int | None) -> Bot:
     versions = [bot for bot in results.bots.values() if name_key(bot.name) == name_key(name)]
     if not versions:
         if any(name_key(entry.name) == name_key(name) for entry in results.register.entries):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply, Reply
 from referee.protocol.replay import Exchange, Replay, Step
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import PERSON_DIGEST, StoredGame
 from referee.rules.cards import Card, sort_cards
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
@@ -86,7 +86,7 @@ def describe_reply(reply: Reply) -> str:
     return printable(shorten(words, 700))
 
 
-def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[str]:
+def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Iterator[str]:
     """Everything about the game, or only what `seat` knew, with its log."""
     replay = game.replay()
     names = [bot.name for bot in game.bots]
@@ -117,7 +117,7 @@ def tell_game(results: Results, game: StoredGame, seat: int | None) -> Iterator[
     yield from _ending(results, game, replay, names, seat)
 
 
-def _code_that_played(results: Results, game: StoredGame, seat: int) -> str:
+def _code_that_played(results: StoredResults, game: StoredGame, seat: int) -> str:
     bot, start = game.bots[seat], results.process_start(game, seat)
     kept = "" if results.provenance(bot) else ", whose files were not kept"
     process = f" Its process started at game {start}." if start else ""
@@ -146,7 +146,7 @@ def _turn_lines(step: Step, hands: list[list[Card]], names: list[str], seat: int
 
 
 def _ending(
-    results: Results, game: StoredGame, replay: Replay, names: list[str], seat: int | None
+    results: StoredResults, game: StoredGame, replay: Replay, names: list[str], seat: int | None
 ) -> Iterator[str]:
     if replay.stopped:
         yield f"Stopped at max_turns ({game.rules.max_turns:,})."

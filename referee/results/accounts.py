@@ -58,7 +58,7 @@ class Upload(msgspec.Struct, kw_only=True):
     restores: int | None = None
 
 
-class Challenge(msgspec.Struct, kw_only=True):
+class LadderChallenge(msgspec.Struct, kw_only=True):
     name: str
     asked: datetime
     opponents: list[str]
@@ -159,13 +159,13 @@ class Accounts:
         data: bytes = rows[0][0]
         return data
 
-    def add_challenge(self, challenge: Challenge) -> None:
+    def add_challenge(self, challenge: LadderChallenge) -> None:
         self._rows("INSERT INTO challenges (name, json) VALUES (?, ?)", challenge.name, to_json(challenge))
 
-    def challenges(self, name: str, most: int) -> list[Challenge]:
+    def challenges(self, name: str, most: int) -> list[LadderChallenge]:
         """Newest first."""
         return self._values(
-            Challenge, "SELECT json FROM challenges WHERE name = ? ORDER BY id DESC LIMIT ?", name, most
+            LadderChallenge, "SELECT json FROM challenges WHERE name = ? ORDER BY id DESC LIMIT ?", name, most
         )
 
     def effort(self, name: str, digest: str) -> Effort:

@@ -12,7 +12,7 @@ import msgspec
 from referee.cancelling import check_cancelled
 from referee.protocol.limits import MAX_BOT_BYTES, MIB
 from referee.results.codecs import Damaged, from_row
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot
 
 
@@ -34,7 +34,7 @@ def keep_files(db: sqlite3.Connection, bot: int, folder: Path) -> None:
             db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
 
 
-def stored_files(results: Results, bot: Bot) -> Iterator[StoredFile]:
+def stored_files(results: StoredResults, bot: Bot) -> Iterator[StoredFile]:
     """In order of path, so a folder comes before what it holds."""
     what, folders = f"a file of {bot.name}", {PurePosixPath()}
     query = """
@@ -53,7 +53,7 @@ def stored_files(results: Results, bot: Bot) -> Iterator[StoredFile]:
         yield StoredFile(path, data, None if link is None else os.fsdecode(link))
 
 
-def write_files(results: Results, bot: Bot, folder: Path) -> int:
+def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
     """Into an empty `folder`. Returns how many there are."""
     count = 0
     for file in stored_files(results, bot):

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterable, Mapping
 
 from referee.results.codecs import from_json, to_json
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot, Table
 
 
-def known_revisions(results: Results, digests: Mapping[str, str]) -> dict[str, Bot]:
+def known_revisions(results: StoredResults, digests: Mapping[str, str]) -> dict[str, Bot]:
     """By name: the stored revision with that digest. Format 1 may hold two, and then the later stands."""
     ranked = sorted(results.bots.values(), key=lambda bot: (bot.counts, bot.revision))
     return {bot.name: bot for bot in ranked if digests.get(bot.name) == bot.digest}
@@ -18,7 +18,7 @@ def field_key(bots: Iterable[Bot]) -> str:
     return hashlib.sha256(to_json(sorted(bot.id for bot in bots)).encode()).hexdigest()
 
 
-def inherited_tables(results: Results, digests: Mapping[str, str]) -> list[Table]:
+def inherited_tables(results: StoredResults, digests: Mapping[str, str]) -> list[Table]:
     """The stored tables of the main stage that count for the field with these `digests`, planned or not.
 
     A field that has played before gets back just what counted then. So tables that filled in for an absent
@@ -36,7 +36,7 @@ def inherited_tables(results: Results, digests: Mapping[str, str]) -> list[Table
     return [table for table in tables if table.id not in benched]
 
 
-def earlier_plan(results: Results, fingerprint: str) -> list[Table] | None:
+def earlier_plan(results: StoredResults, fingerprint: str) -> list[Table] | None:
     """The tables that were chosen for this very schedule and field, if any were."""
     if results.setup.plan == fingerprint:
         return [table for table in results.tables.values() if table.planned and table.stage == "main"]

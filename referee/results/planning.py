@@ -9,7 +9,7 @@ from referee.results.codecs import to_json
 from referee.results.history import field_key, inherited_tables, known_revisions
 from referee.results.job import MATCH_DEALS
 from referee.results.keys import table_label
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Setup
 
 
@@ -19,7 +19,7 @@ def save_setup(db: sqlite3.Connection, setup: Setup) -> None:
 
 def plan_main_stage(
     db: sqlite3.Connection,
-    before: Results | None,
+    before: StoredResults | None,
     setup: Setup,
     digests: Mapping[str, str],
     tables: Sequence[Sequence[str]] | None,
@@ -45,7 +45,7 @@ def plan_main_stage(
 
 def plan_final(
     db: sqlite3.Connection,
-    results: Results,
+    results: StoredResults,
     setup: Setup,
     tables: Sequence[Sequence[str]],
     label: str,
@@ -66,7 +66,7 @@ def plan_final(
     _plan_matches(db, planned, setup.table_size, deals)
 
 
-def _remember(db: sqlite3.Connection, results: Results) -> None:
+def _remember(db: sqlite3.Connection, results: StoredResults) -> None:
     """Note the plan that is being left, in case its field comes back."""
     tables = [table for table in results.tables.values() if table.stage == "main" and table.counts]
     planned = [table.id for table in tables if table.planned]
@@ -74,7 +74,7 @@ def _remember(db: sqlite3.Connection, results: Results) -> None:
     db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?)", row)
 
 
-def _bench_fill_ins(db: sqlite3.Connection, results: Results, digests: Mapping[str, str]) -> None:
+def _bench_fill_ins(db: sqlite3.Connection, results: StoredResults, digests: Mapping[str, str]) -> None:
     """Of the tables whose bots are all in the new field, only the inherited ones count."""
     bots = set(known_revisions(results, digests).values())
     inherited = {table.id for table in inherited_tables(results, digests)}
@@ -94,7 +94,7 @@ def _bench_final(db: sqlite3.Connection) -> None:
     db.execute("INSERT OR IGNORE INTO benched SELECT table_id FROM finals")
 
 
-def enrol(db: sqlite3.Connection, before: Results | None, digests: Mapping[str, str]) -> dict[str, int]:
+def enrol(db: sqlite3.Connection, before: StoredResults | None, digests: Mapping[str, str]) -> dict[str, int]:
     """Returns each bot's id. Files that have played before get their old revision back."""
     ids = {name: bot.id for name, bot in known_revisions(before, digests).items()} if before else {}
     insert = """

@@ -31,7 +31,7 @@ from referee.rules.variants import MAX_SEATS
 from referee.text import did_you_mean, name_key, printable
 
 
-class Results:
+class StoredResults:
     """`db` is for the modules of this package alone."""
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
@@ -257,17 +257,17 @@ def _explanation(text: str, game: int) -> Explanation:
     return from_json(text, Explanation, f"the forfeit in game {game}")
 
 
-def read_if_any(db: sqlite3.Connection, folder: Path) -> Results | None:
+def read_if_any(db: sqlite3.Connection, folder: Path) -> StoredResults | None:
     """None for a database whose first run was killed before it had planned anything."""
     if db.execute("SELECT 1 FROM settings").fetchone():
-        return Results(db, folder)
+        return StoredResults(db, folder)
     if db.execute("SELECT 1 FROM bots").fetchone():
         raise Damaged("its settings are missing")
     return None
 
 
 @contextlib.contextmanager
-def results_if_any(folder: Path, salvage: bool = False) -> Iterator[Results | None]:
+def results_if_any(folder: Path, salvage: bool = False) -> Iterator[StoredResults | None]:
     with explained(folder):
         db = connect_to_read(folder, salvage) if has_database(folder) else None
         if db is None:
@@ -278,7 +278,7 @@ def results_if_any(folder: Path, salvage: bool = False) -> Iterator[Results | No
 
 
 @contextlib.contextmanager
-def open_results(path: Path, salvage: bool = False) -> Iterator[Results]:
+def open_results(path: Path, salvage: bool = False) -> Iterator[StoredResults]:
     """`path` is a results folder or its config."""
     folder = results_folder(path)
     with results_if_any(folder, salvage) as results:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from referee.protocol.limits import Limits
-from referee.protocol.replay import Exchange, Mismatch, Occasion, Replay, exchanges, replay
+from referee.protocol.replay import Exchange, MessageDetails, Mismatch, Replay, exchanges, replay
 from referee.results.codecs import Damaged, decode_record, unpack_tallies
 from referee.results.job import MATCH_DEALS
 from referee.results.keys import BY_HAND, deal_key, table_label
@@ -213,9 +213,9 @@ class StoredGame(msgspec.Struct):
         except Mismatch as error:
             raise self._wrong(error) from None
 
-    def exchanges(self, occasion: Occasion) -> list[Exchange]:
+    def exchanges(self, details: MessageDetails) -> list[Exchange]:
         try:
-            return exchanges(self.record(), self.rules, self._cards(), occasion)
+            return exchanges(self.record(), self.rules, self._cards(), details)
         except Mismatch as error:
             raise self._wrong(error) from None
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from referee.results.codecs import Damaged, from_row
 from referee.results.database import check_length, is_damage
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Match, Stage, StoredGame
 
 
 class Salvage:
     """Go through `games`, using each inside `attempt`. Then call `finish`, which reports any damage."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: StoredResults) -> None:
         self._results = results
         self._first_damage: Exception | None = None
 

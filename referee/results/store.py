@@ -17,7 +17,7 @@ from referee.results.files import keep_files
 from referee.results.job import Batch, MatchJob
 from referee.results.keys import table_key
 from referee.results.planning import plan_final, plan_main_stage, save_setup
-from referee.results.reader import Results, read_if_any, results_if_any
+from referee.results.reader import StoredResults, read_if_any, results_if_any
 from referee.results.rows import Bot, Provenance, Register, Setup, Stage, Table
 from referee.results.verify import check_before_writing
 
@@ -33,10 +33,10 @@ class Store:
         self.folder = folder
         self._over_log_cap: set[int] = set()
 
-    def read(self) -> Results:
-        return Results(self.db, self.folder)
+    def read(self) -> StoredResults:
+        return StoredResults(self.db, self.folder)
 
-    def read_if_any(self) -> Results | None:
+    def read_if_any(self) -> StoredResults | None:
         return read_if_any(self.db, self.folder)
 
     @contextlib.contextmanager

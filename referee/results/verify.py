@@ -8,7 +8,7 @@ from referee.results.codecs import Damaged, from_json, opener_offset, pack_talli
 from referee.results.database import check_length, check_pages
 from referee.results.files import stored_files
 from referee.results.location import RESULTS_FILE
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Match, StoredGame
 from referee.rules.record import Tally
 
@@ -16,14 +16,14 @@ from referee.rules.record import Tally
 _CHECKED_BYTES = 64 * MIB
 
 
-def check_before_writing(results: Results) -> None:
+def check_before_writing(results: StoredResults) -> None:
     """Raises `Damaged` if what a run builds on is unsound."""
     small = (results.folder / RESULTS_FILE).stat().st_size < _CHECKED_BYTES
     (check_pages if small else check_length)(results.db, results.folder)
     _check_plan(results)
 
 
-def differences(results: Results) -> Iterator[str]:
+def differences(results: StoredResults) -> Iterator[str]:
     """A line for each game that is not what it should be, counted or not. Other faults raise `Damaged`."""
     check_pages(results.db, results.folder)
     _check_plan(results)
@@ -46,12 +46,12 @@ def differences(results: Results) -> Iterator[str]:
                 pass
 
 
-def count_games(results: Results) -> int:
+def count_games(results: StoredResults) -> int:
     count: int = results.db.execute("SELECT count(*) FROM games").fetchone()[0]
     return count
 
 
-def _check_plan(results: Results) -> None:
+def _check_plan(results: StoredResults) -> None:
     entrants = {bot.name for bot in results.entrants}
     for _ in results.planned_matches():
         pass
@@ -67,7 +67,7 @@ def _check_plan(results: Results) -> None:
         raise Damaged("its settings do not fit its bots")
 
 
-def _match_differences(results: Results, match: Match) -> Generator[str, None, int]:
+def _match_differences(results: StoredResults, match: Match) -> Generator[str, None, int]:
     """Also checks the match's totals, which the standings are made from. Returns its number of games."""
     size = results.setup.table_size
     expected = range(match.first_game, match.first_game + match.played)
@@ -93,7 +93,7 @@ def _match_differences(results: Results, match: Match) -> Generator[str, None, i
     return len(games)
 
 
-def _check_notes(results: Results, game: StoredGame) -> None:
+def _check_notes(results: StoredResults, game: StoredGame) -> None:
     record = game.record()
     if game.data[opener_offset(record)] != record.first:
         raise Mismatch("its record has been rewritten")

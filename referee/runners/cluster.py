@@ -37,7 +37,7 @@ class ClusterRunner:
         self._run = remote.Run(secrets.token_hex(8), sandbox, hidden)
         self._note = functools.cache(note)
         # By the snapshot's folder.
-        self._parcels: dict[str, Future[remote.Parcel]] = {}
+        self._parcels: dict[str, Future[remote.PackedBot]] = {}
 
     async def admit(self, snapshot: Snapshot, limits: Limits) -> Admitted:
         parcel = self._parcels[snapshot.folder] = await _in_thread(lambda: self._send(snapshot))
@@ -55,13 +55,13 @@ class ClusterRunner:
     def forget(self, folder: Path) -> None:
         self._parcels = {key: parcel for key, parcel in self._parcels.items() if Path(key).parent != folder}
 
-    def _send(self, snapshot: Snapshot) -> "Future[remote.Parcel]":
+    def _send(self, snapshot: Snapshot) -> "Future[remote.PackedBot]":
         files = io.BytesIO()
         with tarfile.open(fileobj=files, mode="w") as archive:
             archive.add(snapshot.folder, ".")
         # A task rather than scattered data: the scheduler can make it again when its worker is lost.
-        parcel: Future[remote.Parcel] = self._client.submit(
-            remote.Parcel, snapshot, files.getvalue(), pure=False
+        parcel: Future[remote.PackedBot] = self._client.submit(
+            remote.PackedBot, snapshot, files.getvalue(), pure=False
         )
         return parcel
 

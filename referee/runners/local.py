@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 
 from referee.entries.snapshot import Snapshot
-from referee.entries.workshop import Workshop
+from referee.entries.workspace import Workspace
 from referee.match.series import run_match
 from referee.match.trial import prepare_and_try
 from referee.protocol.limits import Limits
@@ -16,9 +16,9 @@ from referee.runners.runner import Admitted, Deliver
 
 
 class LocalRunner:
-    def __init__(self, pool: Pool, workshop: Workshop, jobs: int, note: Callable[[str], None]) -> None:
+    def __init__(self, pool: Pool, workspace: Workspace, jobs: int, note: Callable[[str], None]) -> None:
         self.slots = self.parallel = jobs
-        self._pool, self._workshop, self._note = pool, workshop, note
+        self._pool, self._workspace, self._note = pool, workspace, note
         # Apart, so that a new bot need not wait for a long match to end.
         self._admitting, self._playing = trio.Semaphore(jobs), trio.Semaphore(jobs)
 
@@ -27,7 +27,7 @@ class LocalRunner:
             self._note(text)
 
         async with self._admitting:
-            program = await self._pool.run(prepare_and_try, lambda: (self._workshop, snapshot, limits), note)
+            program = await self._pool.run(prepare_and_try, lambda: (self._workspace, snapshot, limits), note)
         return Admitted(snapshot, program)
 
     async def play(self, job: MatchJob, bots: Sequence[Admitted], deliver: Deliver) -> None:

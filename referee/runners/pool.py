@@ -33,7 +33,7 @@ class _Lost(Exception):
     """The message says what became of the worker."""
 
 
-class _Worker:
+class _WorkerProcess:
     def __init__(self, process: trio.Process) -> None:
         assert process.stdin and process.stdout
         self.process, self._input, self._output = process, process.stdin, process.stdout
@@ -88,7 +88,7 @@ class _Worker:
 class Pool:
     def __init__(self, slots: int, title: str, reaper: Reaper, note: Callable[[str], None]) -> None:
         self._title, self._reaper, self._note = title, reaper, note
-        self._idle: list[_Worker] = []
+        self._idle: list[_WorkerProcess] = []
         self._losses = collections.deque([-math.inf], maxlen=MOST_LOSSES * slots)
 
     async def run(
@@ -127,7 +127,7 @@ class Pool:
                 while self._idle:
                     nursery.start_soon(self._retire, self._idle.pop())
 
-    async def _spawn(self) -> _Worker:
+    async def _spawn(self) -> _WorkerProcess:
         path = ":".join(os.path.abspath(folder) for folder in sys.path)
         # In a session of its own, so that Ctrl-C reaches only the referee. The title is for ps to show.
         process = await trio.lowlevel.open_process(
@@ -137,9 +137,9 @@ class Pool:
             start_new_session=True,
         )
         self._reaper.watch(process.pid)
-        return _Worker(process)
+        return _WorkerProcess(process)
 
-    async def _retire(self, worker: _Worker, patience: float = _EXIT_SECONDS) -> None:
+    async def _retire(self, worker: _WorkerProcess, patience: float = _EXIT_SECONDS) -> None:
         await worker.end(patience)
         self._reaper.forget(worker.process.pid)
 

@@ -12,7 +12,7 @@ import msgspec
 
 from referee.cancelling import Cancelled, cancelled_by, check_cancelled
 from referee.entries.snapshot import Snapshot
-from referee.entries.workshop import new_workshop
+from referee.entries.workspace import new_workspace
 from referee.errors import Bug, RefereeError
 from referee.match.series import run_match
 from referee.match.trial import prepare_and_try
@@ -30,7 +30,7 @@ class Run(msgspec.Struct, frozen=True):
     hidden: list[str]
 
 
-class Parcel(msgspec.Struct, frozen=True):
+class PackedBot(msgspec.Struct, frozen=True):
     snapshot: Snapshot
     # The snapshot's folder, as a tar file.
     files: bytes
@@ -43,7 +43,7 @@ class Answer(msgspec.Struct):
     error: RefereeError | None = None
 
 
-class _Bench:
+class _WorkerBots:
     """This worker's bots for one run, shared by its threads."""
 
     def __init__(self, run: Run) -> None:
@@ -53,7 +53,7 @@ class _Bench:
         self._lock = threading.Lock()
         try:
             hidden = [Path(path) for path in run.hidden]
-            self._workshop = new_workshop(self.reaper).confined(run.sandbox, hidden, self.note)
+            self._workspace = new_workspace(self.reaper).confined(run.sandbox, hidden, self.note)
         except BaseException:
             self.reaper.close()
             raise
@@ -61,46 +61,48 @@ class _Bench:
     def note(self, text: str) -> None:
         self.notes.append(f"On {socket.gethostname()}: {text}")
 
-    def program(self, parcel: Parcel, limits: Limits, supervisor: Supervisor) -> Program:
+    def program(self, parcel: PackedBot, limits: Limits, supervisor: Supervisor) -> Program:
         while not self._lock.acquire(timeout=0.1):
             check_cancelled()
         try:
             key = parcel.snapshot.folder
             if key not in self._programs:
-                folder = self._workshop.new_path()
+                folder = self._workspace.new_path()
                 with tarfile.open(fileobj=io.BytesIO(parcel.files)) as archive:
                     # Made by the referee from a checked snapshot, over a cluster that is trusted anyway.
                     archive.extraction_filter = lambda member, path: member
                     archive.extractall(folder)
                 snapshot = msgspec.structs.replace(parcel.snapshot, folder=str(folder))
-                self._programs[key] = prepare_and_try(self._workshop, snapshot, limits, self.note, supervisor)
+                self._programs[key] = prepare_and_try(
+                    self._workspace, snapshot, limits, self.note, supervisor
+                )
             return self._programs[key]
         finally:
             self._lock.release()
 
 
-_benches: dict[str, _Bench] = {}
+_benches: dict[str, _WorkerBots] = {}
 _benches_lock = threading.Lock()
 
 
-def admit(run: Run, limits: Limits, parcel: Parcel) -> Answer:
-    def job(bench: _Bench, answer: Answer, supervisor: Supervisor) -> None:
+def admit(run: Run, limits: Limits, parcel: PackedBot) -> Answer:
+    def job(bench: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
         answer.program = bench.program(parcel, limits, supervisor)
 
     return _answer(run, job)
 
 
-def play(run: Run, match: MatchJob, pins: list[list[str]], *parcels: Parcel) -> Answer:
+def play(run: Run, match: MatchJob, pins: list[list[str]], *parcels: PackedBot) -> Answer:
     """`pins` are the versions of each bot's packages, as the worker that admitted it resolved them."""
 
-    def job(bench: _Bench, answer: Answer, supervisor: Supervisor) -> None:
+    def job(bench: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
         def take(item: Batch | str) -> None:
             bench.note(item) if isinstance(item, str) else answer.batches.append(item)
 
         programs = []
         for parcel, versions in zip(parcels, pins, strict=True):
             try:
-                pinned = Parcel(parcel.snapshot.pinned(versions), parcel.files)
+                pinned = PackedBot(parcel.snapshot.pinned(versions), parcel.files)
                 programs.append(bench.program(pinned, match.limits, supervisor))
             except BrokenBot as error:
                 # It started on another worker, so this machine is at fault and not the bot.
@@ -119,7 +121,7 @@ def finish(run_id: str) -> None:
         bench.reaper.close()
 
 
-def _answer(run: Run, job: Callable[[_Bench, Answer, Supervisor], None]) -> Answer:
+def _answer(run: Run, job: Callable[[_WorkerBots, Answer, Supervisor], None]) -> Answer:
     from distributed import get_worker
 
     worker = get_worker()
@@ -133,7 +135,7 @@ def _answer(run: Run, job: Callable[[_Bench, Answer, Supervisor], None]) -> Answ
     answer = Answer()
     try:
         with _benches_lock:
-            bench = _benches[run.id] = _benches.get(run.id) or _Bench(run)
+            bench = _benches[run.id] = _benches.get(run.id) or _WorkerBots(run)
         answer.notes = bench.notes
         with cancelled_by(check), Supervisor(bench.reaper) as supervisor:
             job(bench, answer, supervisor)

@@ -36,10 +36,10 @@ class Connection:
         self,
         process: BotProcess,
         limits: Limits,
-        patrol: Callable[["Connection", Clock | None], None] = lambda asked, clock: check_cancelled(),
+        monitor: Callable[["Connection", Clock | None], None] = lambda asked, clock: check_cancelled(),
         trace: Callable[[str, bytes], None] | None = None,
     ) -> None:
-        """`patrol` is called often while this bot is asked. `trace` is shown every line, both ways."""
+        """`monitor` is called often while this bot is asked. `trace` is shown every line, both ways."""
         self.process = process
         self.next_id = 0
         self.time_ms = limits.startup_ms
@@ -52,7 +52,7 @@ class Connection:
         self.has_core_to_itself = False
         self._limits = limits
         self._own_wait = process.platform.own_wait
-        self._patrol = patrol
+        self._monitor = monitor
         self._trace = trace
         self._framer = Framer(self._on_chatter)
         self._last_chatter: collections.deque[bytes] = collections.deque(maxlen=8)
@@ -89,7 +89,7 @@ class Connection:
         request_id = self.next_id
         self.next_id = request_id + 1
         if not request_id & 7:
-            self._patrol(self, None)
+            self._monitor(self, None)
         data = self._unsent + _encode_lines((request,))
         if self._slow:
             clock = None
@@ -272,7 +272,7 @@ class Connection:
                 raise self._timed_out(clock, bool(unsent), None)
             clock = self._sample(clock, awaited=not line)
             exited = self.process.child.poll() is not None
-            self._patrol(self, clock)
+            self._monitor(self, clock)
             # Before any ruling the pipe is read once more.
             next_sample = time.monotonic() + (0 if clock.expired else SAMPLE_SECONDS)
         if self._trace:

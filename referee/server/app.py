@@ -11,22 +11,22 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route as StarletteRoute
 
-from referee.contest.club.refusal import Ground, Refusal
-from referee.contest.roster import BadRoster
+from referee.course.roster import BadRoster
 from referee.errors import BadInput, describe, is_disk_full
+from referee.live.refusal import ErrorKind, Refusal
 from referee.server import entrant_api, host_api, pages, public_api, results_pages, table_api
-from referee.server.call import Call, Contest, Door, as_json
-from referee.server.visitors import Visitor
+from referee.server.auth import Visitor
+from referee.server.routing import Route, Server, WebRequest, as_json
 
-DOORS = [
-    door
+ROUTES = [
+    route
     for part in (public_api, entrant_api, table_api, host_api, pages, results_pages)
-    for door in part.doors
+    for route in part.routes
 ]
 
-_STATUS: dict[Ground, int] = {
+_STATUS: dict[ErrorKind, int] = {
     "unknown": 401,
     "forbidden": 403,
     "closed": 403,
@@ -49,48 +49,53 @@ _HEADERS = {
 }
 
 
-def make_app(contest: Contest, note: Callable[[str], None]) -> Starlette:
-    async def no_such_route(request: Request, error: Exception) -> Response:
+def make_app(server: Server, note: Callable[[str], None]) -> Starlette:
+    async def no_such_route(http: Request, error: Exception) -> Response:
         status = error.status_code if isinstance(error, HTTPException) else 404
         message = (
             "there is nothing at this address." if status == 404 else "this address takes another method."
         )
-        call = Call(contest, request, Visitor())
-        return _finished(call, _error(call, status, message))
+        request = WebRequest(server, http, Visitor())
+        return _finished(request, _error(request, status, message))
 
-    async def answer(door: Door, request: Request) -> Response:
-        call = Call(contest, request, Visitor())
+    async def answer(route: Route, http: Request) -> Response:
+        request = WebRequest(server, http, Visitor())
         try:
-            await _admit(call, door)
-            response = await door.handler(call)
+            await _admit(request, route)
+            response = await route.handler(request)
         except Exception as error:
-            response = _error(call, *_explain(error, call.visitor, note))
-        return _finished(call, response)
+            response = _error(request, *_explain(error, request.visitor, note))
+        return _finished(request, response)
 
-    routes = [Route(door.path, functools.partial(answer, door), methods=[door.method]) for door in DOORS]
+    routes = [
+        StarletteRoute(route.path, functools.partial(answer, route), methods=[route.method])
+        for route in ROUTES
+    ]
     app = Starlette(routes=routes, exception_handlers={HTTPException: no_such_route})
     app.router.redirect_slashes = False
     return app
 
 
-async def _admit(call: Call, door: Door) -> None:
-    gate = call.contest.gate
-    if door.method != "GET":
-        gate.refuse_other_sites(call.request)
-    call.visitor = visitor = await gate.identify(call.request)
-    if (door.access == "entrant" and not visitor.name) or (door.access == "host" and not visitor.is_host):
+async def _admit(request: WebRequest, route: Route) -> None:
+    auth = request.server.auth
+    if route.method != "GET":
+        auth.refuse_other_sites(request.http)
+    request.visitor = visitor = await auth.identify(request.http)
+    if (route.access == "entrant" and not visitor.name) or (route.access == "host" and not visitor.is_host):
         if visitor == Visitor():
             raise Refusal(
                 "unknown",
                 "sign in first, with the link that you were given, "
                 "or send your token as Authorization: Bearer TOKEN.",
             )
-        raise Refusal("forbidden", f"this is for {'the host' if door.access == 'host' else 'entrants'} only.")
+        raise Refusal(
+            "forbidden", f"this is for {'the host' if route.access == 'host' else 'entrants'} only."
+        )
 
 
 def _explain(error: Exception, visitor: Visitor, note: Callable[[str], None]) -> tuple[int, str]:
     if isinstance(error, Refusal):
-        return _STATUS[error.ground], str(error)
+        return _STATUS[error.kind], str(error)
     # What is wrong with a roster is told by quoting it.
     if isinstance(error, BadInput) and (visitor.is_host or not isinstance(error, BadRoster)):
         return 400, str(error)
@@ -102,32 +107,32 @@ def _explain(error: Exception, visitor: Visitor, note: Callable[[str], None]) ->
     return 500, "the server had trouble of its own, which it has told the host of."
 
 
-def _error(call: Call, status: int, message: str) -> Response:
-    is_api = call.request.url.path.startswith("/api/")
-    response = as_json({"error": message}, status) if is_api else pages.error_page(call, status, message)
+def _error(request: WebRequest, status: int, message: str) -> Response:
+    is_api = request.http.url.path.startswith("/api/")
+    response = as_json({"error": message}, status) if is_api else pages.error_page(request, status, message)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
-    if call.request.method != "GET":
+    if request.http.method != "GET":
         # Otherwise the client goes on sending a body that nobody reads.
         response.headers["Connection"] = "close"
     return response
 
 
-def _finished(call: Call, response: Response) -> Response:
+def _finished(request: WebRequest, response: Response) -> Response:
     if response.media_type != "application/zip":
         body = bytes(response.body)
-        for path in _private_paths(str(call.club.config.file)):
+        for path in _private_paths(str(request.contest.config.file)):
             body = body.replace(path, b"")
         response.body, response.headers["Content-Length"] = body, str(len(body))
-    if call.request.method == "GET" and response.status_code == 200:
+    if request.http.method == "GET" and response.status_code == 200:
         # Pages ask again every few seconds, and mostly nothing has changed.
         tag = response.headers["ETag"] = f'"{hashlib.sha1(response.body).hexdigest()}"'
-        if call.request.headers.get("if-none-match") == tag:
+        if request.http.headers.get("if-none-match") == tag:
             kept = {key: value for key, value in response.headers.items() if key in ("etag", "x-standings")}
             response = Response(status_code=304, headers=kept)
     response.headers.update(_HEADERS)
     response.headers.setdefault(
-        "Cache-Control", "private, no-cache" if call.request.method == "GET" else "no-store"
+        "Cache-Control", "private, no-cache" if request.http.method == "GET" else "no-store"
     )
     return response
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import msgspec
 import trio
 
-from referee.contest.audit import Audit, audit
-from referee.contest.club.club import Club
+from referee.analysis.audit import Audit, audit
 from referee.errors import RefereeError
+from referee.live.contest import LiveContest
 from referee.results.reader import results_if_any
 from referee.runners.pool import open_pool
 from referee.runtime.supervisor import Supervisor
-from referee.server.board import Board
+from referee.server.page_cache import PageCache
 
 _LEAST_REST_SECONDS = 10
 # An audit of a large contest takes a minute, which the games need more.
@@ -28,8 +28,8 @@ class Audited(msgspec.Struct):
 
 
 class Auditor:
-    def __init__(self, club: Club, board: Board) -> None:
-        self._club, self._board = club, board
+    def __init__(self, contest: LiveContest, page_cache: PageCache) -> None:
+        self._contest, self._page_cache = contest, page_cache
         self._latest: Audited | None = None
         self._wanted = trio.Event()
 
@@ -43,11 +43,11 @@ class Auditor:
         while True:
             await self._wanted.wait()
             self._wanted = trio.Event()
-            results = self._board.current
-            if audited == (state := (results, self._club.changes[results])):
+            results = self._page_cache.current
+            if audited == (state := (results, self._contest.changes[results])):
                 continue
             started = trio.current_time()
-            if found := await self._audit(self._board.folder(results), note):
+            if found := await self._audit(self._page_cache.folder(results), note):
                 self._latest, audited = Audited(results, datetime.now(UTC), found), state
             await trio.sleep(max(_LEAST_REST_SECONDS, _REST_FOR_WORK * (trio.current_time() - started)))
 
@@ -57,7 +57,9 @@ class Auditor:
 
         try:
             # A worker of its own, whose memory goes with it.
-            async with open_pool(1, str(self._club.config.file), self._club.home.reaper, note) as pool:
+            async with open_pool(
+                1, str(self._contest.config.file), self._contest.context.reaper, note
+            ) as pool:
                 return await pool.run(_audit_folder, lambda: (folder,), ignore)
         except (RefereeError, OSError) as error:
             return Audit([], [f"The audit failed: {error}"])

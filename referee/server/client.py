@@ -11,24 +11,24 @@ from typing import Any
 import httpx
 import msgspec
 
-from referee.contest.hand_in import as_submission, refuse_arguments
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import Source
 from referee.errors import BadInput, RefereeError
+from referee.lab.submit import as_submission, refuse_arguments
 from referee.text import printable, shorten
 
 # A server that is restarted takes up its queue again.
 _OUTAGE_SECONDS = 120
 
 
-class Verdict(msgspec.Struct):
+class UploadStatus(msgspec.Struct):
     id: int
     name: str
     state: str
     report: list[str]
 
 
-def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]) -> Verdict:
+def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]) -> UploadStatus:
     """`report` is given each line of the check as it comes."""
     if not (token.isascii() and token.isalnum()):
         raise BadInput("that is not a token. Copy it again: it is the part of your link after token=.")
@@ -91,8 +91,8 @@ def _answer(response: httpx.Response) -> Any:
     raise RefereeError(f"the server did not take the upload: {shorten(printable(problem), 500)}")
 
 
-def _verdict(response: httpx.Response) -> Verdict:
+def _verdict(response: httpx.Response) -> UploadStatus:
     try:
-        return msgspec.convert(_answer(response), Verdict)
+        return msgspec.convert(_answer(response), UploadStatus)
     except msgspec.ValidationError:
         raise RefereeError("the server did not answer as a referee does. Check the address.") from None

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import msgspec
 from starlette.responses import Response
 
-from referee.contest.club.invitations import invite
-from referee.contest.club.refusal import Refusal
+from referee.live.invitations import invite
+from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts
-from referee.server.call import Call, Doors, as_json
+from referee.server.routing import Routes, WebRequest, as_json
 from referee.text import name_key
 
-doors = Doors()
+routes = Routes()
 
 
 class _Inviting(msgspec.Struct, forbid_unknown_fields=True):
@@ -29,27 +29,27 @@ class _Deadline(msgspec.Struct, forbid_unknown_fields=True):
     deadline: Annotated[datetime, msgspec.Meta(tz=True)] | None
 
 
-async def describe_club(call: Call) -> dict[str, Any]:
-    club, board = call.club, call.contest.board
-    config = await club.current_config()
-    accounts = set(await club.reading.do(Accounts.names))
-    latest = {upload.name: upload for upload in await club.reading.do(Accounts.latest_uploads)}
+async def describe_for_host(request: WebRequest) -> dict[str, Any]:
+    contest, page_cache = request.contest, request.server.page_cache
+    config = await contest.current_config()
+    accounts = set(await contest.reading.do(Accounts.names))
+    latest = {upload.name: upload for upload in await contest.reading.do(Accounts.latest_uploads)}
     entered = {*config.refused, *(source.name for source in config.sources)}
-    tournament = board.of("tournament")
+    tournament = page_cache.of("tournament")
     problems = config.refused | (
-        tournament.reasons if tournament else club.ladder.members.broken if club.ladder else {}
+        tournament.reasons if tournament else contest.ladder.members.broken if contest.ladder else {}
     )
     return {
-        "phase": board.phase,
+        "phase": page_cache.phase,
         "deadline": config.deadline,
-        "warnings": [*club.troubles.values(), *club.warnings],
-        "ladder_resting": bool(club.ladder and club.ladder.is_resting),
+        "warnings": [*contest.troubles.values(), *contest.warnings],
+        "ladder_resting": bool(contest.ladder and contest.ladder.is_resting),
         "queue": [
             {
                 field: getattr(upload, field)
                 for field in ("id", "name", "state", "file_name", "size", "received")
             }
-            for upload in club.desk.queue
+            for upload in contest.uploads.queue
         ],
         "entrants": [
             {
@@ -59,46 +59,46 @@ async def describe_club(call: Call) -> dict[str, Any]:
                 "disqualified": config.is_disqualified(name),
                 "problem": problems.get(name),
                 "last_upload": latest[name].received if name in latest else None,
-                "last_state": club.desk.current(latest[name]).state if name in latest else None,
+                "last_state": contest.uploads.current(latest[name]).state if name in latest else None,
             }
             for name in sorted({*accounts, *entered}, key=name_key)
         ],
-        "audited": call.contest.auditor.latest(),
+        "audited": request.server.auditor.latest(),
         "has_roster": config.roster is not None,
         "has_grades": tournament is not None,
     }
 
 
-@doors.add("GET", "/api/host", "host")
-async def overview(call: Call) -> Response:
-    return as_json(await describe_club(call))
+@routes.add("GET", "/api/host", "host")
+async def overview(request: WebRequest) -> Response:
+    return as_json(await describe_for_host(request))
 
 
-@doors.add("POST", "/api/host/invites", "host")
-async def invites(call: Call) -> Response:
-    names, config = (await call.body(_Inviting)).names, await call.club.current_config()
+@routes.add("POST", "/api/host/invites", "host")
+async def invites(request: WebRequest) -> Response:
+    names, config = (await request.body(_Inviting)).names, await request.contest.current_config()
     return as_json(
-        {"invites": await call.club.accounts.do(lambda accounts: invite(config, accounts, names))}, 201
+        {"invites": await request.contest.accounts.do(lambda accounts: invite(config, accounts, names))}, 201
     )
 
 
-@doors.add("POST", "/api/host/disqualify", "host")
-async def disqualify(call: Call) -> Response:
-    asked = await call.body(_Disqualifying)
-    await call.club.set_disqualified(asked.name, asked.disqualified)
-    return as_json({"disqualified": call.club.config.disqualified})
+@routes.add("POST", "/api/host/disqualify", "host")
+async def disqualify(request: WebRequest) -> Response:
+    asked = await request.body(_Disqualifying)
+    await request.contest.set_disqualified(asked.name, asked.disqualified)
+    return as_json({"disqualified": request.contest.config.disqualified})
 
 
-@doors.add("POST", "/api/host/deadline", "host")
-async def deadline(call: Call) -> Response:
-    await call.club.set_deadline((await call.body(_Deadline)).deadline)
-    return as_json({"deadline": call.club.config.deadline})
+@routes.add("POST", "/api/host/deadline", "host")
+async def deadline(request: WebRequest) -> Response:
+    await request.contest.set_deadline((await request.body(_Deadline)).deadline)
+    return as_json({"deadline": request.contest.config.deadline})
 
 
-@doors.add("GET", "/api/host/grades", "host")
-async def grades(call: Call) -> Response:
-    if not (tournament := call.contest.board.of("tournament")):
+@routes.add("GET", "/api/host/grades", "host")
+async def grades(request: WebRequest) -> Response:
+    if not (tournament := request.server.page_cache.of("tournament")):
         raise Refusal("absent", "there are no grades before the tournament, which starts at the deadline.")
-    name = "grades" if call.contest.board.phase == "finished" else "grades-unfinished"
+    name = "grades" if request.server.page_cache.phase == "finished" else "grades-unfinished"
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(tournament.grades_csv, headers=headers, media_type="text/csv")

@@ -10,85 +10,87 @@ import tomlkit
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from referee.cancelling import in_thread
-from referee.contest.club.refusal import Refusal
 from referee.entries.archive import is_clutter
 from referee.entries.source import python_sample_names, samples_folder
-from referee.server.call import Call, Doors
+from referee.live.refusal import Refusal
 from referee.server.entrant_api import describe_entrant
-from referee.server.host_api import describe_club
+from referee.server.host_api import describe_for_host
 from referee.server.public_api import describe_contest
+from referee.server.routing import Routes, WebRequest
 from referee.server.templating import all_static_files, templates
 
-doors = Doors()
+routes = Routes()
 
 
-def page(call: Call, template: str, status: int = 200, **values: object) -> Response:
-    contest = describe_contest(call)
-    shared = {"root": "/", "name": contest["name"], "contest": contest, "visitor": call.visitor}
-    text = templates().get_template(template).render(shared | values, address=call.contest.address)
+def page(request: WebRequest, template: str, status: int = 200, **values: object) -> Response:
+    contest = describe_contest(request)
+    shared = {"root": "/", "name": contest["name"], "contest": contest, "visitor": request.visitor}
+    text = templates().get_template(template).render(shared | values, address=request.server.address)
     return HTMLResponse(text.encode(errors="replace"), status)
 
 
-def error_page(call: Call, status: int, message: str) -> Response:
-    if status == 401 and call.request.url.path != "/enter":
+def error_page(request: WebRequest, status: int, message: str) -> Response:
+    if status == 401 and request.http.url.path != "/enter":
         message = "sign in first."
-    return page(call, "error.html", status, message=message, needs_sign_in=status == 401)
+    return page(request, "error.html", status, message=message, needs_sign_in=status == 401)
 
 
-@doors.add("GET", "/", "anyone")
-async def welcome(call: Call) -> Response:
-    return page(call, "welcome.html", languages=_languages(), has_final=call.club.config.final is not None)
+@routes.add("GET", "/", "anyone")
+async def welcome(request: WebRequest) -> Response:
+    return page(
+        request, "welcome.html", languages=_languages(), has_final=request.contest.config.final is not None
+    )
 
 
-@doors.add("GET", "/enter", "anyone")
-async def enter(call: Call) -> Response:
+@routes.add("GET", "/enter", "anyone")
+async def enter(request: WebRequest) -> Response:
     """A personal link. The redirect takes its token out of the address bar."""
-    token = call.request.query_params.get("token", "")
+    token = request.http.query_params.get("token", "")
     response = RedirectResponse("/me", 303, {"Cache-Control": "no-store"})
-    if call.visitor.is_host and token == call.contest.gate.host_token:
+    if request.visitor.is_host and token == request.server.auth.host_token:
         # The host has followed their link again, in the browser that used it.
         response.headers["Location"] = "/host"
     elif (
-        call.request.method == "GET"
-        and (await call.contest.gate.sign_in(call.request, token, response)).is_host
+        request.http.method == "GET"
+        and (await request.server.auth.sign_in(request.http, token, response)).is_host
     ):
         response.headers["Location"] = "/host"
     return response
 
 
-@doors.add("GET", "/me", "entrant")
-async def my_entry(call: Call) -> Response:
-    return page(call, "me.html", me=await describe_entrant(call))
+@routes.add("GET", "/me", "entrant")
+async def my_entry(request: WebRequest) -> Response:
+    return page(request, "me.html", me=await describe_entrant(request))
 
 
-@doors.add("GET", "/play", "entrant")
-async def play(call: Call) -> Response:
-    seat = call.club.seats.of(call.name)
+@routes.add("GET", "/play", "entrant")
+async def play(request: WebRequest) -> Response:
+    seat = request.contest.seats.of(request.name)
     return page(
-        call,
+        request,
         "play.html",
         samples=python_sample_names(),
         open_table=seat.id if seat and not seat.closed else "",
     )
 
 
-@doors.add("GET", "/host", "host")
-async def host(call: Call) -> Response:
-    return page(call, "host.html", club=await describe_club(call))
+@routes.add("GET", "/host", "host")
+async def host(request: WebRequest) -> Response:
+    return page(request, "host.html", overview=await describe_for_host(request))
 
 
-@doors.add("GET", "/static/{file}", "anyone")
-async def static(call: Call) -> Response:
-    name = call.request.path_params["file"]
+@routes.add("GET", "/static/{file}", "anyone")
+async def static(request: WebRequest) -> Response:
+    name = request.http.path_params["file"]
     if name not in all_static_files():
         raise Refusal("absent", "there is nothing at this address.")
     return Response(all_static_files()[name], media_type=mimetypes.guess_type(name)[0])
 
 
-@doors.add("GET", "/rules.toml", "anyone")
-async def rules(call: Call) -> Response:
+@routes.add("GET", "/rules.toml", "anyone")
+async def rules(request: WebRequest) -> Response:
     """Made anew from the settings that an entrant needs, so that nothing else of the config can slip in."""
-    contest = describe_contest(call)
+    contest = describe_contest(request)
     settings = {key: contest[key] for key in ("name", "table_size", "packages", "rules", "limits")}
     settings = msgspec.to_builtins(settings)
     del settings["rules"]["draw_pile"]
@@ -96,17 +98,17 @@ async def rules(call: Call) -> Response:
     return _download("rules.toml", text.encode(), "application/toml")
 
 
-@doors.add("GET", "/protocol.md", "anyone")
-async def protocol(call: Call) -> Response:
+@routes.add("GET", "/protocol.md", "anyone")
+async def protocol(request: WebRequest) -> Response:
     # The wheel carries it inside the package, as it does the samples.
     return Response(
         await in_thread((samples_folder().parent / "protocol.md").read_bytes), media_type="text/plain"
     )
 
 
-@doors.add("GET", "/starters/{language}.zip", "anyone")
-async def starter(call: Call) -> Response:
-    language = call.request.path_params["language"]
+@routes.add("GET", "/starters/{language}.zip", "anyone")
+async def starter(request: WebRequest) -> Response:
+    language = request.http.path_params["language"]
     if language not in _languages():
         raise Refusal("absent", f"there is no such starter. Choose from: {', '.join(_languages())}.")
     return _download(f"{language}-bot.zip", await in_thread(_zipped_starter, language), "application/zip")

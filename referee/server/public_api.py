@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from referee.contest.club.invitations import is_join_code, join
-from referee.server.call import Call, Doors, as_json
+from referee.live.invitations import is_join_code, join
+from referee.server.routing import Routes, WebRequest, as_json
 
-doors = Doors()
+routes = Routes()
 
 
 class _Joining(msgspec.Struct):
@@ -20,11 +20,11 @@ class _SigningIn(msgspec.Struct):
     token: str
 
 
-def describe_contest(call: Call) -> dict[str, Any]:
-    config, size = call.club.config, call.club.table_size
+def describe_contest(request: WebRequest) -> dict[str, Any]:
+    config, size = request.contest.config, request.contest.table_size
     return {
         "name": config.name,
-        "phase": call.contest.board.phase,
+        "phase": request.server.page_cache.phase,
         "deadline": config.deadline,
         "takes_uploads": not (config.frozen or config.is_past_deadline()),
         "open_to_join": config.server.join_code is not None,
@@ -37,41 +37,43 @@ def describe_contest(call: Call) -> dict[str, Any]:
     }
 
 
-@doors.add("GET", "/api/contest", "anyone")
-async def contest(call: Call) -> Response:
-    return as_json(describe_contest(call))
+@routes.add("GET", "/api/contest", "anyone")
+async def contest(request: WebRequest) -> Response:
+    return as_json(describe_contest(request))
 
 
-@doors.add("GET", "/api/standings", "anyone")
-async def standings(call: Call) -> Response:
-    return Response((await call.contest.board.standings()).standings_json, media_type="application/json")
+@routes.add("GET", "/api/standings", "anyone")
+async def standings(request: WebRequest) -> Response:
+    return Response(
+        (await request.server.page_cache.standings()).standings_json, media_type="application/json"
+    )
 
 
-@doors.add("POST", "/api/join", "anyone")
-async def join_with_code(call: Call) -> Response:
-    gate, asked = call.contest.gate, await call.body(_Joining)
-    gate.refuse_if_guessing(call.request)
+@routes.add("POST", "/api/join", "anyone")
+async def join_with_code(request: WebRequest) -> Response:
+    auth, asked = request.server.auth, await request.body(_Joining)
+    auth.refuse_if_guessing(request.http)
     # Judged with no await in between, so that guesses sent side by side are all counted.
-    if not is_join_code(call.club.config, asked.code):
-        raise gate.failure(call.request, "that is not the join code. Ask the host for it.")
-    config = await call.club.current_config()
-    invite = await call.club.accounts.do(lambda accounts: join(config, accounts, asked.name))
+    if not is_join_code(request.contest.config, asked.code):
+        raise auth.failure(request.http, "that is not the join code. Ask the host for it.")
+    config = await request.contest.current_config()
+    invite = await request.contest.accounts.do(lambda accounts: join(config, accounts, asked.name))
     response = as_json(invite, 201)
-    await gate.sign_in(call.request, invite.token, response)
+    await auth.sign_in(request.http, invite.token, response)
     return response
 
 
-@doors.add("POST", "/api/sign-in", "anyone")
-async def sign_in(call: Call) -> Response:
+@routes.add("POST", "/api/sign-in", "anyone")
+async def sign_in(request: WebRequest) -> Response:
     """For a token, or a link, that was pasted into a page."""
-    token = (await call.body(_SigningIn)).token.rpartition("=")[2].strip()
+    token = (await request.body(_SigningIn)).token.rpartition("=")[2].strip()
     response = as_json({})
-    await call.contest.gate.sign_in(call.request, token, response)
+    await request.server.auth.sign_in(request.http, token, response)
     return response
 
 
-@doors.add("POST", "/api/sign-out", "anyone")
-async def sign_out(call: Call) -> Response:
+@routes.add("POST", "/api/sign-out", "anyone")
+async def sign_out(request: WebRequest) -> Response:
     response = as_json({})
-    call.contest.gate.sign_out(response, call.visitor)
+    request.server.auth.sign_out(response, request.visitor)
     return response

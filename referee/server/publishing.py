@@ -7,9 +7,8 @@ from pathlib import Path
 import msgspec
 
 from referee.analysis.standings import Row, Standings
-from referee.contest.club.ladder import ladder_id
-from referee.contest.config import Config
-from referee.contest.viewing import show_names_of
+from referee.config.model import Config
+from referee.live.ladder import ladder_id
 from referee.protocol.faults import Explanation
 from referee.reports.tables import first_forfeits, render
 from referee.reports.web.names import Names
@@ -17,10 +16,11 @@ from referee.reports.web.rendering import bot_page
 from referee.reports.web.replay_data import Disclosure, pack_replay, replay_script
 from referee.reports.web.selection import Budget, select_replays
 from referee.reports.web.site import Site
-from referee.results.reader import Results, results_if_any
+from referee.results.reader import StoredResults, results_if_any
 from referee.results.rows import Bot
 from referee.runtime.supervisor import Supervisor
 from referee.server.templating import loader
+from referee.tournament.viewing import show_names_of
 
 # Results that are still growing are searched for highlights again and again, so only a little.
 _WHILE_PLAYING = Budget(searched_games=60, searched_bytes=200_000, forfeit_bytes=200_000)
@@ -32,7 +32,7 @@ class Outcome(msgspec.Struct):
     place: int
 
 
-class ForfeitExample(msgspec.Struct):
+class FirstForfeit(msgspec.Struct):
     game: int
     explanation: Explanation
 
@@ -50,7 +50,7 @@ class Version(msgspec.Struct):
     wins: float
     fouls: int
     forfeits: dict[str, int]
-    forfeit_examples: list[ForfeitExample]
+    forfeit_examples: list[FirstForfeit]
     # Newest first.
     recent_games: list[Outcome]
 
@@ -72,7 +72,7 @@ class Published(msgspec.Struct):
 
 
 @contextlib.contextmanager
-def shown_results(folder: Path, config: Config) -> Iterator[Results | None]:
+def shown_results(folder: Path, config: Config) -> Iterator[StoredResults | None]:
     with results_if_any(folder) as results:
         if results:
             show_names_of(config, results)
@@ -139,12 +139,12 @@ def _version(standings: Standings, row: Row, recent: list[Outcome]) -> Version:
         wins=row.wins,
         fouls=row.tally.fouls,
         forfeits=row.forfeits,
-        forfeit_examples=[ForfeitExample(*first) for first in first_forfeits(standings, row)],
+        forfeit_examples=[FirstForfeit(*first) for first in first_forfeits(standings, row)],
         recent_games=recent,
     )
 
 
-def _recent_games(results: Results) -> tuple[dict[Bot, list[Outcome]], dict[int, int]]:
+def _recent_games(results: StoredResults) -> tuple[dict[Bot, list[Outcome]], dict[int, int]]:
     recent: dict[Bot, list[Outcome]] = {}
     challenge_places: dict[int, int] = {}
     size = results.setup.table_size

@@ -18,7 +18,7 @@ import choix
 import numpy as np
 
 from referee.analysis.elo import ELO_PER_NAT, fit
-from referee.contest.balance import Draft
+from referee.tournament.balance import Draft
 from tests.benchmarks.measuring import Scorecard
 from tests.in_process import sample
 from tests.simulated import Careless, outcomes_of, play_table

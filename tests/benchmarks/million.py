@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.contest.schedule import Schedule, choose_tables
+from referee.config.schedule import Schedule
 from referee.protocol.limits import Limits
 from referee.results.job import Batch
 from referee.results.keys import deal_key
@@ -21,6 +21,7 @@ from referee.results.store import open_store
 from referee.rules.record import Tally
 from referee.rules.seating import seating
 from referee.rules.variants import Rules
+from referee.tournament.schedule import choose_tables
 from tests.benchmarks.measuring import COMMAND, Scorecard, timed
 from tests.in_process import play, sample
 

@@ -18,8 +18,8 @@ import numpy as np
 from referee.analysis.elo import fit
 from referee.analysis.final import judge_outcomes, looks
 from referee.analysis.ranks import rank_ranges
-from referee.contest.balance import Draft
 from referee.results.rows import FinalTerms
+from referee.tournament.balance import Draft
 from tests.benchmarks.measuring import Scorecard
 from tests.simulated import Careless, outcomes_of, play_table
 

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from referee.entries.packages.shelf import size_of
+from referee.entries.packages.cache import size_of
 from tests.commands import referee, standings, write_bot, write_config
 from tests.registries import Registry, write_files
 

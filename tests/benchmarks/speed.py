@@ -59,7 +59,7 @@ def floor_rate(folder):
 
 def chess_rate(folder):
     with on_one_core(), chess.engine.SimpleEngine.popen_uci(str(folder / "uci")) as engine:
-        board, limit, started = chess.Board(), chess.engine.Limit(depth=1), time.perf_counter()
+        board, limit, started = chess.PageCache(), chess.engine.Limit(depth=1), time.perf_counter()
         for _ in range(5000):
             engine.play(board, limit)
         return 5000 / (time.perf_counter() - started)

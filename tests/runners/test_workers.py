@@ -12,12 +12,12 @@ import msgspec
 import pytest
 import trio
 
-from referee.contest.admission import admit
-from referee.contest.config import load_config
-from referee.contest.venue import open_venue
+from referee.config.file import load_config
 from referee.errors import Bug, RefereeError
 from referee.results.job import MatchJob
 from referee.runners import pool
+from referee.tournament.admission import admit
+from referee.tournament.context import open_context
 from tests.commands import processes_mentioning, start_referee, wait_until, write_bot, write_quick_config
 from tests.library import Listener, counted_games, run
 
@@ -97,12 +97,12 @@ async def ignore(item):
 
 async def test_a_workers_exception_is_our_bug_and_the_worker_goes_on(tmp_path):
     config = load_config(write_quick_config(tmp_path))
-    async with open_venue(config, print) as venue:
+    async with open_context(config, print) as context:
         with pytest.raises(Bug, match=r"(?s)bug in referee.*Traceback.*ZeroDivisionError: our own") as caught:
-            await venue.pool.run(stumble, tuple, ignore)
+            await context.pool.run(stumble, tuple, ignore)
         assert "memory" not in str(caught.value)
         before = workers(config.file)
-        assert len((await admit(config, venue)).bots) == 3
+        assert len((await admit(config, context)).bots) == 3
         assert workers(config.file) == before
 
 
@@ -122,16 +122,16 @@ async def test_a_bot_is_admitted_while_a_match_plays_and_a_cancelled_match_frees
     async def keep(batch):
         batches.append(batch)
 
-    async with open_venue(config, print, jobs=1) as venue:
-        bots = (await admit(config, venue)).bots
+    async with open_context(config, print, jobs=1) as context:
+        bots = (await admit(config, context)).bots
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(venue.runner.play, job, [bots["stuck"], bots["honest"]], keep)
+            nursery.start_soon(context.runner.play, job, [bots["stuck"], bots["honest"]], keep)
             await trio.to_thread.run_sync(wait_until, lambda: processes_mentioning(mark))
-            bots |= (await admit(late, venue)).bots
+            bots |= (await admit(late, context)).bots
             nursery.cancel_scope.cancel()
         await trio.to_thread.run_sync(wait_until, lambda: not processes_mentioning(mark), 20)
         job = msgspec.structs.replace(job, bots=["counter", "honest"])
-        await venue.runner.play(job, [bots["counter"], bots["honest"]], keep)
+        await context.runner.play(job, [bots["counter"], bots["honest"]], keep)
     assert sum(len(batch.records) for batch in batches) == 2
 
 

@@ -12,7 +12,7 @@ import zipfile
 
 import pytest
 
-from referee.server.app import DOORS
+from referee.server.app import ROUTES
 from referee.server.listening import MAX_CONNECTIONS
 from tests.commands import PROGRAMS, SEED, query, referee, wait_until, write_bot
 from tests.serving import JOIN_CODE, club_config, poll, rated, serving, upload, verdict
@@ -97,7 +97,7 @@ WALK = {
 
 
 def test_every_route_as_nobody_as_another_entrant_and_as_the_host(club):
-    assert sorted(f"{door.method} {door.path}" for door in DOORS) == sorted(WALK)
+    assert sorted(f"{door.method} {door.path}" for door in ROUTES) == sorted(WALK)
     values = {"language": "python", "file": "live.js", "results": "ladder", "page": "index.html"}
     values |= {"game": own_game(club.ann), "upload": 1}
     ladder_seed = json.loads(query(club.config, "SELECT json FROM settings", suffix=".ladder")[0][0])["seed"]

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 
 from referee.entries.languages import language_of
-from referee.entries.layouts.tree import EVERY_SIGN, Lead, Tree, folder_of, joined
+from referee.entries.layouts.tree import EVERY_SIGN, EntryPoint, Tree, folder_of, joined
 from referee.entries.recipe import Recipe
 from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
 from referee.toml_file import read_toml
 
 
-class Settings(msgspec.Struct, frozen=True):
+class BotToml(msgspec.Struct, frozen=True):
     folder: str
     # From the top of the snapshot.
     main: str | None
@@ -27,7 +27,7 @@ class Settings(msgspec.Struct, frozen=True):
         return [Recipe(self.command, [self.build] * bool(self.build), self.folder, script, self.folder)]
 
 
-def read_settings(snapshot: Path, file: str, shown_as: str) -> Settings:
+def read_settings(snapshot: Path, file: str, shown_as: str) -> BotToml:
     try:
         table = read_toml(snapshot / file)
         table.allow_only(("name", "main", "command", "build"))
@@ -40,24 +40,24 @@ def read_settings(snapshot: Path, file: str, shown_as: str) -> Settings:
     except BadInput as error:
         raise BrokenBot(str(error).replace(str(snapshot / file), shown_as)) from None
     folder = folder_of(file)
-    return Settings(
+    return BotToml(
         folder, joined(folder, main.replace("\\", "/")) if main else None, command or [], build or []
     )
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     """Those further down than the top. Each is as good as a file that plainly speaks the protocol."""
     for file in tree.named("bot.toml"):
         try:
             settings = read_settings(tree.folder, file, file)
         except BrokenBot as error:
-            yield Lead(file, functools.partial(_refuse, error), EVERY_SIGN, 2, folder_of(file))
+            yield EntryPoint(file, functools.partial(_refuse, error), EVERY_SIGN, 2, folder_of(file))
             continue
         if settings.command:
-            yield Lead(file, functools.partial(settings.recipes, tree), EVERY_SIGN, 2, settings.folder)
+            yield EntryPoint(file, functools.partial(settings.recipes, tree), EVERY_SIGN, 2, settings.folder)
         elif settings.main in tree.all_files:
             # The file's own layout knows how to run it.
-            yield Lead(settings.main, list, EVERY_SIGN, 2, settings.folder)
+            yield EntryPoint(settings.main, list, EVERY_SIGN, 2, settings.folder)
 
 
 def _refuse(error: BrokenBot) -> list[Recipe]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from referee.entries.languages import language_of
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folders_around,
@@ -31,7 +31,7 @@ _EXECUTABLE = re.compile(r"add_executable[ \t]*+\(\s*+([\w.+-]++)([^()]*+)", re.
 _MAX_HEADER_FOLDERS = 100
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     sources = tree.in_language("c", "cpp")
     mains = {file for file in sources if _MAIN.search(tree.text(file))}
     parts = [file for file in sources if file not in mains]
@@ -44,15 +44,15 @@ def leads(tree: Tree) -> Iterator[Lead]:
         project = next(iter(cmake + make), project_of(tree, file))
         signs = tree.signs(file) | shared[project]
         for at in cmake:
-            yield Lead(file, functools.partial(_cmake, tree, file, at), signs, 1, at)
+            yield EntryPoint(file, functools.partial(_cmake, tree, file, at), signs, 1, at)
         for at in make:
-            yield Lead(file, functools.partial(_make, file, at), signs, 1, at)
-        yield Lead(file, functools.partial(_compile, tree, file, project, parts, headers), signs)
+            yield EntryPoint(file, functools.partial(_make, file, at), signs, 1, at)
+        yield EntryPoint(file, functools.partial(_compile, tree, file, project, parts, headers), signs)
     # Make can also build a language that referee does not know.
     for file in unknown_sources(tree)[:1]:
         if folder := tree.nearest(file, *_MAKEFILES):
             makefile = next(joined(folder, name) for name in _MAKEFILES if tree.has(folder, name))
-            yield Lead(makefile, functools.partial(_make, makefile, folder), frozenset(), 1, folder)
+            yield EntryPoint(makefile, functools.partial(_make, makefile, folder), frozenset(), 1, folder)
 
 
 def _cmake(tree: Tree, file: str, project: str) -> list[Recipe]:

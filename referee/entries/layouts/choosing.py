@@ -12,13 +12,13 @@ from referee.cancelling import check_cancelled
 from referee.entries.archive import is_archive
 from referee.entries.languages import language_of
 from referee.entries.layouts import bot_toml, c, csharp, go, java, node, notebook, python, rust, scripts
-from referee.entries.layouts.tree import Lead, Tree, folder_of, is_aside, is_test, stem_of
+from referee.entries.layouts.tree import EntryPoint, Tree, folder_of, is_aside, is_test, stem_of
 from referee.entries.layouts.unknown import nothing_to_run, unknown_sources
 from referee.entries.recipe import Candidate, Choice, Recipe, ambiguity
 from referee.protocol.faults import BrokenBot
 from referee.text import did_you_mean, printable
 
-_LAYOUTS: tuple[Callable[[Tree], Iterable[Lead]], ...] = (
+_LAYOUTS: tuple[Callable[[Tree], Iterable[EntryPoint]], ...] = (
     bot_toml.leads,
     python.leads,
     notebook.leads,
@@ -52,12 +52,12 @@ class _Rank(NamedTuple):
     standing_at_home: tuple[int, ...]
 
 
-def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None, title: str) -> Choice:
+def choose(tree: Tree, settings: bot_toml.BotToml | None, usual: Recipe | None, title: str) -> Choice:
     """`usual` runs the file that its name picks. Raises `BrokenBot` if there is nothing to try."""
     if settings and settings.command:
         return Choice(Candidate("", settings.recipes(tree)))
     # Of a file's leads, a manifest's come first.
-    leads: dict[str, list[Lead]] = collections.defaultdict(list)
+    leads: dict[str, list[EntryPoint]] = collections.defaultdict(list)
     for lead in sorted(
         (lead for layout in _LAYOUTS for lead in layout(tree)), key=lambda lead: -lead.declared
     ):
@@ -99,7 +99,7 @@ def choose(tree: Tree, settings: bot_toml.Settings | None, usual: Recipe | None,
     return Choice(first, likely, rivals, doubt, next((file for file in named if file in best), None))
 
 
-def _rank(lead: Lead, bot_name: str) -> _Rank:
+def _rank(lead: EntryPoint, bot_name: str) -> _Rank:
     check_cancelled()
     place = lead.place or lead.file
     name = _name_rank(stem_of(place), bot_name, stem_of(folder_of(place)))
@@ -144,7 +144,7 @@ def _is_namesake(file: str, bot_name: str) -> bool:
     return not names.isdisjoint({bot_name.lower(), _plain(bot_name)})
 
 
-def _candidate(tree: Tree, file: str, leads: list[Lead]) -> Candidate:
+def _candidate(tree: Tree, file: str, leads: list[EntryPoint]) -> Candidate:
     mended = {
         other: tree.text(other)
         for other in (*tree.named(*_MANIFESTS), *tree.in_language("typescript", "lua", "csharp"))
@@ -168,7 +168,7 @@ def _needs_mending(tree: Tree, file: str) -> bool:
     return b"\r" in head or head[:1] in b"\xef\xfe\xff"
 
 
-def _usual_candidate(tree: Tree, usual: Recipe, leads: dict[str, list[Lead]]) -> Candidate:
+def _usual_candidate(tree: Tree, usual: Recipe, leads: dict[str, list[EntryPoint]]) -> Candidate:
     assert usual.script
     own = leads.get(usual.script, [])
     # A layout picks a compiler's sources with more care, but a manifest's flags could change how a bot plays.

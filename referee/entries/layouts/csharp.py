@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folder_of,
@@ -38,7 +38,7 @@ _PLAIN_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 </PropertyGroup><ItemGroup><Compile Remove="{}"/></ItemGroup></Project>"""
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("csharp") if not is_output(file)]
     mains = {file for file in sources if _starts_a_program(tree.text(file))}
     projects = {folder_of(file): file for file in tree.in_language(None) if file.endswith(".csproj")}
@@ -49,7 +49,7 @@ def leads(tree: Tree) -> Iterator[Lead]:
         # The projects that it refers to lie beside its own.
         reach = "." if manifest and "<ProjectReference" in tree.text(manifest) else project
         recipes = functools.partial(_recipes, tree, file, project, manifest, mains)
-        yield Lead(file, recipes, tree.signs(file) | shared[reach], 1 if manifest else 0, project)
+        yield EntryPoint(file, recipes, tree.signs(file) | shared[reach], 1 if manifest else 0, project)
 
 
 def _starts_a_program(text: str) -> bool:

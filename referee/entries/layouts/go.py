@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from referee.entries.layouts.tree import Lead, Tree, as_word, folder_of, joined, relative, within
+from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, joined, relative, within
 from referee.entries.recipe import BUILT, Recipe
 
 _MAIN_PACKAGE = re.compile(r"^package main\b", re.MULTILINE)
@@ -22,7 +22,7 @@ _ADVICE = {
 }
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("go") if not file.endswith(("_test.go", "_windows.go"))]
     sources = [file for file in sources if not _NOT_BUILT_HERE.search(tree.text(file))]
     mains = collections.defaultdict(list)
@@ -36,7 +36,7 @@ def leads(tree: Tree) -> Iterator[Lead]:
         module = tree.nearest(file, "go.mod")
         project = module or re.sub(r"(^|/)(cmd|src)(/.*)?$", "", folder_of(file)) or "."
         recipes = functools.partial(_recipes, tree, file, project, parts, len(mains[folder_of(file)]) > 1)
-        yield Lead(file, recipes, tree.signs(file) | shared[project], 1 if module else 0, project)
+        yield EntryPoint(file, recipes, tree.signs(file) | shared[project], 1 if module else 0, project)
 
 
 def _recipes(tree: Tree, file: str, project: str, parts: list[str], shares_folder: bool) -> list[Recipe]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folder_of,
@@ -35,7 +35,7 @@ _GRADLE_DEPENDENCY = re.compile(
 )
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("java") if not file.endswith("module-info.java")]
     classes = {file: name for file in sources if (name := _main_class(file, tree.text(file)))}
     shared = tree.signs_by_folder(file for file in sources if file not in classes)
@@ -48,9 +48,9 @@ def leads(tree: Tree) -> Iterator[Lead]:
         recipes = functools.partial(_recipes, tree, file, name, root, project, sources)
         signs, place = tree.signs(file) | shared[project], joined(root, posixpath.basename(file))
         if any(name in named_in(manifest) for manifest in manifests):
-            yield Lead(file, recipes, signs, 2, project, place=place)
+            yield EntryPoint(file, recipes, signs, 2, project, place=place)
         else:
-            yield Lead(file, recipes, signs, 1 if modules else 0, project, place=place)
+            yield EntryPoint(file, recipes, signs, 1 if modules else 0, project, place=place)
 
 
 def _main_class(file: str, text: str) -> str | None:

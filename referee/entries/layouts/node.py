@@ -14,7 +14,7 @@ from referee.entries.languages import language_of
 from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.scripts import project_of, script_recipes
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folder_of,
@@ -51,7 +51,7 @@ class _Start(msgspec.Struct, frozen=True):
     line: str
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     files = [file for file in tree.in_language("javascript", "typescript") if not file.endswith(".d.ts")]
     imports = Imports(tree, files)
     by_stem = collections.defaultdict(list)
@@ -63,14 +63,14 @@ def leads(tree: Tree) -> Iterator[Lead]:
             continue
         else:
             recipes = functools.partial(script_recipes, tree, file)
-        yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
+        yield EntryPoint(file, recipes, imports.signs(file), library=imports.is_library(file))
     for manifest in tree.named("package.json"):
         for start in _starts(tree, folder_of(manifest), by_stem):
             recipes = functools.partial(_declared, tree, start)
             # `npm init` fills in "main" with any file at hand, so only a start script is believed outright.
             library = not start.line and imports.is_library(start.source)
             signs = imports.signs(start.source)
-            yield Lead(start.source, recipes, signs, 2 if start.line else 1, start.project, library)
+            yield EntryPoint(start.source, recipes, signs, 2 if start.line else 1, start.project, library)
 
 
 def _package(tree: Tree, project: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import msgspec
 from referee.cancelling import check_cancelled
 from referee.entries.languages import as_unix_text
 from referee.entries.layouts.scripts import project_of
-from referee.entries.layouts.tree import Lead, Tree, as_word, folder_of, joined, signs_in, stem_of
+from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, joined, signs_in, stem_of
 from referee.entries.recipe import Recipe
 from referee.protocol.faults import BrokenBot
 from referee.runtime.toolchains import OWN_PYTHON
@@ -30,7 +30,7 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     beside = tree.signs_by_folder(tree.in_language("python") if tree.in_language("notebook") else ())
     for file in tree.in_language("notebook"):
         check_cancelled()
@@ -40,7 +40,9 @@ def leads(tree: Tree) -> Iterator[Lead]:
             scripts = {}
         signs = signs_in("\n".join(scripts.values()))
         # What lies beside it may know the protocol, but the notebook itself must read its input.
-        yield Lead(file, functools.partial(_recipes, tree, file), signs | (beside[folder_of(file)] - {0}))
+        yield EntryPoint(
+            file, functools.partial(_recipes, tree, file), signs | (beside[folder_of(file)] - {0})
+        )
 
 
 def _recipes(tree: Tree, file: str) -> list[Recipe]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.scripts import project_of, working_folders
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folder_of,
@@ -32,12 +32,12 @@ _MAX_CONSOLE_SCRIPTS = 50
 _ROOTS = (".", "src", "lib", "python")
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     files = tree.in_language("python")
     imports = Imports(tree, files)
     for file in files:
         recipes = functools.partial(_recipes, tree, file)
-        yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
+        yield EntryPoint(file, recipes, imports.signs(file), library=imports.is_library(file))
     own = set(files)
     for manifest in tree.named("pyproject.toml", "setup.py", "setup.cfg"):
         project = folder_of(manifest)
@@ -48,7 +48,7 @@ def leads(tree: Tree) -> Iterator[Lead]:
                     recipes = functools.partial(_call, file, project, root, module, function)
                     # Its name is the better sign of what it is for.
                     place = joined(project, f"{name}.py")
-                    yield Lead(file, recipes, imports.signs(file), 1, project, place=place)
+                    yield EntryPoint(file, recipes, imports.signs(file), 1, project, place=place)
 
 
 def _call(file: str, project: str, root: str, module: str, function: str) -> list[Recipe]:

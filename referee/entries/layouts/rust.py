@@ -8,7 +8,7 @@ from typing import Any
 
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
-    Lead,
+    EntryPoint,
     Tree,
     as_word,
     folder_of,
@@ -32,7 +32,7 @@ _ADVICE = {
 }
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     sources = tree.in_language("rust")
     mains = {file for file in sources if _MAIN.search(tree.text(file))}
     shared = tree.signs_by_folder(file for file in sources if file not in mains)
@@ -41,15 +41,17 @@ def leads(tree: Tree) -> Iterator[Lead]:
         crates = [at for at in folders_around(file) if tree.has(at, "Cargo.toml")]
         if not crates:
             project = project_of(tree, file)
-            yield Lead(file, functools.partial(_rustc, file, project), tree.signs(file) | shared[project])
+            yield EntryPoint(
+                file, functools.partial(_rustc, file, project), tree.signs(file) | shared[project]
+            )
             continue
         manifest, signs = manifest_in(crates[0]), tree.signs(file) | shared[crates[-1]]
         if (binary := _binary(manifest, relative(file, crates[0]))) and binary.isprintable():
             is_default = _table(manifest, "package").get("default-run") == binary
             recipes = functools.partial(_cargo, tree, file, binary, crates[0], crates[-1])
-            yield Lead(file, recipes, signs, 2 if is_default else 1, crates[0])
+            yield EntryPoint(file, recipes, signs, 2 if is_default else 1, crates[0])
         if relative(file, crates[0]) != "build.rs":
-            yield Lead(file, functools.partial(_rustc, file, crates[0]), signs)
+            yield EntryPoint(file, functools.partial(_rustc, file, crates[0]), signs)
 
 
 def _manifest(tree: Tree, crate: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from referee.cancelling import check_cancelled
 from referee.entries.languages import interpreter, is_native, shebang
 from referee.entries.layouts.imports import Imports
-from referee.entries.layouts.tree import Lead, Tree, as_word, folder_of, folders_around
+from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, folders_around
 from referee.entries.recipe import Recipe
 
 _MANIFESTS = (
@@ -24,7 +24,7 @@ _SOURCE_FOLDERS = ("src", "source", "bin", "lib")
 _OBJECTS = (".o", ".so", ".dylib", ".node", ".class")
 
 
-def leads(tree: Tree) -> Iterator[Lead]:
+def leads(tree: Tree) -> Iterator[EntryPoint]:
     files = tree.in_language("lua", "ruby", "perl", "shell")
     programs = [
         file for file in tree.in_language("jar") if not {"lib", "libs", "wrapper"} & {*file.split("/")}
@@ -38,9 +38,9 @@ def leads(tree: Tree) -> Iterator[Lead]:
     imports = Imports(tree, [*files, *(file for file in tree.files if file.endswith(".pm"))])
     for file in files:
         recipes = functools.partial(script_recipes, tree, file)
-        yield Lead(file, recipes, imports.signs(file), library=imports.is_library(file))
+        yield EntryPoint(file, recipes, imports.signs(file), library=imports.is_library(file))
     for file in programs:
-        yield Lead(file, functools.partial(script_recipes, tree, file), frozenset())
+        yield EntryPoint(file, functools.partial(script_recipes, tree, file), frozenset())
 
 
 def script_recipes(tree: Tree, file: str) -> list[Recipe]:

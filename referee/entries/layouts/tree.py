@@ -41,7 +41,7 @@ Signs = frozenset[int]
 EVERY_SIGN = frozenset(range(len(_SIGNS)))
 
 
-class Lead(msgspec.Struct, frozen=True):
+class EntryPoint(msgspec.Struct, frozen=True):
     """A file at which a bot might start."""
 
     file: str

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from referee.entries.packages.shelf import Plan, Shelf, size_of
+from referee.entries.packages.cache import PackageCache, Plan, size_of
 from referee.entries.packages.terms import Need
 from referee.protocol.limits import MIB
 from referee.runtime.program import Launch
@@ -27,7 +27,7 @@ class TooLarge(Unavailable):
         super().__init__(f"with it, the bot's packages would pass the limit of {SET_BYTES // MIB:,} MiB")
 
 
-class Hopeless(Unavailable):
+class FatalFetchError(Unavailable):
     """Asking for other packages would fail in the same way."""
 
 
@@ -38,9 +38,11 @@ NO_ACCESS = "the package registry refuses the host's machine access to it"
 class Fetcher(abc.ABC):
     """Fetches for one bot. The installer is the host's own, and is shown nothing but names and versions."""
 
-    def __init__(self, shelf: Shelf, scratch: Path, supervisor: Supervisor, preferred: list[str]) -> None:
+    def __init__(
+        self, cache: PackageCache, scratch: Path, supervisor: Supervisor, preferred: list[str]
+    ) -> None:
         """`preferred` has the pins to use wherever they fit, the best first."""
-        self.shelf = shelf
+        self.cache = cache
         self.scratch = scratch
         self.preferred = preferred
         self._supervisor = supervisor
@@ -58,14 +60,14 @@ class Fetcher(abc.ABC):
     def check_size(self, plan: Plan) -> None:
         for _, package in plan.places:
             if package not in self._sizes:
-                self._sizes[package] = size_of(self.shelf.folder / package)
+                self._sizes[package] = size_of(self.cache.folder / package)
         if sum(self._sizes[package] for _, package in plan.places) > SET_BYTES:
             raise TooLarge
 
     def run(self, argv: list[str], env: dict[str, str], writes_in: Path) -> tuple[int, str, str]:
         """The exit code, stdout and stderr."""
         if time.monotonic() > self._deadline:
-            raise Hopeless(f"fetching the bot's packages took over {SET_SECONDS} s")
+            raise FatalFetchError(f"fetching the bot's packages took over {SET_SECONDS} s")
         next_look = time.monotonic() + 0.5
 
         def watch(child: Child) -> None:

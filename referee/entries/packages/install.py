@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 from packaging.utils import canonicalize_name
 
-from referee.entries.packages.fetcher import SET_BYTES, Fetcher, Hopeless, TooLarge, Unavailable
+from referee.entries.packages.cache import PackageCache, Plan
+from referee.entries.packages.fetcher import SET_BYTES, FatalFetchError, Fetcher, TooLarge, Unavailable
 from referee.entries.packages.interpreter import describe_python
 from referee.entries.packages.manifests import node_needs, python_needs
-from referee.entries.packages.shelf import Plan, Shelf
 from referee.entries.packages.terms import Declared, Installed, Need, pinned_name
 from referee.entries.snapshot import Snapshot
 from referee.runtime.supervisor import Supervisor
@@ -43,10 +43,10 @@ class Installer(msgspec.Struct):
     def for_python(self, program: str, folders: list[Path], script: Path | None) -> Installed:
         python = describe_python(program)
 
-        def fetcher(shelf: Shelf, scratch: Path, preferred: list[str]) -> Fetcher:
+        def fetcher(cache: PackageCache, scratch: Path, preferred: list[str]) -> Fetcher:
             from referee.entries.packages.pypi import PyPI
 
-            return PyPI(python, shelf, scratch, self.supervisor, preferred)
+            return PyPI(python, cache, scratch, self.supervisor, preferred)
 
         declared = python_needs(Path(self.snapshot.folder), folders, script, python.markers)
         pins = [pin for pin in self.snapshot.packages.pins or [] if "==" in pin]
@@ -56,10 +56,10 @@ class Installer(msgspec.Struct):
         return msgspec.structs.replace(got, env={"PYTHONPATH": folder} if folder else {}, missing=missing)
 
     def for_node(self, project: Path) -> Installed:
-        def fetcher(shelf: Shelf, scratch: Path, preferred: list[str]) -> Fetcher:
+        def fetcher(cache: PackageCache, scratch: Path, preferred: list[str]) -> Fetcher:
             from referee.entries.packages.npm import Npm
 
-            return Npm(shelf, scratch, self.supervisor, preferred)
+            return Npm(cache, scratch, self.supervisor, preferred)
 
         declared = node_needs(Path(self.snapshot.folder), project, bool(self.snapshot.recipe.build))
         pins = [pin for pin in self.snapshot.packages.pins or [] if "==" not in pin]
@@ -72,7 +72,7 @@ class Installer(msgspec.Struct):
         kind: str,
         declared: Declared,
         pins: list[str],
-        fetcher: Callable[[Shelf, Path, list[str]], Fetcher],
+        fetcher: Callable[[PackageCache, Path, list[str]], Fetcher],
     ) -> tuple[Installed, str | None]:
         allowed = self.snapshot.packages.allowed
         names = None if allowed is None else set(map(canonicalize_name, allowed))
@@ -82,26 +82,26 @@ class Installer(msgspec.Struct):
         }
         if not needs:
             return Installed(missing=declared.refused | barred), None
-        shelf = Shelf(Path(self.snapshot.folder).parent)
+        cache = PackageCache(Path(self.snapshot.folder).parent)
         key = (kind, SET_BYTES, needs, declared.locked)
-        with shelf.locked(key):
-            file = shelf.place("outcome", key)
-            outcome = _load(file, shelf)
+        with cache.locked(key):
+            file = cache.place("outcome", key)
+            outcome = _load(file, cache)
             # Another bot with the same list, or this one when it was first run, may have other versions.
             if pins and (outcome is None or _superseded(outcome.pins, pins)):
-                file = shelf.place("outcome", key, sorted(pins))
-                outcome = _load(file, shelf)
+                file = cache.place("outcome", key, sorted(pins))
+                outcome = _load(file, cache)
             is_final = outcome and outcome.missing.keys() <= set(outcome.too_large)
             if not outcome or not (is_final or outcome.fetched_for == self.snapshot.folder):
                 preferred = [*pins, *(outcome.pins if outcome else []), *declared.locked]
-                with shelf.scratch() as scratch:
-                    new_fetcher = functools.partial(fetcher, shelf, scratch, preferred)
+                with cache.scratch() as scratch:
+                    new_fetcher = functools.partial(fetcher, cache, scratch, preferred)
                     outcome = self._fetch(new_fetcher, needs, pins, outcome or _Outcome())
-                    for place in {file, shelf.place("outcome", key, sorted(outcome.pins))}:
+                    for place in {file, cache.place("outcome", key, sorted(outcome.pins))}:
                         (scratch / "outcome").write_bytes(msgspec.json.encode(outcome))
                         (scratch / "outcome").replace(place)
-                shelf.prune()
-        folder = str(shelf.folder / outcome.folder) if outcome.folder else None
+                cache.prune()
+        folder = str(cache.folder / outcome.folder) if outcome.folder else None
         missing = outcome.missing | declared.refused | barred
         return Installed(outcome.pins, mounts={folder: folder} if folder else {}, missing=missing), folder
 
@@ -128,7 +128,7 @@ class Installer(msgspec.Struct):
                 try:
                     plan = _plan_as_pinned(fetcher, got + lot, pins)
                     got += lot
-                except Hopeless:
+                except FatalFetchError:
                     raise
                 except Unavailable as failure:
                     if len(lot) > 1:
@@ -136,12 +136,12 @@ class Installer(msgspec.Struct):
                         continue
                     outcome.missing[lot[0].name] = str(failure)
                     outcome.too_large += [lot[0].name] * isinstance(failure, TooLarge)
-        except Hopeless as failure:
+        except FatalFetchError as failure:
             outcome.missing = {need.name: str(failure) for need in needs if need not in got} | outcome.missing
         if earlier.folder and not outcome.missing.keys() < earlier.missing.keys():
             return msgspec.structs.replace(earlier, fetched_for=outcome.fetched_for)
         if plan.places:
-            outcome.pins, outcome.folder = plan.pins, fetcher.shelf.assemble(plan).name
+            outcome.pins, outcome.folder = plan.pins, fetcher.cache.assemble(plan).name
             seconds = time.monotonic() - started
             self.note(
                 f"Installed {counted(len(plan.pins), 'package')} for {self.snapshot.name} in {seconds:.1f} s."
@@ -149,10 +149,10 @@ class Installer(msgspec.Struct):
         return outcome
 
 
-def _load(file: Path, shelf: Shelf) -> _Outcome | None:
+def _load(file: Path, cache: PackageCache) -> _Outcome | None:
     with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
         outcome = msgspec.json.decode(file.read_bytes(), type=_Outcome)
-        os.utime(shelf.folder / outcome.folder)
+        os.utime(cache.folder / outcome.folder)
         return outcome
     return None
 

@@ -18,9 +18,16 @@ import nodesemver
 
 from referee.cancelling import check_cancelled
 from referee.entries.archive import unpack
-from referee.entries.packages.fetcher import NO_ACCESS, SET_BYTES, UNREACHABLE, Fetcher, Hopeless, Unavailable
+from referee.entries.packages.cache import PackageCache, Plan
+from referee.entries.packages.fetcher import (
+    NO_ACCESS,
+    SET_BYTES,
+    UNREACHABLE,
+    FatalFetchError,
+    Fetcher,
+    Unavailable,
+)
 from referee.entries.packages.manifests import MAX_MANIFEST_BYTES, npm_dependencies
-from referee.entries.packages.shelf import Plan, Shelf
 from referee.entries.packages.terms import Need, pinned_name
 from referee.protocol.faults import BrokenBot
 from referee.runtime.supervisor import Supervisor
@@ -60,8 +67,10 @@ class _Package(NamedTuple):
 
 
 class Npm(Fetcher):
-    def __init__(self, shelf: Shelf, scratch: Path, supervisor: Supervisor, preferred: list[str]) -> None:
-        super().__init__(shelf, scratch, supervisor, preferred)
+    def __init__(
+        self, cache: PackageCache, scratch: Path, supervisor: Supervisor, preferred: list[str]
+    ) -> None:
+        super().__init__(cache, scratch, supervisor, preferred)
         # By what npm was asked for.
         self._answers: dict[str, _Package | Unavailable] = {}
         self._preferred: dict[str, list[str]] = {}
@@ -83,7 +92,7 @@ class Npm(Fetcher):
                     package = self._package(need)
                     waiting += [(place, further) for further in _dependencies(package)]
                 except Unavailable as failure:
-                    if need.optional and not isinstance(failure, Hopeless):
+                    if need.optional and not isinstance(failure, FatalFetchError):
                         continue
                     raise
                 placed[place] = package
@@ -120,7 +129,7 @@ class Npm(Fetcher):
             spec = self._spec(need)
             if spec in self._answers or (need.optional and _MACHINE_WORDS & set(re.split("[/-]", need.name))):
                 continue
-            if (folder := self.shelf.place("npm", spec)).is_dir():
+            if (folder := self.cache.place("npm", spec)).is_dir():
                 self._answers[spec] = _read_package(need.name, spec.rpartition("@")[2], folder)
             else:
                 batch.setdefault(need.name.lower().lstrip("@").replace("/", "-"), spec)
@@ -129,10 +138,10 @@ class Npm(Fetcher):
             self._fetch_batch(specs[start : start + _BATCH])
 
     def _fetch_batch(self, specs: list[str]) -> None:
-        with self.shelf.scratch() as scratch:
+        with self.cache.scratch() as scratch:
             try:
                 tarballs = self._pack(specs, scratch)
-            except Hopeless:
+            except FatalFetchError:
                 raise
             except Unavailable as failure:
                 if len(specs) == 1:
@@ -153,7 +162,7 @@ class Npm(Fetcher):
         try:
             npm = find_tool("npm")
         except BrokenBot as absent:
-            raise Hopeless(f"on the host's machine, {str(absent).rstrip('.')}") from None
+            raise FatalFetchError(f"on the host's machine, {str(absent).rstrip('.')}") from None
         flags = ["--json", "--ignore-scripts", "--no-dry-run", "--no-update-notifier", "--loglevel=error"]
         flags += [f"--cache={self.scratch}", f"--pack-destination={scratch}"]
         # Left alone, npm waits for over a minute before it admits to being offline.
@@ -167,23 +176,23 @@ class Npm(Fetcher):
         # Which stream has the error depends on npm's version.
         error = "".join(re.findall(r'"code": "(\w+)"', said + log)[:1])
         if error == "ENOSPC":
-            raise Hopeless("the disk that holds referee's cache is full")
+            raise FatalFetchError("the disk that holds referee's cache is full")
         if _OFFLINE.search(error):
-            raise Hopeless(UNREACHABLE)
+            raise FatalFetchError(UNREACHABLE)
         reason = _REASONS.get(error, "npm could not fetch {0}. The host can see why with: npm pack {0}")
         raise Unavailable(reason.format(pinned_name(specs[0])))
 
     def _shelve(self, name: str, version: str, scratch: Path) -> _Package:
         if not re.fullmatch(r"[\w.+-]+", version, re.ASCII):
             raise ValueError(version)
-        place = self.shelf.place("npm", f"{name}@{version}")
+        place = self.cache.place("npm", f"{name}@{version}")
         if not place.is_dir():
             tarball = scratch / f"{name.lstrip('@').replace('/', '-')}-{version}.tgz"
             unpack(tarball, scratch / place.name, SET_BYTES, _MAX_FILES)
             (top,) = (scratch / place.name).iterdir()
             if top.is_symlink() or not top.is_dir():
                 raise ValueError(top)
-            self.shelf.keep(top, place)
+            self.cache.keep(top, place)
         return _read_package(name, version, place)
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import platformdirs
 import uv
 
-from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, Fetcher, Hopeless, Unavailable
+from referee.entries.packages.cache import PackageCache, Plan
+from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, FatalFetchError, Fetcher, Unavailable
 from referee.entries.packages.interpreter import Interpreter, fits
-from referee.entries.packages.shelf import Plan, Shelf
 from referee.entries.packages.terms import Need, pinned_name
 from referee.runtime.supervisor import Supervisor
 from referee.text import printable, shorten
@@ -47,9 +47,14 @@ _OFFLINE = re.compile(r"error sending request|Request failed after|server error|
 
 class PyPI(Fetcher):
     def __init__(
-        self, python: Interpreter, shelf: Shelf, scratch: Path, supervisor: Supervisor, preferred: list[str]
+        self,
+        python: Interpreter,
+        cache: PackageCache,
+        scratch: Path,
+        supervisor: Supervisor,
+        preferred: list[str],
     ) -> None:
-        super().__init__(shelf, scratch, supervisor, preferred)
+        super().__init__(cache, scratch, supervisor, preferred)
         self._python = python
         self._failures: dict[str, Unavailable] = {}
         self._env, self._flags = _settings_from_pip()
@@ -70,8 +75,8 @@ class PyPI(Fetcher):
         return fits(pin.partition("==")[2], need)
 
     def _fetch(self, pin: str) -> Path:
-        place = self.shelf.place("wheel", self._python.kind, pin)
-        with self.shelf.locked(place.name):
+        place = self.cache.place("wheel", self._python.kind, pin)
+        with self.cache.locked(place.name):
             if not place.is_dir() and pin not in self._failures:
                 try:
                     self._install(pin, place)
@@ -82,7 +87,7 @@ class PyPI(Fetcher):
         return place
 
     def _install(self, pin: str, place: Path) -> None:
-        with self.shelf.scratch() as scratch:
+        with self.cache.scratch() as scratch:
             target = scratch / "package"
             # Bots cannot write bytecode, and without it each start would compile the packages again.
             flags = ("--no-deps", "--compile-bytecode", "--link-mode", "hardlink")
@@ -91,7 +96,7 @@ class PyPI(Fetcher):
             for path in target.iterdir():
                 if path.name.removesuffix(".py") in sys.stdlib_module_names:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
-            self.shelf.keep(target, place)
+            self.cache.keep(target, place)
 
     def _uv(self, scratch: Path, command: str, *words: str) -> None:
         flags = [
@@ -112,9 +117,9 @@ class PyPI(Fetcher):
 def _failure(said: str) -> Unavailable:
     text = " ".join(re.sub(r"[×╰├│─▶]", " ", said).split())
     if "No space left" in text:
-        return Hopeless("the disk that holds referee's cache is full")
+        return FatalFetchError("the disk that holds referee's cache is full")
     if _OFFLINE.search(text):
-        return Hopeless(UNREACHABLE)
+        return FatalFetchError(UNREACHABLE)
     for pattern, reason in _REASONS.items():
         if match := re.search(pattern, text):
             return Unavailable(reason.format(*(shorten(printable(name), 100) for name in match.groups())))
@@ -144,7 +149,7 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
     try:
         parser.read([] if chosen == os.devnull else [*files, chosen])
     except (configparser.Error, UnicodeError):
-        raise Hopeless("the host's pip.conf cannot be read. Try: pip config list") from None
+        raise FatalFetchError("the host's pip.conf cannot be read. Try: pip config list") from None
     given = [item for part in ("global", "install") if part in parser for item in parser.items(part)]
     given += [(key[4:].lower(), value) for key, value in os.environ.items() if key.startswith("PIP_")]
     settings = {key.replace("_", "-"): value for key, value in given if value}

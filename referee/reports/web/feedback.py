@@ -12,7 +12,7 @@ from referee.analysis.costs import Cost, cards_picked_up, compare_costs
 from referee.analysis.standings import Row, Standings, style_of
 from referee.cancelling import check_cancelled
 from referee.protocol.faults import Explanation
-from referee.reports.entries import Entrant, entrants, moment
+from referee.reports.entries import EntryRow, entrants, moment
 from referee.reports.tables import forfeits_of
 from referee.reports.web import charts
 from referee.reports.web.names import Names
@@ -38,7 +38,7 @@ STUDIED_TURNS = 30_000
 _UNFIT = re.compile(r'[<>:"/\\|?*]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 
 
-class Forfeit(msgspec.Struct):
+class ExplainedForfeit(msgspec.Struct):
     game: int
     why: Explanation
     log: str
@@ -84,7 +84,7 @@ def folder_names(names: list[str]) -> list[str]:
 
 def _entrant_files(
     standings: Standings,
-    entrant: Entrant,
+    entrant: EntryRow,
     names: Names,
     templates: jinja2.Environment,
     requested: Sequence[StoredGame],
@@ -139,14 +139,14 @@ def _entrant_files(
     }
 
 
-def _forfeits(standings: Standings, row: Row, replays: dict[int, PackedReplay]) -> Iterator[Forfeit]:
+def _forfeits(standings: Standings, row: Row, replays: dict[int, PackedReplay]) -> Iterator[ExplainedForfeit]:
     """The first few of each kind. Their games are added to `replays`."""
     for reason in (reason for reason, count in row.forfeits.items() if count):
         for number, why in itertools.islice(forfeits_of(standings, row, reason), FORFEITS_OF_A_KIND):
             game = stored_game(standings.results, number)
             replays[number] = pack_replay(game, game.replay())
             log = standings.results.logs(number).get(game.bots.index(row.bot), "")
-            yield Forfeit(number, why, log, forfeit_address(replays[number], row.bot))
+            yield ExplainedForfeit(number, why, log, forfeit_address(replays[number], row.bot))
 
 
 def _study(standings: Standings, row: Row) -> Study:

@@ -5,13 +5,13 @@ import copy
 import msgspec
 
 from referee.analysis.standings import Standings, titled
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot
 from referee.text import printable
 
 
 class Names:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: StoredResults) -> None:
         entries = results.register.entries
         self._shown = {
             printable(entry.name): printable((entry.public_name or "").strip() or entry.name)

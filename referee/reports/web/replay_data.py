@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from referee.protocol.replay import Replay, Step
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot, StoredGame
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
 
@@ -77,7 +77,7 @@ def forfeit_address(replay: PackedReplay | None, bot: Bot) -> str | None:
     return f"replay.html?game={replay.game.number}#turn={replay.forfeit_turns[seat]}&step=forfeit-{seat}"
 
 
-def replay_script(results: Results, replay: PackedReplay, disclosure: Disclosure) -> bytes:
+def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disclosure) -> bytes:
     game, owner = replay.game, disclosure.owner
     explanations = results.explanations(game.number)
     logs = results.logs(game.number) if disclosure.logs or owner else {}

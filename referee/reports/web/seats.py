@@ -5,7 +5,7 @@ import numpy as np
 
 from referee.analysis.outcomes import Ints, Summary
 from referee.results.codecs import Damaged
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.rules.seating import order_cycle, seating
 
 
@@ -23,7 +23,7 @@ class SeatResult(msgspec.Struct):
         return self.place_sum / self.games if self.games else None
 
 
-def results_by_seat(results: Results, summary: Summary) -> list[list[SeatResult]]:
+def results_by_seat(results: StoredResults, summary: Summary) -> list[list[SeatResult]]:
     """By bot, as numbered in `Outcomes`, then by seats after the opener."""
     outcomes, size = summary.outcomes, results.setup.table_size
     orders = len(order_cycle(size))
@@ -38,7 +38,7 @@ def results_by_seat(results: Results, summary: Summary) -> list[list[SeatResult]
     return [list(map(SeatResult, *columns)) for columns in zip(games, wins, places, strict=True)]
 
 
-def _openers(results: Results, numbers: Ints) -> Ints:
+def _openers(results: StoredResults, numbers: Ints) -> Ints:
     """The opening seat of each of these games."""
     if not len(numbers):
         return numbers

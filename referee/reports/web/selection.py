@@ -15,7 +15,7 @@ from referee.reports.tables import first_forfeits
 from referee.reports.web.highlights import TITLES, Moment, best_moments
 from referee.reports.web.replay_data import PackedReplay, pack_replay
 from referee.results.codecs import Damaged
-from referee.results.reader import Results
+from referee.results.reader import StoredResults
 from referee.results.rows import Bot, StoredGame
 
 
@@ -128,7 +128,7 @@ def _add_forfeits(standings: Standings, selection: Selection, bytes_left: int) -
                 bytes_left -= selection.replays[number].size
 
 
-def stored_game(results: Results, number: int) -> StoredGame:
+def stored_game(results: StoredResults, number: int) -> StoredGame:
     """One that the results say they have."""
     try:
         return results.game(number)

@@ -1,0 +1,1 @@
+"""This package reads the config file, and checks settings wherever they come from."""

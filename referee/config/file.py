@@ -1,0 +1,218 @@
+"""A tournament's config file, read and checked."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from referee.bounds import bounds
+from referee.config.model import Config
+from referee.config.schedule import SCHEDULES, Schedule
+from referee.config.server import ServerSettings, read_server_terms
+from referee.config.submissions import find_submissions
+from referee.entries.source import Source, checked_name, from_command, from_path, from_sample
+from referee.errors import BadInput
+from referee.protocol.limits import SANDBOX_MODES, Limits
+from referee.results.location import default_results
+from referee.results.rows import MAX_DEALS, FinalTerms
+from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
+from referee.text import name_key, printable
+from referee.toml_file import Section, read_toml
+
+_LARGEST_GROUP = 20
+_TOP_KEYS = (
+    "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
+    "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
+    "apart", "deadline", "server", "rules", "limits", "bots",
+)  # fmt: skip
+_RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
+_BOT_KINDS = ("path", "command", "sample")
+_BOT_KEYS = ("name", *_BOT_KINDS, "files")
+_HOMES = (
+    dict.fromkeys(_BOT_KEYS, "below a [[bots]] line")
+    | dict.fromkeys(FinalTerms.__struct_fields__, "below a [final] line")
+    | dict.fromkeys(ServerSettings.__struct_fields__, "below a [server] line")
+    | dict.fromkeys(_TOP_KEYS, "to the top of the file, above the first [section] or [[bots]] line")
+    | dict.fromkeys(_RULE_KEYS, "below a [rules] line")
+    | dict.fromkeys(Limits.__struct_fields__, "below a [limits] line")
+    | {"build": "to a bot.toml in the bot's folder"}
+)
+
+
+def load_config(file: Path, results: Path | None = None, submissions_may_be_missing: bool = False) -> Config:
+    top = read_toml(file)
+    config = _settings(top, results)
+    if not config.submissions and not top.sections("bots"):
+        top.fail(None, 'no bots are listed. Add [[bots]] entries, or a folder of them: submissions = "bots"')
+    folder = config.submissions
+    excused = submissions_may_be_missing or config.frozen
+    if folder and not os.path.isdir(folder) and (os.path.lexists(folder) or not excused):
+        top.fail("submissions", f"there is no folder {folder}. Create it, or correct the path.")
+    _enter_bots(top, config)
+    return config
+
+
+def load_settings(file: Path) -> Config:
+    """All but the bots, which an entrant who was sent the file does not have."""
+    return _settings(read_toml(file), None)
+
+
+def _settings(top: Section, results: Path | None) -> Config:
+    file = top.file
+    top.allow_only(_TOP_KEYS, _HOMES)
+    config = Config(
+        name=top.text("name") or printable(file.stem),
+        results=results or default_results(file),
+        sources=[],
+        file=file,
+        seed=_seed(top),
+        table_size=top.whole("table_size", MIN_SEATS, MAX_SEATS),
+        deals=top.whole("deals", 1, MAX_DEALS) or 24,
+        schedule=_schedule(top),
+        sandbox=top.choice("sandbox", SANDBOX_MODES) or "auto",
+        show_names=top.flag("show_names") or False,
+        packages=_packages(top),
+        roster=file.parent / roster if (roster := top.text("roster")) else None,
+        anchor=top.text("anchor"),
+        frozen=top.flag("frozen") or False,
+        disqualified=top.texts("disqualified") or [],
+        apart=_apart(top),
+        final=_final(top.section("final")) if "final" in top.values else None,
+        deadline=top.moment("deadline"),
+        server=read_server_terms(top.section("server"), _HOMES),
+        rules=_rules(top.section("rules")),
+        limits=_limits(top.section("limits")),
+    )
+    if folder := top.text("submissions"):
+        config.submissions = file.parent / folder
+    for key, schedules in (("meetings", ("balanced", "gauntlet")), ("challenger", ("gauntlet",))):
+        if key in top.values and config.schedule.kind not in schedules:
+            config.notes.append(
+                f"{top.where(key)}: '{key}' has no effect on a {config.schedule.kind} schedule."
+            )
+    return config
+
+
+def _seed(top: Section) -> str | None:
+    seed = top.values.get("seed")
+    if type(seed) is int and abs(seed) >= 10**100:
+        top.fail("seed", "'seed' has over 100 digits. Put it in quotes.")
+    return str(seed) if type(seed) in (int, float) else top.text("seed")
+
+
+def _schedule(top: Section) -> Schedule:
+    kind = top.choice("schedule", SCHEDULES) or "round-robin"
+    meetings, challenger = top.whole("meetings", 1, 1000) or 6, top.text("challenger")
+    if kind != "gauntlet":
+        return Schedule(kind) if kind == "round-robin" else Schedule(kind, meetings)
+    if challenger is None:
+        top.fail("schedule", 'a gauntlet needs a challenger. Add a line: challenger = "its name"')
+    try:
+        return Schedule(kind, meetings, checked_name(challenger))
+    except BadInput as error:
+        top.fail("challenger", str(error))
+
+
+def _rules(section: Section) -> Rules:
+    section.allow_only(_RULE_KEYS, _HOMES)
+    given = {
+        "max_turns": section.whole("max_turns", *bounds(Rules, "max_turns")),
+        "play_on": section.flag("play_on"),
+        "decks": section.whole("decks", *bounds(Rules, "decks")),
+        "honest_count": section.flag("honest_count"),
+        "notice": section.number("notice", *bounds(Rules, "notice")),
+    }
+    return msgspec.convert({key: value for key, value in given.items() if value is not None}, Rules)
+
+
+def _limits(section: Section) -> Limits:
+    section.allow_only(Limits.__struct_fields__, _HOMES)
+    return msgspec.convert({key: section.whole(key, *bounds(Limits, key)) for key in section.values}, Limits)
+
+
+def _apart(top: Section) -> list[list[str]]:
+    try:
+        groups = msgspec.convert(top.values.get("apart", []), list[list[str]])
+    except msgspec.ValidationError:
+        groups = [[]]
+    if not all(2 <= len(set(map(name_key, group))) == len(group) <= _LARGEST_GROUP for group in groups):
+        example = 'apart = [["ana", "bo"]]'
+        top.fail(
+            "apart",
+            f"'apart' must be a list of lists of 2 to {_LARGEST_GROUP} different names, such as {example}.",
+        )
+    return groups
+
+
+def _final(section: Section) -> FinalTerms:
+    section.allow_only(FinalTerms.__struct_fields__, _HOMES)
+    given = {key: section.whole(key, *bounds(FinalTerms, key)) for key in section.values}
+    terms = msgspec.convert(given, FinalTerms)
+    if "prizes" in given and terms.prizes > terms.top:
+        section.fail(
+            "prizes", f"there are more prizes than the {terms.top} finalists. Raise 'top', or give fewer."
+        )
+    return terms
+
+
+def _packages(top: Section) -> list[str] | None:
+    value = top.values.get("packages", "none")
+    if isinstance(value, list):
+        return top.texts("packages")
+    if value not in ("none", "any"):
+        top.fail("packages", """'packages' must be "none", "any", or a list of names, such as ["numpy"].""")
+    return None if value == "any" else []
+
+
+def _enter_bots(top: Section, config: Config) -> None:
+    first_places: dict[str, str] = {}
+    for entry in top.sections("bots"):
+        source = _source(entry, config)
+        if (key := name_key(source.name)) in first_places:
+            raise BadInput(
+                f"{entry.where()}: two bots are called '{source.name}' (case does not count); the other is "
+                f'at {first_places[key]}. Give one a line name = "something else".'
+            )
+        first_places[key] = entry.where()
+        config.sources.append(source)
+    _enter_submissions(config)
+
+
+def with_current_submissions(config: Config) -> Config:
+    """The same config, with what its submissions folder holds now."""
+    hosts = [source for source in config.sources if not source.submitted]
+    config = msgspec.structs.replace(config, sources=hosts, notes=[], refused={})
+    _enter_submissions(config)
+    return config
+
+
+def _enter_submissions(config: Config) -> None:
+    if config.submissions and config.submissions.is_dir():
+        taken = {name_key(source.name) for source in config.sources}
+        found = find_submissions(config.submissions, config.host_paths()).without_clashes(taken)
+        config.sources += found.sources
+        config.notes += found.notes
+        config.refused = found.refused
+
+
+def _source(entry: Section, config: Config) -> Source:
+    entry.allow_only(_BOT_KEYS, _HOMES)
+    kinds = [kind for kind in _BOT_KINDS if kind in entry.values]
+    if len(kinds) != 1:
+        found = f"has {' and '.join(kinds)}" if kinds else "has none"
+        entry.fail(
+            kinds[-1] if kinds else None,
+            f"a bot needs exactly one of path, command and sample; this one {found}. "
+            "Start each bot with its own [[bots]] line.",
+        )
+    name, path, sample = entry.text("name"), entry.text("path"), entry.text("sample")
+    command, files = entry.command("command"), entry.texts("files")
+    if files is not None and command is None:
+        entry.fail("files", "'files' goes only with 'command'. For several files, make 'path' their folder.")
+    base = entry.file.parent
+    try:
+        if command:
+            return from_command(command, base, name, files, config.host_paths())
+        return from_path(base / path, name) if path else from_sample(sample or "", name)
+    except BadInput as error:
+        entry.fail(kinds[0], str(error))

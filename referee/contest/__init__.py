@@ -1,1 +1,0 @@
-"""The use cases. They take values, return values and report progress; they print nothing."""

@@ -1,0 +1,135 @@
+"""Brings a submissions folder up to date with a download."""
+
+import errno
+import os
+import tempfile
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from referee.config.model import Config
+from referee.config.submissions import INCOMING, entry_paths, locked, set_aside
+from referee.course.downloads.formats import Sender, open_download
+from referee.course.downloads.naming import known_names, name_choices
+from referee.course.downloads.records import Imported, digest_of, read_records, write_records
+from referee.course.downloads.restoring import restore
+from referee.errors import BadInput
+from referee.protocol.faults import BrokenBot
+from referee.text import name_key, printable
+
+# Archivers that know no time write 1970 or 1980.
+_EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
+
+
+class Line(msgspec.Struct):
+    """What became of one person. `kept`: the entry that they had stays, in spite of this download."""
+
+    name: str
+    outcome: Literal["new", "replaced", "unchanged", "kept", "no entry"]
+    record: Imported
+    remarks: list[str] = []
+
+
+def import_download(download: Path, config: Config, note: Callable[[str], None]) -> list[Line]:
+    """Nothing is built or run. People who are not in the download are left as they are."""
+    config.refuse_if_frozen()
+    folder = config.submissions
+    if folder is None:
+        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
+    real, inbox = Path(os.path.realpath(download)), folder.resolve()
+    if real.is_relative_to(inbox) or inbox.is_relative_to(real):
+        raise BadInput(
+            f"{download} and the submissions folder {folder} overlap. Keep the download elsewhere."
+        )
+    with open_download(download) as found:
+        if not found.senders:
+            raise BadInput(
+                f"{download} holds nobody's work. Name a bulk download from Moodle or Canvas, or a folder or "
+                "a zip that holds a folder for each person."
+            )
+        for stray in found.strays:
+            note(f"Skipped {stray}: its name does not say whose bot it is.")
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            lines = _import_all(found.senders, folder, config)
+    return sorted(lines, key=lambda line: name_key(line.name))
+
+
+def _import_all(senders: list[Sender], folder: Path, config: Config) -> list[Line]:
+    records, paths = read_records(folder), entry_paths(folder)
+    names = known_names(senders, records)
+    hosts = {name_key(source.name) for source in config.sources if not source.submitted}
+    hosts |= {name_key(path.name) for path in config.host_paths() if path.parent == folder.resolve()}
+    choices = name_choices([sender for sender in senders if sender.key not in names])
+    taken = hosts | set(map(name_key, records))
+
+    def is_free(name: str, digest: str) -> bool:
+        # Should the records be lost, people still find the entries that they have.
+        key = name_key(name)
+        return key not in taken and all(digest_of(entry) == digest for entry in paths.get(key, []))
+
+    lines = []
+    try:
+        for sender in senders:
+            with tempfile.TemporaryDirectory(prefix=INCOMING, dir=folder) as scratch:
+                line, files = _unpacked(sender, Path(scratch))
+                line.name = names.get(sender.key) or next(
+                    name for name in choices[sender.key] if is_free(name, line.record.digest)
+                )
+                entries = paths.get(name_key(line.name), [])
+                _enter(line, files, records.get(line.name), entries, folder)
+            taken.add(name_key(line.name))
+            records[line.name] = line.record
+            lines.append(line)
+    finally:
+        write_records(folder, records)
+    return lines
+
+
+def _unpacked(sender: Sender, scratch: Path) -> tuple[Line, Path | None]:
+    """A line that has no name yet, and the folder to enter, if there is one."""
+    remarks: list[str] = []
+    files, problem = None, ""
+    try:
+        files = restore(sender, scratch, remarks)
+    except BrokenBot as error:
+        problem = str(error)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        name = printable(os.path.basename(error.filename or "a file"))
+        problem = f"{name} cannot be copied ({error.strerror}). Check their files in the download."
+    now = datetime.now(UTC).timestamp()
+    received = datetime.fromtimestamp(int(sender.modified if _EARLIEST < sender.modified < now else now), UTC)
+    user_id = sender.number if sender.site == "Canvas" and sender.number.isdigit() else None
+    digest = digest_of(files) if files else ""
+    record = Imported(sender.person, user_id, sender.late, received, problem, sender.key, digest)
+    return Line("", "no entry", record, remarks), files
+
+
+def _enter(
+    line: Line, files: Path | None, earlier: Imported | None, entries: list[Path], folder: Path
+) -> None:
+    """Put the files in place unless nothing has changed, and complete the line."""
+    now, present = line.record, list(map(digest_of, entries))
+    if files is None:
+        line.remarks.append(now.problem)
+        if entries and earlier:
+            line.outcome, line.record = "kept", msgspec.structs.replace(earlier, key=now.key)
+        return
+    is_as_before = earlier is not None and earlier.digest == now.digest
+    if earlier and is_as_before:
+        # Canvas stamps each file with the time of the download.
+        line.record = msgspec.structs.replace(now, received=earlier.received)
+    if present == [now.digest]:
+        line.outcome = "unchanged"
+    elif entries and is_as_before:
+        line.outcome = "kept"
+        line.remarks.append("The entry was changed here, and the download has nothing newer.")
+    else:
+        line.outcome = "replaced" if entries else "new"
+        line.remarks += [f"The old version is in {printable(str(set_aside(entry)))}." for entry in entries]
+        files.rename(folder / line.name)

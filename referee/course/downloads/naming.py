@@ -1,0 +1,55 @@
+"""Gives each person in a download an entry's name, which they keep in later downloads."""
+
+import collections
+import itertools
+from collections.abc import Iterator
+
+from referee.config.submissions import is_stray_name
+from referee.course.downloads.formats import Sender
+from referee.course.downloads.records import Imported
+from referee.entries.source import MAX_NAME
+from referee.text import name_key
+
+_MAX_NAME_BYTES = 240
+
+
+def known_names(senders: list[Sender], records: dict[str, Imported]) -> dict[str, str]:
+    """By sender's key, for those who were in an earlier download."""
+    by_key = {record.key: name for name, record in records.items()}
+    if known := {sender.key: by_key[sender.key] for sender in senders if sender.key in by_key}:
+        return known
+    # Moodle numbers a class afresh for each assignment. But one familiar name could be a namesake's.
+    by_person = collections.defaultdict(list)
+    for name, record in records.items():
+        by_person[name_key(record.person)].append(name)
+    counts = collections.Counter(name_key(sender.person) for sender in senders)
+    known = {
+        sender.key: by_person[person][0]
+        for sender in senders
+        if sender.site != "Canvas"
+        and counts[person := name_key(sender.person)] == len(by_person[person]) == 1
+    }
+    return known if len(known) > 1 else {}
+
+
+def name_choices(senders: list[Sender]) -> dict[str, Iterator[str]]:
+    """By sender's key: names without end, the best first."""
+    counts = collections.Counter(name_key(_fitted(sender.person)) for sender in senders)
+
+    def choices(sender: Sender) -> Iterator[str]:
+        is_shared = sender.number and counts[name_key(_fitted(sender.person))] > 1
+        endings = itertools.chain([""] * (not is_shared), [sender.number[:20]], map(str, itertools.count(2)))
+        return itertools.filterfalse(is_stray_name, (_fitted(sender.person, ending) for ending in endings))
+
+    return {sender.key: choices(sender) for sender in senders}
+
+
+def _fitted(person: str, ending: str = "") -> str:
+    """Middle names go first, and then letters from the end."""
+    words = person.lstrip(".# ").split() or ["unnamed"]
+    ending = ending and f" {ending}"
+    room = MAX_NAME - len(ending)
+    while len(words) > 2 and len(" ".join(words)) > room:
+        del words[-2]
+    start = " ".join(words)[:room].encode()[: _MAX_NAME_BYTES - len(ending)].decode(errors="ignore")
+    return start.rstrip() + ending

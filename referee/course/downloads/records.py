@@ -1,0 +1,82 @@
+"""Whose each imported entry is, kept in the submissions folder."""
+
+import hashlib
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from referee.cancelling import check_cancelled
+from referee.config.submissions import IMPORTED, entry_paths
+from referee.entries.archive import is_clutter
+from referee.errors import BadInput
+from referee.text import name_key
+
+
+class Imported(msgspec.Struct, frozen=True):
+    # The full name, as the download gives it.
+    person: str
+    # Canvas's user id. Moodle's number is not a student's id.
+    id: str | None
+    late: bool
+    received: Annotated[datetime, msgspec.Meta(tz=True)]
+    # Why the person has no entry, or empty.
+    problem: str = ""
+    # What the download knows the person by, whatever their name.
+    key: str = ""
+    # Of the files that were imported; empty if there were none.
+    digest: str = ""
+
+
+def read_imported(folder: Path) -> dict[str, Imported]:
+    """By entry name, less each whose entry has since been changed, removed or supplied by other means."""
+    records = read_records(folder)
+    paths = entry_paths(folder) if records else {}
+    return {
+        name: record
+        for name, record in records.items()
+        if [digest_of(path) for path in paths.get(name_key(name), [])]
+        == [record.digest] * (not record.problem)
+    }
+
+
+def read_records(folder: Path) -> dict[str, Imported]:
+    """Also those that no longer apply, which still say whose a name is."""
+    file = folder / IMPORTED
+    try:
+        return msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, Imported])
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise BadInput(f"{file} is damaged ({error}). Remove it, and import the download again.") from None
+
+
+def write_records(folder: Path, records: dict[str, Imported]) -> None:
+    draft = folder / f"{IMPORTED}.new"
+    draft.write_bytes(msgspec.json.format(msgspec.json.encode(records, order="sorted")) + b"\n")
+    draft.replace(folder / IMPORTED)
+
+
+def digest_of(entry: Path) -> str:
+    """Of the names and contents of a folder's files, wherever it lies. '?' if they cannot be read."""
+    found = []
+    try:
+        for parent, folders, files in os.walk(entry):
+            folders[:] = [name for name in folders if not is_clutter(name)]
+            paths = (Path(parent, name) for name in (*folders, *files) if not is_clutter(name))
+            found += [(str(path.relative_to(entry)), _content(path)) for path in paths]
+    except OSError:
+        return "?"
+    return hashlib.sha256(ascii(sorted(found)).encode()).hexdigest()[:32]
+
+
+def _content(path: Path) -> str:
+    check_cancelled()
+    if path.is_symlink():
+        return f"link to {os.readlink(path)}"
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

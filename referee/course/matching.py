@@ -1,0 +1,125 @@
+"""Matches entries to the people on a roster. It never guesses: what is not certain becomes a doubt."""
+
+import collections
+import difflib
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.course.roster import Person
+from referee.text import name_key
+
+# Letters that Unicode does not take apart into a letter and an accent.
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
+_MOST_WORDS = 8
+# A shorter number in a file's name is more likely a version than an id.
+_SHORTEST_ID_IN_A_NAME = 4
+# Looking for near misses compares every unmatched pair.
+_MOST_COMPARISONS = 250_000
+
+
+class Claim(msgspec.Struct, frozen=True):
+    """What is known of whose an entry is."""
+
+    entry: str
+    names: list[str]
+    id: str | None = None
+
+
+class Matching(msgspec.Struct):
+    """People go by their index in the roster."""
+
+    owners: dict[str, int] = {}
+    # By entry: the people whose it may be.
+    doubts: dict[str, list[int]] = {}
+
+
+def match_entries(claims: Sequence[Claim], people: Sequence[Person]) -> Matching:
+    index, matching = _Index(people), Matching()
+    for claim in claims:
+        if len(named := index.by_entry[name_key(claim.entry)]) == 1:
+            matching.owners[claim.entry] = min(named)
+    settled = {number for number, person in enumerate(people) if person.entry}
+    candidates = {c.entry: index.candidates(c) - settled for c in claims if c.entry not in matching.owners}
+    claimed = collections.Counter(min(found) for found in candidates.values() if len(found) == 1)
+    for entry, found in candidates.items():
+        if len(found) == 1 and claimed[min(found)] == 1:
+            matching.owners[entry] = min(found)
+        elif found := found or index.by_entry[name_key(entry)]:
+            matching.doubts[entry] = sorted(found)
+    free = sorted(set(range(len(people))) - settled - set(matching.owners.values()))
+    strangers = [c for c in claims if c.entry not in matching.owners and c.entry not in matching.doubts]
+    for claim in strangers[: _MOST_COMPARISONS // max(1, len(free))]:
+        names = [words(name) for name in claim.names]
+        if near := [n for n in free if any(_is_near(name, index.words[n]) for name in names)]:
+            matching.doubts[claim.entry] = near
+    return matching
+
+
+def names_somebody(name: str, people: Sequence[Person]) -> bool:
+    """Whether an entry called `name` would be taken for a person's."""
+    return bool(_Index(people).candidates(Claim(name, [name])))
+
+
+def words(name: str) -> list[str]:
+    """With no case, accents or punctuation."""
+    # Only the accents of alphabets: in other scripts a mark makes another sound, and so another name.
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name_key(name))).translate(_PLAIN)
+    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain).split()
+
+
+class _Index:
+    def __init__(self, people: Sequence[Person]) -> None:
+        self.words = [words(person.name) for person in people]
+        self.by_entry: dict[str, set[int]] = collections.defaultdict(set)
+        self._by_id: dict[str, set[int]] = collections.defaultdict(set)
+        self._by_letters: dict[str, set[int]] = collections.defaultdict(set)
+        for number, person in enumerate(people):
+            self._by_letters[_letters(self.words[number])].add(number)
+            if person.entry:
+                self.by_entry[name_key(person.entry)].add(number)
+            for key in filter(None, map(_id_key, person.ids)):
+                self._by_id[key].add(number)
+
+    def candidates(self, claim: Claim) -> set[int]:
+        """An id tells namesakes apart. If it and the name point to different people, both are returned."""
+        named = {
+            number
+            for given in map(words, claim.names)
+            for number in self._by_letters[_letters(given)]
+            if given and _spells("".join(given), self.words[number])
+        }
+        numbers = [w for w in words(claim.entry) if len(w) >= _SHORTEST_ID_IN_A_NAME and w.isdigit()]
+        ids = [*claim.names, *numbers, *([claim.id] if claim.id else [])]
+        identified = set().union(*(self._by_id[_id_key(text)] for text in ids))
+        return identified & named or identified | named
+
+
+def _id_key(text: str) -> str:
+    """Spreadsheets drop the zeros in front of a number, and some add a decimal to it."""
+    return "".join(words(text.removesuffix(".0"))).lstrip("0")
+
+
+def _letters(parts: list[str]) -> str:
+    return "".join(sorted("".join(parts)))
+
+
+def _spells(text: str, parts: list[str]) -> bool:
+    """Whether `text` is all of `parts`, in any order."""
+    if len(parts) > _MOST_WORDS or not parts:
+        return text == "".join(parts)
+    return any(
+        text.startswith(part)
+        and _spells(text[len(part) :], [*parts[: parts.index(part)], *parts[parts.index(part) + 1 :]])
+        for part in set(parts)
+    )
+
+
+def _is_near(given: list[str], name: list[str]) -> bool:
+    if set(given) & {word for word in name if len(word) > 2}:
+        return True
+    text = "".join(given)
+    orders = ("".join(name), "".join(reversed(name)))
+    return bool(difflib.get_close_matches(text, orders, 1, 0.75))

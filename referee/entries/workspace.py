@@ -1,0 +1,106 @@
+"""One run's temporary folder and sandbox, in which bots go from sources to programs."""
+
+import secrets
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.entries.build import build
+from referee.entries.bytecode import with_bytecode
+from referee.entries.cache import cache_folder
+from referee.entries.launch import make_launch, resolve_command, runtime_settings
+from referee.entries.packages.supply import install_packages, with_node_modules
+from referee.entries.probing import toolchain_problem, tools_named
+from referee.entries.snapshot import Snapshot, take_snapshot
+from referee.entries.source import Source
+from referee.errors import RefereeError, writing_to
+from referee.protocol.faults import BrokenBot
+from referee.runtime.crash_hints import missing_packages_hint
+from referee.runtime.program import Program
+from referee.runtime.reaper import Reaper
+from referee.runtime.sandbox import Sandbox, SandboxUnavailable, open_sandbox
+from referee.runtime.supervisor import Supervisor, this_platform
+
+
+class Workspace(msgspec.Struct, frozen=True):
+    """Plain data, so that workers can be sent it."""
+
+    folder: Path
+    sandbox: Sandbox | None = None
+
+    def confined(self, mode: str, hidden: Sequence[Path], note: Callable[[str], None]) -> "Workspace":
+        """This workshop with the sandbox that `mode` asks for. Notes what protection is missing."""
+        if shortfall := this_platform().shortfall:
+            note(shortfall)
+        if mode == "off":
+            return self
+        try:
+            with writing_to(self.folder):
+                sandbox = open_sandbox(self.new_path(), [*hidden, self.folder, cache_folder()])
+        except SandboxUnavailable as reason:
+            if mode == "required":
+                raise RefereeError(f"the sandbox is required but does not work: {reason}") from None
+            note(
+                "Warning: bots run with no sandbox. They can read and change your files (the seed, the "
+                "results and other bots among them), see your environment and processes, and use the "
+                f"network. The sandbox does not work because {reason}"
+            )
+            return self
+        return Workspace(self.folder, sandbox)
+
+    def new_path(self) -> Path:
+        return self.folder / secrets.token_hex(6)
+
+    def snapshot(self, source: Source, private: Collection[Path]) -> Snapshot:
+        with writing_to(self.folder):
+            return take_snapshot(source, self.new_path(), private)
+
+    def prepare(
+        self, snapshot: Snapshot, memory_mb: int, supervisor: Supervisor, note: Callable[[str], None]
+    ) -> Program:
+        if snapshot.off_limits is not None:
+            # A build can learn where these are, and can write in the first.
+            off_limits = [*snapshot.off_limits, str(self.folder), str(cache_folder())]
+            snapshot = msgspec.structs.replace(snapshot, off_limits=off_limits)
+        with writing_to(self.folder):
+            packages = install_packages(snapshot, supervisor, note)
+            if packages.missing:
+                note(f"{snapshot.name} lacks packages. {missing_packages_hint(packages.missing)}")
+            snapshot = with_node_modules(snapshot, packages, self.new_path())
+            commands = [*snapshot.recipe.build, snapshot.recipe.command]
+            try:
+                folder = build(snapshot, packages, self.sandbox, supervisor, note)
+                argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
+            except BrokenBot as error:
+                if problem := toolchain_problem(tools_named(commands), self.folder, self.sandbox, supervisor):
+                    raise BrokenBot(f"it cannot be built here. {problem}") from None
+                raise BrokenBot(f"{error}\n{missing_packages_hint(packages.missing)}".rstrip()) from None
+            if self.sandbox and tools:
+                argv, folder = with_bytecode(
+                    argv, tools[0], folder, snapshot.recipe.cwd, self.sandbox, supervisor
+                )
+            # A compiled program may need the libraries that came with its compiler.
+            mounted = tools or tools_named(commands)
+            launch = make_launch(argv, mounted, folder, packages, self.sandbox, runtime_settings(memory_mb))
+            problem = toolchain_problem(tools[:1], self.folder, self.sandbox, supervisor)
+        return Program(
+            snapshot.name,
+            launch,
+            bool(self.sandbox),
+            str(self.folder),
+            snapshot.missing_file_hint,
+            snapshot.recipe.describe(),
+            packages.pins_to_keep(snapshot.packages.pins or []),
+            packages.missing,
+            problem,
+        )
+
+
+def new_workspace(reaper: Reaper) -> Workspace:
+    """With no sandbox yet. Its folder goes when `reaper` is closed."""
+    with writing_to(Path(tempfile.gettempdir())):
+        folder = Path(tempfile.mkdtemp(prefix="referee-")).resolve()
+    reaper.remove_at_exit(str(folder))
+    return Workspace(folder)

@@ -1,0 +1,283 @@
+"""A live contest from its opening to its result. It follows its config, and can be killed at any time."""
+
+import contextlib
+import itertools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import trio
+from msgspec.structs import replace
+
+from referee.cancelling import entered_in_thread, in_thread
+from referee.config.editing import edit_config
+from referee.config.file import load_config, with_current_submissions
+from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.errors import RefereeError, describe, only_first_error
+from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, Ladder, table_size
+from referee.live.readiness import check_servable, obstacles
+from referee.live.refusal import Refusal
+from referee.live.seats import HumanSeats
+from referee.live.uploads import UploadQueue
+from referee.results.accounts import Accounts, open_accounts
+from referee.results.location import lock_results
+from referee.runtime.cores import cores
+from referee.text import name_key
+from referee.tournament.async_store import AsyncStore
+from referee.tournament.context import RunContext, open_context
+from referee.tournament.reporter import Reporter
+from referee.tournament.run import Options, run_tournament
+
+# Uploads are taken; those made in time are being checked; the tournament is being played; it is over.
+Phase: TypeAlias = Literal["open", "closing", "tournament", "finished"]
+
+_RETRY_SECONDS = 30
+_LOOK_SECONDS = 1
+_LOOKS_BETWEEN_WARNINGS = 10
+
+
+class _TournamentReporter(Reporter):
+    """Passes a tournament's notes on, and tells the club of its games."""
+
+    def __init__(self, contest: "LiveContest", reporter: Reporter) -> None:
+        self._contest, self._reporter = contest, reporter
+
+    def note(self, text: str) -> None:
+        self._reporter.note(text)
+
+    def progress(self, stored: int, planned: int) -> None:
+        self._contest.has_tournament = True
+        self._contest.count_change("tournament")
+
+
+class LiveContest:
+    def __init__(
+        self,
+        config: Config,
+        options: Options,
+        contexts: tuple[RunContext, RunContext],
+        stores: tuple[AsyncStore[Accounts], AsyncStore[Accounts]],
+        nursery: trio.Nursery,
+        reporter: Reporter,
+    ) -> None:
+        self.config = config
+        self.table_size = DEFAULT_TABLE_SIZE
+        self.phase: Phase = "closing" if config.is_past_deadline() else "open"
+        # Bots are checked and played by hand at home. Ladder games go to the arena, which may be a cluster.
+        self.context, self._ladder_context = contexts
+        # Reading has a connection of its own, so that signing in does not wait for a large upload.
+        self.accounts, self.reading = stores
+        self.uploads = UploadQueue(
+            lambda: self.config, self.accounts, self.context, reporter, self._entries_changed
+        )
+        self.seats = HumanSeats(self.context, nursery, reporter)
+        self.ladder: Ladder | None = None
+        # How often each set of results has changed, for those who show them.
+        self.changes = {"ladder": 0, "tournament": 0}
+        # Whether the results folder holds this contest's tournament, whole or in part.
+        self.has_tournament = False
+        # For the host: what has gone wrong, by its kind, and what will.
+        self.troubles: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self._options, self._reporter = options, reporter
+        self._under_this_config = trio.CancelScope()
+        self._reloading = trio.Lock()
+        self._text: bytes | None = None
+
+    def count_change(self, results: str) -> None:
+        self.changes[results] += 1
+
+    def open_ladder(self) -> Ladder:
+        if self.ladder is None:
+            raise Refusal("closed", "the ladder is not running.")
+        return self.ladder
+
+    async def current_config(self) -> Config:
+        """With the entries as they are at this moment."""
+        await self._reload()
+        return await in_thread(with_current_submissions, self.config)
+
+    async def set_deadline(self, deadline: datetime | None) -> None:
+        await self._edit("deadline", lambda config: deadline)
+
+    async def set_disqualified(self, name: str, out: bool) -> None:
+        def change(config: Config) -> list[str] | None:
+            entries = {name_key(each): each for each in (*config.refused, *(s.name for s in config.sources))}
+            if out and name_key(name) not in entries:
+                raise Refusal("absent", f"'{name[:80]}' has no entry to disqualify.")
+            others = [other for other in config.disqualified if name_key(other) != name_key(name)]
+            return [*others, entries[name_key(name)]] if out else others or None
+
+        await self._edit("disqualified", change)
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        async with trio.open_nursery() as nursery:
+            await self._reload()
+            await nursery.start(self.uploads.run)
+            nursery.start_soon(self._follow_config)
+            task_status.started()
+            while True:
+                with trio.CancelScope() as self._under_this_config:
+                    await self._hold_contest(self.config)
+
+    async def _hold_contest(self, config: Config) -> None:
+        if not config.is_past_deadline():
+            self.phase, self.has_tournament = "open", False
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_trying, "ladder", lambda: self._run_ladder(config))
+                # By the wall clock, which may be set or suspended while trio's runs on.
+                while not config.is_past_deadline():
+                    await trio.sleep(0.2)
+                nursery.cancel_scope.cancel()
+        self.phase = "closing"
+        while not self.uploads.is_idle:
+            await trio.sleep(0.1)
+        self.phase = "tournament"
+        await self._keep_trying("tournament", self._run_tournament)
+        self.phase, self.has_tournament = "finished", True
+        self.count_change("tournament")
+        self._reporter.note(f"The tournament is over. Its games are in {config.results}.")
+        await trio.sleep_forever()
+
+    async def _run_ladder(self, config: Config) -> None:
+        # Practice leaves a core to the pages, to uploads and to newcomers.
+        here = min(self._options.jobs, max(1, cores() - 1))
+        jobs = self._ladder_context.runner.parallel if self._options.cluster else here
+        self.ladder = Ladder(
+            config,
+            self._ladder_context,
+            jobs,
+            self.accounts,
+            self._reporter,
+            lambda: self.count_change("ladder"),
+        )
+        try:
+            await self.ladder.run()
+        finally:
+            self.ladder = None
+
+    async def _run_tournament(self) -> None:
+        config = await in_thread(with_current_submissions, self.config)
+        await run_tournament(
+            config, replace(self._options, skip_broken=True), _TournamentReporter(self, self._reporter)
+        )
+
+    async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
+        """A full disk or a lost cluster may mend while nobody is there."""
+        said = None
+        while True:
+            self.troubles.pop(what, None)
+            try:
+                with only_first_error():
+                    return await job()
+            except Exception as error:
+                self.troubles[what] = f"The {what} has stopped, and will be tried again: {describe(error)}"
+                if said != self.troubles[what]:
+                    self._reporter.note(said := self.troubles[what])
+            try:
+                await trio.sleep(_RETRY_SECONDS)
+            except trio.Cancelled:
+                del self.troubles[what]
+                raise
+
+    async def _edit(self, key: str, change: Callable[[Config], object]) -> None:
+        async with self._reloading:
+            await in_thread(edit_config, self.config.file, key, change)
+        await self._reload()
+
+    async def _follow_config(self) -> None:
+        for look in itertools.count():
+            if await self._reload() or look % _LOOKS_BETWEEN_WARNINGS == 0:
+                with contextlib.suppress(RefereeError, OSError):
+                    await self._warn()
+            await trio.sleep(_LOOK_SECONDS)
+
+    async def _reload(self) -> bool:
+        """Whether the config or its roster has changed. One with a fault leaves the last in force."""
+        assert self.config.file
+        async with self._reloading:
+            text = await in_thread(_contents, self.config)
+            if text == self._text:
+                return False
+            is_first, self._text = self._text is None, text
+            try:
+                config = await in_thread(load_servable, self.config.file)
+                self.table_size = await in_thread(table_size, config)
+            except (RefereeError, OSError) as error:
+                self.troubles["config"] = (
+                    f"The changed config cannot be used, so the last one stays in force: {error}"
+                )
+                self._reporter.note(self.troubles["config"])
+                return False
+            self.troubles.pop("config", None)
+            self.config, self._text = config, text if config.roster == self.config.roster else b""
+        if not is_first:
+            self._under_this_config.cancel()
+            if not config.is_past_deadline():
+                self.phase = "open"
+            elif self.phase == "finished":
+                self.phase = "tournament"
+            for results in self.changes:
+                self.count_change(results)
+        return True
+
+    async def _warn(self) -> None:
+        warnings = []
+        if self.phase == "open" and self.config.deadline:
+            config = await in_thread(with_current_submissions, self.config)
+            broken = list(self.ladder.members.broken) if self.ladder else []
+            warnings = await in_thread(obstacles, config, await self.reading.do(Accounts.names), broken)
+        elif self.phase == "open":
+            warnings = ["There is no deadline, so no tournament will be played. Set one in the config."]
+        for warning in warnings:
+            if warning not in self.warnings:
+                self._reporter.note(f"Warning: {warning}")
+        self.warnings = warnings
+
+    def _entries_changed(self) -> None:
+        if self.ladder:
+            self.ladder.members.look_again()
+
+
+def load_servable(file: Path) -> Config:
+    config = load_config(file.absolute(), submissions_may_be_missing=True)
+    check_servable(config)
+    return replace(config, sandbox="required")
+
+
+def _contents(config: Config) -> bytes:
+    """Of the config and its roster, as far as they can be read."""
+    found = []
+    for file in (config.file, config.roster):
+        with contextlib.suppress(OSError):
+            found.append(file.read_bytes() if file and file.is_file() else b"")
+    return b"\0".join(found)
+
+
+@contextlib.asynccontextmanager
+async def open_contest(file: Path, options: Options, reporter: Reporter) -> AsyncIterator[LiveContest]:
+    """The contest runs for as long as the caller is inside."""
+    config = await in_thread(load_servable, file)
+    assert config.ladder
+    lanes = options.jobs + NEWCOMER_LANES + CHALLENGE_LANES
+    with only_first_error():
+        async with contextlib.AsyncExitStack() as stack:
+            enter = stack.enter_async_context
+            context = await enter(open_context(config, reporter.note, lanes))
+            await enter(entered_in_thread(lock_results(config.ladder)))
+            ladder_context = (
+                await enter(open_context(config, reporter.note, cluster=options.cluster))
+                if options.cluster
+                else context
+            )
+            writing, reading = [
+                AsyncStore(await enter(entered_in_thread(open_accounts(config.ladder)))) for _ in range(2)
+            ]
+            nursery = await enter(trio.open_nursery())
+            contest = LiveContest(
+                config, options, (context, ladder_context), (writing, reading), nursery, reporter
+            )
+            await nursery.start(contest.run)
+            yield contest
+            nursery.cancel_scope.cancel()

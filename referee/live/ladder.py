@@ -1,0 +1,306 @@
+"""The practice ladder: it follows the submissions folder, and plays until every version has played enough."""
+
+import contextlib
+import hashlib
+import math
+import random
+import secrets
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime, timedelta
+
+import trio
+from msgspec.structs import replace
+
+from referee.cancelling import in_thread
+from referee.config.model import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among
+from referee.errors import only_first_error
+from referee.live.ladder_bots import LadderBot, LadderBots
+from referee.live.matchmaking import Pairing, choose_table, slow_bots
+from referee.live.refusal import Refusal
+from referee.results.accounts import Accounts, LadderChallenge
+from referee.results.job import Batch, MatchJob
+from referee.results.ladder import add_table, enrol_ladder
+from referee.results.location import set_aside
+from referee.results.reader import results_if_any
+from referee.results.rows import LADDER, Bot, Setup, Table
+from referee.results.store import Store
+from referee.text import name_key
+from referee.tournament.admission import Field, keep_revisions, stored_pins
+from referee.tournament.async_store import AsyncStore, open_async_store
+from referee.tournament.context import RunContext
+from referee.tournament.reporter import Reporter
+from referee.tournament.setup import changes_between
+
+# Tables that may run beyond `jobs`, so that neither a newcomer nor a challenge waits for a slow table to end.
+NEWCOMER_LANES = 2
+CHALLENGE_LANES = 1
+CHALLENGE_DEALS = 2
+# The longest that a challenge waits for its bot's new version to take the old one's place.
+_SETTLE_SECONDS = 20
+
+
+def table_size(config: Config) -> int:
+    """That of the tournament, as far as it is known."""
+    with results_if_any(config.results) as stored:
+        return config.table_size or (stored.setup.table_size if stored else DEFAULT_TABLE_SIZE)
+
+
+def ladder_id(setup: Setup) -> str:
+    return hashlib.sha256(f"ladder id {setup.seed}".encode()).hexdigest()[:16]
+
+
+class Ladder:
+    """One for each version of the config. The caller holds the lock on its folder."""
+
+    def __init__(
+        self,
+        config: Config,
+        context: RunContext,
+        jobs: int,
+        accounts: AsyncStore[Accounts],
+        reporter: Reporter,
+        stored: Callable[[], None],
+    ) -> None:
+        """`stored` is called whenever the ladder's results have changed."""
+        self._config, self._context, self._jobs = config, context, jobs
+        self._accounts, self._reporter, self._stored = accounts, reporter, stored
+        self._changed = trio.Event()
+        self.members = LadderBots(config, context, accounts, reporter, lambda: self._changed.set())
+        # Those in the standings, and every member's row in the results.
+        self._field: dict[str, LadderBot] = {}
+        self._bots: dict[LadderBot, Bot] = {}
+        self._leading: set[str] = set()
+        self._challenging: set[str] = set()
+        self._challenge_lanes = trio.Semaphore(CHALLENGE_LANES)
+        self._chance = random.Random()
+        self._may_share: Callable[[Collection[str]], bool] = lambda names: True
+        self._running: tuple[AsyncStore[Store], Setup, trio.Nursery] | None = None
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self._field) and not self._leading
+
+    async def run(self) -> None:
+        assert self._config.ladder
+        setup, is_new = await in_thread(self._setup)
+        if is_new:
+            await self._accounts.do(Accounts.forget_efforts)
+        async with open_async_store(self._config.ladder) as async_store:
+            pins = await async_store.do(lambda store: stored_pins(store.read_if_any()))
+            try:
+                with only_first_error():
+                    async with trio.open_nursery() as nursery:
+                        await nursery.start(self.members.run, pins, setup.table_size)
+                        while True:
+                            self._changed = trio.Event()
+                            await self._enrol(async_store, setup)
+                            self._running = async_store, setup, nursery
+                            while pairing := self._next_table(setup.table_size):
+                                self._leading.add(pairing.lead)
+                                nursery.start_soon(
+                                    self._play_rated, async_store, setup, pairing, dict(self._field)
+                                )
+                            await self._changed.wait()
+            finally:
+                self._running = None
+
+    async def challenge(self, name: str, opponents: Sequence[str]) -> LadderChallenge:
+        """Unrated games for `name`'s bot. Samples take the seats that `opponents` leave empty."""
+        with trio.move_on_after(_SETTLE_SECONDS):
+            while self._running and self._is_arriving(name):
+                await trio.sleep(0.05)
+        if self._running is None:
+            raise Refusal("busy", "the ladder is starting. Try again in a moment.")
+        async_store, setup, nursery = self._running
+        if name in self._challenging:
+            raise Refusal("too many", "your last challenge is still being played. Wait for it to end.")
+        members = self._challenge_table(name, opponents, setup.table_size)
+        self._challenging.add(name)
+        with contextlib.ExitStack() as claims:
+            claims.callback(self._challenging.remove, name)
+            for member in members:
+                claims.enter_context(member.held())
+            # Before any wait, in which one of them may be replaced.
+            bots = [self._bots[member] for member in members]
+            await self._refuse_past_limit(name)
+            table, jobs = await async_store.do(
+                lambda store: add_table(store, setup, bots, CHALLENGE_DEALS, rated=False)
+            )
+            challenge = LadderChallenge(
+                name=name,
+                asked=datetime.now(UTC),
+                opponents=[member.name for member in members[1:]],
+                first_game=jobs[0].match,
+                games=len(jobs) * CHALLENGE_DEALS,
+                ladder=ladder_id(setup),
+            )
+            await self._accounts.do(lambda accounts: accounts.add_challenge(challenge))
+            if self._running is None:
+                raise Refusal("closed", "the ladder has just stopped.")
+            nursery.start_soon(self._play_challenge, async_store, table, jobs, members, claims.pop_all())
+        return challenge
+
+    def is_challenging(self, name: str) -> bool:
+        return name in self._challenging
+
+    def opponents(self) -> list[str]:
+        """Who can be challenged."""
+        return sorted((member.name for member in self._bots), key=name_key)
+
+    def _is_arriving(self, name: str) -> bool:
+        member = self.members.entered.get(name)
+        return self.members.may_be_changing(name) or (member is not None and member not in self._bots)
+
+    def _setup(self) -> tuple[Setup, bool]:
+        """Also whether the ladder starts empty."""
+        config, size = self._config, table_size(self._config)
+        assert config.ladder
+        rules = config.rules.for_seats(size)
+        setup = Setup(
+            config.name, secrets.token_hex(16), size, rules, config.limits, config.show_names, LADDER
+        )
+        with results_if_any(config.ladder) as stored:
+            old = stored.setup if stored else None
+        if old is None:
+            return setup, True
+        if changes := changes_between(old, kept := replace(setup, seed=old.seed)):
+            aside = set_aside(config.ladder)
+            self._reporter.note(
+                f"The ladder starts again, since {'; '.join(changes)}. Its old games are in {aside}."
+            )
+            return setup, True
+        return kept, False
+
+    async def _enrol(self, async_store: AsyncStore[Store], setup: Setup) -> None:
+        entered = dict(self.members.entered)
+        samples = {name: member for name, member in self.members.samples.items() if name not in entered}
+        slow = slow_bots({name: member.effort for name, member in (samples | entered).items()})
+        apart = apart_among(self._config, samples | entered)
+        empty_seats = max(0, setup.table_size - len(entered.keys() - slow - {second for _, second in apart}))
+        field = entered | dict(list(samples.items())[:empty_seats])
+        everyone = samples | entered
+        if field == self._field and set(everyone.values()) == self._bots.keys():
+            return
+        population = math.comb(len(field), setup.table_size)
+        setup = replace(setup, anchor=anchor_among(self._config, field), population=population, apart=apart)
+
+        def enrol(store: Store) -> dict[str, Bot]:
+            admitted = Field(
+                {n: m.admitted for n, m in everyone.items()}, {}, {n: m.source for n, m in everyone.items()}
+            )
+            with store.transaction():
+                before = store.read_if_any()
+                barred = (
+                    {bot.name for bot in before.bots.values() if self._config.is_disqualified(bot.name)}
+                    if before
+                    else ()
+                )
+                digests = admitted.digests
+                bots = enrol_ladder(store, setup, {name: digests[name] for name in field}, digests, barred)
+                keep_revisions(store, admitted, before)
+            return bots
+
+        bots = await async_store.do(enrol)
+        self._may_share = setup.may_share
+        self._field, self._bots = field, {member: bots[name] for name, member in everyone.items()}
+        self._stored()
+
+    def _next_table(self, size: int) -> Pairing | None:
+        efforts = {name: member.effort for name, member in self._field.items()}
+        leads = [name for name in self._field if name in self.members.entered and name not in self._leading]
+        if len(self._leading) >= self._jobs + NEWCOMER_LANES:
+            return None
+        if len(self._leading) >= self._jobs:
+            leads = [name for name in leads if not efforts[name].games]
+        return choose_table(
+            efforts, leads, size, self._config.server.ladder_games, self._chance, self._may_share
+        )
+
+    async def _play_rated(
+        self, async_store: AsyncStore[Store], setup: Setup, pairing: Pairing, field: dict[str, LadderBot]
+    ) -> None:
+        members = [field[name] for name in pairing.names]
+        if all(member in self._bots for member in members):
+            bots = [self._bots[member] for member in members]
+            table, jobs = await async_store.do(
+                lambda store: add_table(store, setup, bots, pairing.deals, rated=True)
+            )
+            with contextlib.ExitStack() as seats:
+                # The table stops when one of its bots is replaced.
+                for member in members:
+                    seats.enter_context(member.seated())
+                await self._play(async_store, table, jobs, members)
+            efforts = {(member.name, member.digest): member.effort for member in members}
+            await self._accounts.do(lambda accounts: accounts.save_efforts(efforts))
+        self._leading.remove(pairing.lead)
+        self._changed.set()
+
+    async def _play_challenge(
+        self,
+        async_store: AsyncStore[Store],
+        table: Table,
+        jobs: list[MatchJob],
+        members: list[LadderBot],
+        claims: contextlib.ExitStack,
+    ) -> None:
+        with claims:
+            # One match at a time, so that challengers take turns.
+            for job in jobs:
+                async with self._challenge_lanes:
+                    await self._play(async_store, table, [job], members)
+
+    async def _play(
+        self, async_store: AsyncStore[Store], table: Table, jobs: list[MatchJob], members: list[LadderBot]
+    ) -> None:
+        since = trio.current_time()
+
+        async def deliver(batch: Batch) -> None:
+            nonlocal since
+            await async_store.do(lambda store: store.add(batch, table))
+            elapsed, since = trio.current_time() - since, trio.current_time()
+            if table.counts:
+                _charge(members, batch, elapsed)
+            self._stored()
+
+        for job in jobs:
+            await self._context.runner.play(job, [member.admitted for member in members], deliver)
+
+    def _challenge_table(self, name: str, opponents: Sequence[str], size: int) -> list[LadderBot]:
+        known = {name_key(member.name): member for member in self._bots}
+        known |= {name_key(f"sample:{m.name}"): m for m in self._bots if m.is_sample}
+        if name not in self.members.entered or name_key(name) not in known:
+            raise Refusal("conflict", "you have no bot on the ladder yet. Upload one first.")
+        for opponent in opponents:
+            if name_key(opponent) not in known:
+                raise Refusal("absent", f"no bot on the ladder is called '{opponent[:80]}'.")
+        chosen = list(dict.fromkeys(known[name_key(each)] for each in (name, *opponents)))
+        if len(chosen) > size:
+            raise Refusal("conflict", f"a table seats {size}, so name at most {size - 1} opponents.")
+        spare = sorted(
+            (member for member in self._bots if member not in chosen), key=lambda m: not m.is_sample
+        )
+        table = [*chosen, *spare[: size - len(chosen)]]
+        if any(member.gone.is_set() for member in table):
+            raise Refusal("busy", "one of those bots is just being replaced. Try again in a moment.")
+        if not self._may_share([member.name for member in table]):
+            raise Refusal("conflict", "the host keeps two of those bots apart. Choose other opponents.")
+        return table
+
+    async def _refuse_past_limit(self, name: str) -> None:
+        most = self._config.server.challenges_per_hour
+        recent = await self._accounts.do(lambda accounts: accounts.challenges(name, most))
+        if sum(datetime.now(UTC) - challenge.asked < timedelta(hours=1) for challenge in recent) >= most:
+            raise Refusal(
+                "too many", f"you have had the {most} challenges allowed in an hour. Try again later."
+            )
+
+
+def _charge(members: Sequence[LadderBot], batch: Batch, elapsed: float) -> None:
+    """Each pays for its own thinking, and for an even share of the rest."""
+    shared = max(0.0, elapsed - sum(batch.thinking.values())) / len(members)
+    for position, member in enumerate(members):
+        effort, thinking = member.effort, batch.thinking.get(position, 0.0)
+        effort.games += len(batch.records)
+        effort.thinking += thinking
+        effort.machine += thinking + shared
+        effort.slowest = max(effort.slowest, batch.slowest.get(position, 0.0))

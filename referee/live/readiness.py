@@ -1,0 +1,58 @@
+"""What must hold for a server to start, and what would stop its tournament when nobody is watching."""
+
+from collections.abc import Iterable
+
+from referee.config.model import Config
+from referee.course.register import roster_of
+from referee.errors import BadInput, RefereeError
+from referee.results.reader import results_if_any
+from referee.results.rows import Register
+from referee.text import name_key
+from referee.tournament.field import check_names
+from referee.tournament.schedule import check_scale, choose_tables
+from referee.tournament.setup import is_guessable, setup_for
+
+
+def check_servable(config: Config) -> None:
+    if config.submissions is None:
+        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
+    if config.sandbox == "off":
+        raise BadInput(
+            f"{config.file}: a server runs the code of strangers, so it needs the sandbox. "
+            'Make it sandbox = "required".'
+        )
+    if config.seed and is_guessable(config.seed):
+        raise BadInput(
+            f"{config.file}: the seed can be guessed, and a bot that guesses it knows every hand. "
+            "Remove 'seed'."
+        )
+    with results_if_any(config.results) as stored:
+        if stored and not config.seed and is_guessable(stored.setup.seed):
+            raise BadInput(
+                f"the seed kept in {config.results} can be guessed. Move that folder away, to start afresh."
+            )
+    roster_of(config)
+
+
+def obstacles(config: Config, accounts: Iterable[str], broken: Iterable[str]) -> list[str]:
+    """With the entries as they are, and if everybody with an account entered too."""
+    present = [source.name for source in config.sources if not config.is_disqualified(source.name)]
+    playing = [name for name in present if name not in set(broken)]
+    everybody = {name_key(name): name for name in (*accounts, *present) if not config.is_disqualified(name)}
+    found: list[str] = []
+    for names, when in (
+        (playing, "With the entries as they are"),
+        (list(everybody.values()), "If everybody enters"),
+    ):
+        try:
+            with results_if_any(config.results) as stored:
+                check_names(config, stored.register if stored else Register())
+                setup = setup_for(config, names, stored)
+            check_scale(config.schedule, len(names), setup.table_size, config.deals, confirmed=False)
+            # In a larger field than this, a few pairs cannot get in the way, and planning takes long.
+            if setup.apart and len(names) < 40:
+                choose_tables(config.schedule, dict.fromkeys(names, ""), setup, None, lambda note: None)
+        except RefereeError as error:
+            if not any(str(error) in warning for warning in found):
+                found.append(f"{when}, the tournament will not start: {error}")
+    return found

@@ -1,0 +1,98 @@
+"""One request as a route sees it, and the list of routes."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, TypeAlias, TypeVar
+
+import msgspec
+import trio
+from starlette.requests import Request
+from starlette.responses import Response
+
+from referee.errors import BadInput
+from referee.live.contest import LiveContest
+from referee.live.refusal import Refusal
+from referee.server.auditing import Auditor
+from referee.server.auth import Auth, Visitor
+from referee.server.page_cache import PageCache
+
+T = TypeVar("T")
+
+Access: TypeAlias = Literal["anyone", "entrant", "host"]
+_MAX_JSON_BYTES = 64 * 1024
+_JSON_SECONDS = 20
+
+
+class Server(msgspec.Struct):
+    """What all requests share."""
+
+    contest: LiveContest
+    auth: Auth
+    page_cache: PageCache
+    auditor: Auditor
+    listening_at: str
+    # The entrants whose uploads are on their way.
+    uploading: list[str] = []
+
+    @property
+    def address(self) -> str:
+        return self.contest.config.server.public_url or self.listening_at
+
+
+class WebRequest(msgspec.Struct):
+    server: Server
+    http: Request
+    visitor: Visitor
+
+    @property
+    def contest(self) -> LiveContest:
+        return self.server.contest
+
+    @property
+    def name(self) -> str:
+        """On an entrant's route."""
+        assert self.visitor.name
+        return self.visitor.name
+
+    def number(self, key: str) -> int:
+        """From the path, or else from the query, where it may be left out."""
+        text = self.http.path_params.get(key) or self.http.query_params.get(key, "0")
+        if not (text.isascii() and text.isdecimal() and len(text) < 16):
+            raise Refusal("absent", f"'{key}' must be a whole number.")
+        return int(text)
+
+    async def body(self, kind: type[T]) -> T:
+        """An empty one counts as {}."""
+        data = b""
+        with trio.move_on_after(_JSON_SECONDS):
+            async for chunk in self.http.stream():
+                if len(data := data + chunk) > _MAX_JSON_BYTES:
+                    raise Refusal("too large", "the request is over the limit of 64 KiB.")
+            try:
+                return msgspec.json.decode(data or b"{}", type=kind)
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                raise BadInput(f"the request is not the JSON that is expected here: {error}.") from None
+        raise BadInput(f"the request did not arrive within {_JSON_SECONDS} s.")
+
+
+Handler: TypeAlias = Callable[[WebRequest], Awaitable[Response]]
+
+
+class Route(msgspec.Struct, frozen=True):
+    method: str
+    path: str
+    # There is no default, so that no route is open by mistake.
+    access: Access
+    handler: Handler
+
+
+class Routes(list[Route]):
+    def add(self, method: str, path: str, access: Access) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.append(Route(method, path, access, handler))
+            return handler
+
+        return register
+
+
+def as_json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")

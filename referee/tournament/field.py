@@ -1,0 +1,110 @@
+"""Who is in a tournament's run: who plays, and what became of everybody else."""
+
+import itertools
+
+import msgspec
+from msgspec.structs import replace
+
+from referee.cancelling import in_thread
+from referee.config.model import Config
+from referee.course.register import as_received, roster_of, with_roster
+from referee.course.roster import Roster
+from referee.errors import BadInput
+from referee.results.reader import results_if_any
+from referee.results.rows import Entry, Register
+from referee.text import did_you_mean, name_key
+from referee.tournament.admission import Field, Pins, admit, stored_pins
+from referee.tournament.context import RunContext
+from referee.tournament.drift import describe_drift
+from referee.tournament.frozen import StoredEntries, unpack_stored_entries
+from referee.tournament.reporter import Reporter
+
+_DISQUALIFIED = "the host has disqualified it."
+# A smaller field is tried whole before any game, which takes only a moment.
+MOST_TRIED_AGAIN = 24
+
+
+class _Past(msgspec.Struct):
+    register: Register = Register()
+    pins: Pins = {}
+    stored_entries: StoredEntries | None = None
+    # The name and digest of each bot of the latest run, if its files are stored.
+    played: set[tuple[str, str]] = set()
+
+
+async def gather(
+    config: Config, context: RunContext, reporter: Reporter, fresh: bool, skip_broken: bool, postpone: bool
+) -> tuple[Field, Register]:
+    """With `postpone`, a large field's unchanged bots are tried only when their turn comes."""
+    roster = await in_thread(roster_of, config)
+    past = await in_thread(_read_past, config, context, reporter, fresh)
+    check_names(config, past.register)
+    trusted = past.played if postpone and not fresh and len(past.played) > MOST_TRIED_AGAIN else ()
+    field = await admit(config, context, past.pins, past.stored_entries, trusted, reporter.doing)
+    for name in filter(config.is_disqualified, config.refused):
+        field.entries.pop(name, None)
+    if not skip_broken:
+        field.require_all()
+    for problem in field.problems():
+        reporter.note(f"Skipped, because {problem}")
+    return field, await in_thread(_register, config, roster, field, past, reporter)
+
+
+def _read_past(config: Config, context: RunContext, reporter: Reporter, fresh: bool) -> _Past:
+    # Frozen bots come from the old results even if those are then set aside.
+    if fresh and not config.frozen:
+        return _Past()
+    with results_if_any(config.results) as stored:
+        if stored is None:
+            if config.frozen:
+                reporter.note("Nothing is stored yet, so the entries are frozen as they are now.")
+            return _Past()
+        past = _Past(stored.register, stored_pins(stored))
+        past.played = {(bot.name, bot.digest) for bot in stored.entrants} & past.pins.keys()
+        if config.frozen:
+            past.stored_entries = unpack_stored_entries(config, stored, context.workspace)
+            if drift := describe_drift(config, stored):
+                reporter.note(
+                    f"The contest is frozen, so the stored revisions play. The entries differ ({drift})."
+                )
+        return past
+
+
+def check_names(config: Config, earlier: Register) -> None:
+    """A misspelt name would leave its bot in the standings, or beside its friend."""
+    names = {source.name for source in config.sources} | {*config.refused, *(e.name for e in earlier.entries)}
+    known = set(map(name_key, names))
+    for key, listed in (("disqualified", config.disqualified), ("apart", itertools.chain(*config.apart))):
+        for name in listed:
+            if name_key(name) not in known:
+                advice = did_you_mean(name, sorted(names))
+                raise BadInput(f"{config.file}: '{key}' names '{name}', which is no entry. {advice}")
+
+
+def _register(config: Config, roster: Roster, field: Field, past: _Past, reporter: Reporter) -> Register:
+    before = {entry.name: entry for entry in past.register.entries}
+    entries = dict(field.entries)
+    for name in filter(config.is_disqualified, {*field.sources, *config.refused, *before}):
+        entries[name] = replace(
+            before.get(name, Entry(name, "broken")), status="disqualified", reason=_DISQUALIFIED
+        )
+    if past.stored_entries:
+        # Nothing that has happened in the submissions folder since then counts.
+        found = [_as_before(entry, before[name]) for name, entry in entries.items() if name in before]
+        found += [_still_out(entry) for entry in past.stored_entries.left_out if entry.name not in entries]
+    else:
+        found = as_received(config, entries.values(), past.register)
+    listing = with_roster(config, roster, found)
+    for text in listing.notes:
+        reporter.note(text)
+    return listing.register
+
+
+def _as_before(entry: Entry, before: Entry) -> Entry:
+    return replace(entry, received=before.received, late=before.late, stamp=before.stamp)
+
+
+def _still_out(entry: Entry) -> Entry:
+    if entry.status != "disqualified":
+        return entry
+    return replace(entry, status="broken", reason="it had never played when the contest was frozen.")

@@ -1,0 +1,61 @@
+"""Stored results as a config now wants them shown."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from referee.config.file import load_config
+from referee.config.model import Config, anchor_among, apart_among
+from referee.course.register import roster_of, with_roster
+from referee.errors import BadInput
+from referee.results.reader import StoredResults
+from referee.results.rows import Entry
+from referee.tournament.drift import describe_drift
+
+
+def apply_config(file: Path, results: StoredResults, note: Callable[[str], None]) -> None:
+    """Notes where the config in `file` has moved on from the results."""
+    try:
+        config = load_config(file)
+        differences = view_through(config, results)
+    except (BadInput, OSError) as error:
+        note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
+        return
+    if differences:
+        advice = f"To bring them up to date: referee tournament {shlex.quote(str(file))}"
+        advice = "It is frozen, so a run plays only stored revisions." if config.frozen else advice
+        note(f"Note: {file} differs from these results: {'; '.join(differences)}. {advice}")
+
+
+def view_through(config: Config, results: StoredResults) -> list[str]:
+    """Give `results` the config's anchor and roster, which change no game. Returns what else differs."""
+    notes = []
+    anchor = anchor_among(config, (bot.name for bot in results.entrants))
+    if config.anchor and not anchor:
+        notes.append(f"the anchor '{config.anchor}' is not in the standings")
+    results.setup = replace(results.setup, anchor=anchor)
+    show_names_of(config, results)
+    if drift := describe_drift(config, results):
+        notes.append(f"its entries are not the stored ones ({drift})")
+    if apart_among(config, (bot.name for bot in results.entrants)) != results.setup.apart:
+        notes.append("its 'apart' has changed")
+    if config.final != (results.setup.final.terms if results.setup.final else None):
+        notes.append("its [final] has changed")
+    return notes
+
+
+def show_names_of(config: Config, results: StoredResults) -> None:
+    """Match the stored entries to the config's roster as it is now."""
+    entries = results.register.entries
+    if results.is_ladder:
+        # A ladder stores no register, and those who have yet to upload are not missing from it.
+        names = sorted({bot.name for bot in results.bots.values()})
+        entries = [Entry(name, "playing") for name in names]
+    register = with_roster(config, roster_of(config), entries).register
+    if results.is_ladder:
+        register = replace(
+            register, entries=[entry for entry in register.entries if entry.status == "playing"]
+        )
+    results.register = register
