@@ -1,4 +1,4 @@
-"""A row for everybody, whether they played or not: the tables of entries and of grades. For the host only."""
+"""Build the host's tables of entries and grades, which have a row for everyone, even if they never played."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,6 +22,8 @@ _GRADE_COLUMNS = [
 
 
 class EntryRow(msgspec.Struct):
+    """An `EntryRow` holds an entry, and what the results know about it."""
+
     entry: Entry
     # The stored revision of its files, if they ever played, and its row, if they count.
     bot: Bot | None
@@ -30,7 +32,7 @@ class EntryRow(msgspec.Struct):
 
 
 def entrants(standings: Standings) -> list[EntryRow]:
-    """In the register's order."""
+    """Return a row for each entry, in the order of the register."""
     results = standings.results
     rows = {row.bot.name: row for row in standings.rows}
     revisions = {(bot.name, bot.digest): bot for bot in results.bots.values()}
@@ -55,18 +57,7 @@ def entry_records(standings: Standings) -> list[Record]:
 
 
 def entry_grid(standings: Standings) -> Grid:
-    rows = [
-        [
-            record["bot"],
-            record["status"],
-            str(record["revision"] or "-"),
-            (record["digest"] or "-")[:12],
-            f"{moment(each.entry.received)}{' (late)' if record['late'] else ''}",
-            shorten(printable(record["ran"] or "-"), 60),
-        ]
-        for each in entrants(standings)
-        for record in [_entry_record(each)]
-    ]
+    rows = [_entry_cells(each) for each in entrants(standings)]
     return Grid(["Bot", "Status", "Revision", "Digest", "Received", "Ran"], rows, [0, 1, 3, 4, 5])
 
 
@@ -84,7 +75,11 @@ def grade_columns(standings: Standings) -> list[str]:
 
 
 def grade_records(standings: Standings) -> list[Record]:
-    """All but `rank`, its range and `final_elo` are the main stage's, so that everyone is on one scale."""
+    """Return a record of each entrant's result.
+
+    Only `rank`, its range and `final_elo` count the final. The rest come from the main stage, so that
+    everyone is on one scale.
+    """
     results, headers = standings.results, _roster_headers(standings)
     main = Standings(results, "main") if standings.final_games else standings
     main_rows = {row.bot: row for row in main.rows}
@@ -102,7 +97,7 @@ def grade_records(standings: Standings) -> list[Record]:
 
 
 def grade_grid(standings: Standings) -> Grid:
-    """The columns that fit on a screen."""
+    """Return the columns of the grades that fit on a screen."""
     roster = list(_roster_headers(standings).values())
     shown = {"status": "Status", "rank": "Rank", "elo": "Elo", "bot": "Bot"}
     if standings.results.setup.anchor is not None:
@@ -124,6 +119,18 @@ def moment(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M %Z}".strip() if time else "-"
 
 
+def _entry_cells(each: EntryRow) -> list[str]:
+    record = _entry_record(each)
+    return [
+        record["bot"],
+        record["status"],
+        str(record["revision"] or "-"),
+        (record["digest"] or "-")[:12],
+        f"{moment(each.entry.received)}{' (late)' if record['late'] else ''}",
+        shorten(printable(record["ran"] or "-"), 60),
+    ]
+
+
 def _entry_record(each: EntryRow) -> Record:
     entry, provenance = each.entry, each.provenance or Provenance(None)
     return {
@@ -142,7 +149,10 @@ def _entry_record(each: EntryRow) -> Record:
 
 
 def _result(row: Row, main: Row) -> Record:
-    """A gradebook must not take the prior's 1500 for a result, so a bot with no games has no rating here."""
+    """Return the fields of a grade that come from the games.
+
+    A bot with no games gets no rating, so that a gradebook cannot take the starting 1500 for a result.
+    """
     played = {"games": main.games, "wins": main.wins, "win_share": rounded(main.win_share)}
     faults = {"fouls": main.tally.fouls, "forfeits": main.tally.forfeits()}
     ranked = (
@@ -161,7 +171,7 @@ def _result(row: Row, main: Row) -> Record:
 
 
 def _roster_headers(standings: Standings) -> dict[str, str]:
-    """By the roster's column: its header here, which differs only where ours has the same."""
+    """Return the header for each column of the roster, renamed if the grades have one of that name."""
     columns = standings.results.register.roster_columns
     headers: dict[str, str] = {}
     for column in columns:
@@ -179,4 +189,6 @@ def _iso(time: datetime | None) -> str | None:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "late" if value else ""
-    return "-" if value is None else f"{value:.0f}" if isinstance(value, float) else printable(str(value))
+    if isinstance(value, float):
+        return f"{value:.0f}"
+    return "-" if value is None else printable(str(value))

@@ -1,4 +1,4 @@
-"""Writes out the files that played as a bot."""
+"""Write out the files that played as a bot."""
 
 import os
 import tempfile
@@ -14,18 +14,18 @@ from referee.text import did_you_mean, name_key
 def export_source(
     results: StoredResults, name: str, revision: int | None, folder: Path
 ) -> tuple[Bot, Provenance, int]:
-    """Returns the revision, what is known of it, and the number of files."""
+    """Write a revision's files to `folder`, and return the revision, its provenance and the file count."""
     bot = _revision(results, name, revision)
     if os.path.lexists(folder) and not (folder.is_dir() and not os.listdir(folder)):
         raise BadInput(f"{folder} already exists and is not empty.", {"out": "Choose a new folder with {}."})
     provenance = results.provenance(bot)
     if provenance is None:
         raise BadInput(
-            f"the files of {bot.name}, revision {bot.revision}, were not kept: it played before results held "
-            "them. A run with that entry unchanged adds them."
+            f"the files of {bot.name}, revision {bot.revision}, were not kept, because an older referee "
+            "played it. To add them, run the tournament again with that entry unchanged."
         )
     folder.mkdir(parents=True, exist_ok=True)
-    # Moved into place only once all have been read, so that damage leaves no half of a bot.
+    # The files move into place only when all have been read, so damaged results never leave half a bot.
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         count = write_files(results, bot, Path(staging))
         for path in Path(staging).iterdir():

@@ -1,4 +1,4 @@
-"""What the results hold, as values."""
+"""Define the values that results hold."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -18,9 +18,9 @@ from referee.rules.seating import seating
 from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 
 MAX_DEALS = 10_000_000
-# A schedule, and how the labels of its challenges start.
+# The name of a ladder's schedule, and the start of the label of each challenge on it.
 LADDER, CHALLENGE = "ladder", "challenge"
-# In place of a digest, for a seat that a person took.
+# A seat that a person took has this in place of a digest.
 PERSON_DIGEST = "person"
 Stage: TypeAlias = Literal["main", "final"]
 Status: TypeAlias = Literal["playing", "broken", "missing", "disqualified"]
@@ -28,13 +28,17 @@ _InMatch: TypeAlias = Annotated[int, Meta(ge=0, le=MATCH_DEALS)]
 
 
 class FinalTerms(msgspec.Struct, frozen=True):
+    """A `FinalTerms` holds the host's settings for a final."""
+
     top: Annotated[int, Meta(ge=2, le=64)] = 8
     prizes: Annotated[int, Meta(ge=1, le=64)] = 3
-    # For each table, at most.
+    # The most deals that each table plays.
     deals: Annotated[int, Meta(ge=1, le=MAX_DEALS)] = 480
 
 
 class Final(msgspec.Struct, frozen=True):
+    """A `Final` says who plays in the final, and whether it is over."""
+
     terms: FinalTerms
     # In the main stage's order. Empty until that stage has been played.
     finalists: list[str] = []
@@ -47,7 +51,7 @@ class Final(msgspec.Struct, frozen=True):
 
 
 class Setup(msgspec.Struct, frozen=True):
-    """What a tournament is played under."""
+    """A `Setup` holds the settings that a tournament is played under."""
 
     name: str
     seed: str
@@ -71,13 +75,13 @@ class Setup(msgspec.Struct, frozen=True):
         return not any(first in names and second in names for first, second in self.apart)
 
     def deals_of(self, stage: Stage) -> int:
-        """No deal beyond these is played, even if it was once planned."""
+        """Return the most deals that a table of `stage` plays, even if more were once planned."""
         deals = self.final.terms.deals if stage == "final" and self.final else self.deals
         return deals or MAX_DEALS
 
 
 class Bot(msgspec.Struct, frozen=True):
-    """One revision of a bot."""
+    """A `Bot` is one revision of a bot."""
 
     id: int
     name: str
@@ -88,7 +92,7 @@ class Bot(msgspec.Struct, frozen=True):
 
 
 class Provenance(msgspec.Struct, frozen=True):
-    """Stored with a revision's files."""
+    """A `Provenance` says when a revision's files were first seen, and how they were run."""
 
     # None for a revision from format 1, which did not note it.
     first_seen: datetime | None
@@ -104,7 +108,7 @@ class Provenance(msgspec.Struct, frozen=True):
 
 
 class Entry(msgspec.Struct, frozen=True):
-    """An entry, or a person on the roster, as the latest run found it."""
+    """An `Entry` is a bot that was entered, or a person on the roster, as the latest run found it."""
 
     name: str
     status: Status
@@ -123,11 +127,15 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Register(msgspec.Struct, frozen=True):
+    """A `Register` lists every entry, whether it plays or not."""
+
     entries: list[Entry] = []
     roster_columns: list[str] = []
 
 
 class Table(msgspec.Struct, frozen=True):
+    """A `Table` is a group of bots that play each other."""
+
     id: int
     # A bot's index here is its position.
     bots: list[Bot]
@@ -147,12 +155,15 @@ class Table(msgspec.Struct, frozen=True):
 
     @property
     def is_challenge(self) -> bool:
-        """Whether an entrant asked for its games on a ladder. Those never count."""
+        """A challenge is a table that an entrant asked for on a ladder. Its games never count."""
         return self.label.startswith(CHALLENGE)
 
 
 class Match(NamedTuple):
-    """Its games are numbered from `first_game`, one for each deal. The last three fields sum them up."""
+    """A `Match` is a run of deals at one table, played by the same processes.
+
+    It has one game for each deal, numbered from `first_game`. The last three fields sum up those games.
+    """
 
     first_game: Annotated[int, Meta(ge=1, le=2**53)]
     table_id: int
@@ -165,17 +176,19 @@ class Match(NamedTuple):
     tallies: bytes
 
     def totals(self) -> list[Tally]:
-        """By position."""
+        """Return each bot's tally for the match, by its position at the table."""
         return unpack_tallies(self.tallies)
 
 
 class StoredGame(msgspec.Struct):
+    """A `StoredGame` holds a game's encoded record, and all that is needed to play it again."""
+
     number: int
     table: Table
     deal: int
     shift: int
     rules: Rules
-    # Secret, like the seed that it comes from.
+    # The table's key is as secret as the seed that it comes from.
     key: bytes
     data: bytes
 
@@ -185,11 +198,11 @@ class StoredGame(msgspec.Struct):
 
     @property
     def bots(self) -> list[Bot]:
-        """By seat."""
+        """The bots are listed by seat."""
         return [self.table.bots[position] for position in self.positions]
 
     def record(self) -> GameRecord:
-        """Well formed, though only `replay` shows that it is true."""
+        """Decode the game's record. Only `replay` checks that it follows the rules."""
         try:
             record = decode_record(self.data)
         except Damaged as error:
@@ -200,7 +213,7 @@ class StoredGame(msgspec.Struct):
         return record
 
     def checked_replay(self, tallies: Sequence[Tally] | None = None) -> Replay:
-        """Raises `Mismatch` if the record differs from what the seed and the rules give."""
+        """Replay the game, and raise `Mismatch` if its record is not what the seed and the rules give."""
         try:
             record = decode_record(self.data)
         except Damaged as error:

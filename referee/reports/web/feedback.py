@@ -1,4 +1,4 @@
-"""Renders a folder for each entrant. It holds that entrant's secrets, and of the others what is public."""
+"""Render a private folder for each entrant, with their own secrets and only public facts about others."""
 
 import itertools
 import re
@@ -31,7 +31,7 @@ from referee.text import name_key
 LOSSES = 10
 FORFEITS_OF_A_KIND = 3
 WORST_RIVALS = 10
-# For each bot. A game may have 100,000 turns, so they bound the time too.
+# The most to study for each bot. Turns are limited too, because one game may have 100,000.
 STUDIED_GAMES = 100
 STUDIED_TURNS = 30_000
 # What some file system refuses in a name, or reads as something else.
@@ -46,7 +46,7 @@ class ExplainedForfeit(msgspec.Struct):
 
 
 class Study(msgspec.Struct):
-    """A bot beside its rivals: the bots above it or, where there is none, all the others."""
+    """A `Study` compares a bot with its rivals: the bots above it, or all the others if it came first."""
 
     rivals: list[Row]
     are_above: bool
@@ -57,7 +57,10 @@ class Study(msgspec.Struct):
 
 
 def feedback_files(standings: Standings, requested: Sequence[StoredGame] = ()) -> dict[str, bytes]:
-    """By path, which starts with the entry's folder. `requested` games go to those who played them."""
+    """Return the contents of every file by its path, which starts with the entry's folder.
+
+    Each of the `requested` games goes to the entrants who played it.
+    """
     names = Names(standings.results)
     standings = names.applied_to(standings)
     templates = environment(standings, private=True, title_of=names.title)
@@ -70,7 +73,7 @@ def feedback_files(standings: Standings, requested: Sequence[StoredGame] = ()) -
 
 
 def folder_names(names: list[str]) -> list[str]:
-    """As near to the names as every file system allows, and all different. A fit name keeps its folder."""
+    """Return a different folder name for each name, changed only as far as some file system needs."""
     fitted = [_UNFIT.sub("_", name.encode()[:200].decode(errors="ignore")) or "_" for name in names]
     taken: set[str] = set()
     for index in sorted(range(len(names)), key=lambda index: fitted[index] != names[index]):
@@ -140,7 +143,7 @@ def _entrant_files(
 
 
 def _forfeits(standings: Standings, row: Row, replays: dict[int, PackedReplay]) -> Iterator[ExplainedForfeit]:
-    """The first few of each kind. Their games are added to `replays`."""
+    """Yield the bot's first few forfeits of each kind, and add their games to `replays`."""
     for reason in (reason for reason, count in row.forfeits.items() if count):
         for number, why in itertools.islice(forfeits_of(standings, row, reason), FORFEITS_OF_A_KIND):
             game = stored_game(standings.results, number)
@@ -158,7 +161,7 @@ def _study(standings: Standings, row: Row) -> Study:
         check_cancelled()
         game = stored_game(standings.results, number)
         replay, seat = game.replay(), game.bots.index(row.bot)
-        # A stand-in's cards are nobody's doing.
+        # The cards that a stand-in picks up say nothing about the bot that forfeited.
         forfeited = {forfeit.seat for forfeit in game.record().forfeits}
         beside = [s for s, bot in enumerate(game.bots) if bot in rivals and s not in forfeited]
         if seat not in forfeited and beside:
@@ -166,7 +169,8 @@ def _study(standings: Standings, row: Row) -> Study:
             costs.append((cards[seat], cards[beside].mean(axis=0)))
         if seat not in forfeited and replay.places[seat] > 1 and len(study.losses) < LOSSES:
             study.losses.append(pack_replay(game, replay))
-        if (turns := turns + len(replay.steps)) > STUDIED_TURNS:
+        turns += len(replay.steps)
+        if turns > STUDIED_TURNS:
             break
     study.games, study.costs = len(costs), compare_costs(costs)
     study.losses.sort(key=lambda replay: replay.game.number)
@@ -174,7 +178,7 @@ def _study(standings: Standings, row: Row) -> Study:
 
 
 def _sample(standings: Standings, row: Row, rivals: list[Row]) -> list[int]:
-    """A fixed random choice of its games with a rival, or of any of its games if it has met none."""
+    """Return a fixed random choice of the bot's games with a rival, or of all its games if it met none."""
     outcomes = standings.summary.outcomes
     own = (outcomes.tables == row.number).any(axis=1)
     shared = own & np.isin(outcomes.tables, [rival.number for rival in rivals]).any(axis=1)

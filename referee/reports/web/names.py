@@ -1,4 +1,4 @@
-"""The names that web pages show. A roster's `public_name` stands in for a bot's own."""
+"""Choose the names that web pages show."""
 
 import copy
 
@@ -11,6 +11,8 @@ from referee.text import printable
 
 
 class Names:
+    """A `Names` gives each bot its public name from the roster, or else its own name."""
+
     def __init__(self, results: StoredResults) -> None:
         entries = results.register.entries
         self._shown = {
