@@ -9,6 +9,21 @@ _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 )
 _PLAIN = bytes(range(32, 127))
+# A few names are too little to tell one legacy encoding from another, so the commonest is the only choice.
+LEGACY_ENCODING = "cp1252"
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", LEGACY_ENCODING)
+
+
+def decode_text(data: bytes, errors: str = "strict") -> tuple[str, str]:
+    """Return the text of a file whose format names no encoding, and the encoding that was assumed.
+
+    `errors` is as for `bytes.decode`.
+    """
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    return data.decode(encoding, errors), encoding
 
 
 def printable(text: str, keep: str = "") -> str:

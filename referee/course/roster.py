@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from referee.errors import BadInput
-from referee.text import printable, shorten
+from referee.text import LEGACY_ENCODING, decode_text, printable, shorten
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_PEOPLE = 10_000
@@ -56,7 +56,7 @@ class Roster(msgspec.Struct, frozen=True):
 
 
 def read_roster(file: Path) -> Roster:
-    text = _read_text(file)
+    text, encoding = _read_text(file)
     try:
         (_, header), *rows = _table(file, text)
     except csv.Error as error:
@@ -72,6 +72,11 @@ def read_roster(file: Path) -> Roster:
         if title or any(any(c[index : index + 1]) for _, c in rows)
     ]
     roster = Roster(_distinct([header[index] or f"column {index + 1}" for index in used]), [], [])
+    if encoding == LEGACY_ENCODING and not text.isascii():
+        roster.notes.append(
+            f"{file} is not saved as UTF-8, so referee assumed that it is Western European (Windows-1252). "
+            'If any name looks wrong, save the file as "CSV UTF-8".'
+        )
     for line, cells in rows:
         if len(cells) > len(header):
             raise BadRoster(
@@ -87,8 +92,8 @@ def read_roster(file: Path) -> Roster:
     return roster
 
 
-def _read_text(file: Path) -> str:
-    from bs4.dammit import UnicodeDammit
+def _read_text(file: Path) -> tuple[str, str]:
+    """Return the file's text, and the encoding that was assumed."""
 
     try:
         if file.exists() and not file.is_file():
@@ -101,12 +106,16 @@ def _read_text(file: Path) -> str:
         raise BadRoster(
             f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need."
         )
-    # In this order, after a BOM: a guess from how the text looks garbles unusual names.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup or ""
-    if text and (decoded.contains_replacement_characters or "\0" in text):
-        raise BadRoster(f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".')
-    return text
+    unreadable = BadRoster(
+        f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".'
+    )
+    try:
+        text, encoding = decode_text(data)
+    except UnicodeError:
+        raise unreadable from None
+    if "\0" in text:
+        raise unreadable
+    return text, encoding
 
 
 def _table(file: Path, text: str) -> list[tuple[int, list[str]]]:

@@ -57,6 +57,41 @@ def test_how_a_name_looks_never_decides_the_encoding(tmp_path, letters, encoding
             assert [person.name for person in roster.people] == names
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("李明", "gbk"), ("Иван Петров", "cp1251"), ("Łukasz Wójcik", "cp1250"), ("Zoë Quill", "cp1252")],
+)
+def test_an_assumed_encoding_is_noted_with_its_cure(tmp_path, name, encoding):
+    text = f"name,id\n{name},1\n"
+    (note,) = read(tmp_path, text.encode(encoding)).notes
+    assert "Windows-1252" in note
+    assert "CSV UTF-8" in note
+    for unicode in ("utf-8", "utf-8-sig", "utf-16"):
+        roster = read(tmp_path, text.encode(unicode))
+        assert (roster.people[0].name, roster.notes) == (name, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        ("", "José"),
+        ("", "Zoë"),
+        ("", "Ann +AOQ-b ~{x~}"),
+        ("BM101 class list\n", "Zoë Quill"),
+        ("ID3 class list\n", "Zoë Quill"),
+        ("# coding: cp1252\n", "Zoë Quill"),
+        ("# coding: utf-8\n", "Zoë Quill"),
+        (("x" * 100_000 + "\n") * 3, "Zoë Quill"),
+    ],
+    ids=range(8),
+)
+def test_nothing_around_a_name_misleads_about_the_encoding(tmp_path, start, name, encoding):
+    roster = read(tmp_path, f"{start}name\n{name}".encode(encoding))
+    assert [person.name for person in roster.people] == [name]
+    assert bool(roster.notes) == (encoding == "cp1252" and not name.isascii())
+
+
 def test_moodles_and_canvass_exports(tmp_path):
     moodle = read(
         tmp_path, '"First name",Surname,"ID number","Email address"\n李,明,7,ming@example.invalid\n'

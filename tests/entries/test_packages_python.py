@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE
 from referee.entries.packages.manifests import python_needs
 from tests.commands import need_sandbox, referee, standings, write_bot, write_config
 from tests.registries import PASSWORD, elsewhere, registry, run_entry, tarball, write_files  # noqa: F401
@@ -35,6 +36,7 @@ def needs(folder, files):
         {"requirements.txt": "# mine\nAlpha_One >= 1 # why\n\nbeta[x]==2.0\nrandom\nw; os_name == 'nt'\n"},
         {"Requirements.txt": "alpha.one>=1\r\nbeta[x]==2.0\r\nnvidia-cublas-cu12\r\n".encode("utf-16")},
         {"requirements.txt": "alpha-one>=1 \\\r\n  --hash=sha256:00\rbeta[x]==2.0\n-e .".encode("utf-8-sig")},
+        {"requirements.txt": "# 依赖，丂\nalpha-one>=1\nbeta[x]==2.0\n".encode("gbk")},
         {"requirements.txt": "-r r/a", "r/a": "alpha-one>=1\n-r b", "r/b": "-r a\nbeta[x]==2.0"},
         {"pyproject.toml": '[project]\ndependencies = ["alpha-one>=1", "beta[x]==2.0"]'},
         {"pyproject.toml": "[tool.ruff]", "requirements.txt": "alpha-one>=1\nbeta[x]==2.0"},
@@ -139,6 +141,36 @@ def test_the_rest_are_installed_and_each_missing_one_has_its_reason(tmp_path, re
     assert run_entry(tmp_path / "bot", pins=ran.pins).output == "alpha 1.0\nbeta 1.0\ngamma 1"
     registry.stop()
     assert run_entry(tmp_path / "bot").output == "alpha 1.0\nbeta 1.0\ngamma 1"
+
+
+@pytest.mark.parametrize(
+    ("requirement", "failing", "status", "reason"),
+    [
+        ("alpha", "/files/", 401, NO_ACCESS),
+        ("alpha", "/files/", 403, NO_ACCESS),
+        ("alpha", "/simple/", 503, UNREACHABLE),
+        ("alpha", "/simple/", 404, "the registry has no package called alpha"),
+        ("alpha==2.0", "/nothing/", 404, "there is no version of alpha==2.0"),
+    ],
+)
+def test_the_real_uv_s_words_are_understood(
+    tmp_path, registry, monkeypatch, requirement, failing, status, reason
+):
+    class Failing(registry.RequestHandlerClass):
+        def do_GET(self):
+            if self.path.startswith(failing):
+                self.send_error(status)
+            else:
+                super().do_GET()
+
+        do_HEAD = do_GET
+
+    monkeypatch.setattr(registry, "RequestHandlerClass", Failing)
+    registry.add_wheel("alpha", "1.0")
+    said = run_entry(bot(tmp_path, requirement)).missing["alpha"]
+    assert reason in said
+    assert PASSWORD not in said
+    assert registry.address not in said
 
 
 def test_a_registry_that_never_answers_is_given_up_on(tmp_path, registry, monkeypatch):

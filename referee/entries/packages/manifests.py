@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from referee.cancelling import check_cancelled
 from referee.entries.packages.terms import NOT_BY_NAME, Declared, Need
 from referee.protocol.limits import MIB
-from referee.text import printable, shorten
+from referee.text import decode_text, printable, shorten
 
 MAX_MANIFEST_BYTES = 8 * MIB
 MAX_NEEDS = 500
@@ -120,9 +120,9 @@ def _read(file: Path, top: Path, reader: Callable[[str], list[Any]], declared: D
     try:
         if file.stat().st_size > MAX_MANIFEST_BYTES:
             raise ValueError(f"it is over {MAX_MANIFEST_BYTES // MIB} MiB")
-        data = file.read_bytes()
-        # `pip freeze >` in Windows PowerShell writes UTF-16.
-        return reader("\n".join(data.decode(json.detect_encoding(data), "replace").splitlines()) + "\n")
+        # `pip freeze >` in Windows PowerShell writes UTF-16, and a comment may be in any encoding.
+        text, _ = decode_text(file.read_bytes(), errors="replace")
+        return reader("\n".join(text.splitlines()) + "\n")
     except _MALFORMED as error:
         why = shorten(printable(str(error)), 100) if isinstance(error, ValueError) else "its shape is wrong"
         declared.refused[f"what {printable(file.name)} lists"] = f"that file cannot be read ({why})"
