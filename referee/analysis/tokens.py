@@ -15,6 +15,8 @@ from pygments.util import ClassNotFound
 
 from referee.cancelling import check_cancelled
 from referee.entries.languages import as_unix_text, language_of
+from referee.entries.notebook_cells import UnreadableNotebook, code_cells
+from referee.runtime.language_table import LANGUAGES
 
 # Tokens in a phrase: about one statement, so that reordered statements still match.
 PHRASE = 12
@@ -23,9 +25,10 @@ MOST_BYTES = 500_000
 _MOST_SECONDS = 10
 _TOKENS_A_CHECK = 100
 
-# Beyond the languages that referee builds: headers, and what a bot.toml may run.
-_OTHER_SOURCE = re.compile(
-    r"\.(h|hh|hpp|hxx|[jt]sx|awk|clj|d|dart|erl|exs?|fs|groovy|hs|jl|kt|lisp|ml|nim|pas|php|pm|rkt|scala|scm|swift|zig)"
+_OTHER_SUFFIXES = {suffix for language in LANGUAGES for suffix in language.other_suffixes}
+# referee has no layout for these languages, but a bot.toml may run them.
+_UNLISTED_SOURCE = re.compile(
+    r"\.(awk|clj|d|dart|erl|exs?|fs|groovy|hs|jl|kt|lisp|ml|nim|pas|php|rkt|scala|scm|swift|zig)"
 )
 _PACKAGE_FOLDERS = re.compile(
     r"node_modules|(site|dist)-packages|_?vendor(ed)?|(third|3rd)[-_]?party|extern(al)?|_?deps|CMakeFiles",
@@ -33,7 +36,9 @@ _PACKAGE_FOLDERS = re.compile(
 )
 _ABOUT_THE_GAME = re.compile(rb"(?i)(?<![a-z])(?:cards|pile|hand_?sizes)\b")
 _LICENCE = re.compile(rb"(?i)copyright|licen[cs]e|public domain")
-_SHEBANG = re.compile(rb"#!.{0,100}?\b(python|node|ruby|perl|lua|php|bash|sh)[\d.]*\b")
+_BY_SHEBANG = {name: language.name for language in LANGUAGES for name in language.shebang_names}
+_BY_SHEBANG["php"] = "php"
+_SHEBANG = re.compile(rf"#!.{{0,100}}?\b({'|'.join(_BY_SHEBANG)})[\d.]*\b".encode())
 # Styles differ in these, and formatters add and remove them.
 _OPTIONAL = frozenset(";{}\\\"'`")
 _WORD = re.compile(r"\w+|\S")
@@ -48,7 +53,7 @@ class Token(NamedTuple):
 class SourceFile(msgspec.Struct):
     path: str
     lines: list[str]
-    # The index in `Program.tokens` of its first.
+    # The index in `TokenizedCode.tokens` of its first token.
     start: int
 
 
@@ -59,15 +64,6 @@ class TokenizedCode(msgspec.Struct):
     phrases: dict[int, list[int]] = {}
     # Source files that were too large or too slow to read.
     unread: list[str] = []
-
-
-class _Cell(msgspec.Struct):
-    cell_type: str = ""
-    source: str | list[str] = ""
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
 
 
 def read_program(files: Mapping[PurePosixPath, bytes], whole: bool = False) -> TokenizedCode:
@@ -95,13 +91,12 @@ def _source(path: PurePosixPath, data: bytes) -> tuple[bytes, Lexer] | None:
     language = language_of(str(path))
     if language == "notebook":
         try:
-            cells = msgspec.json.decode(as_unix_text(data), type=_Notebook).cells
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            data = "\n".join(code_cells(data)).encode()
+        except UnreadableNotebook:
             return None
-        data = "\n".join("".join(cell.source) for cell in cells if cell.cell_type == "code").encode()
         language = "python"
     elif not path.suffix and (shebang := _SHEBANG.match(data)):
-        language = shebang[1].decode().replace("node", "javascript")
+        language = _BY_SHEBANG[shebang[1].decode()]
     lexer = _lexer(language, "" if language else path.suffix.lower())
     return (as_unix_text(data), lexer) if lexer else None
 
@@ -111,7 +106,8 @@ def _lexer(language: str | None, suffix: str) -> Lexer | None:
     try:
         if language:
             return get_lexer_by_name(language)
-        return get_lexer_for_filename(f"file{suffix}") if _OTHER_SOURCE.fullmatch(suffix) else None
+        is_source = suffix in _OTHER_SUFFIXES or _UNLISTED_SOURCE.fullmatch(suffix)
+        return get_lexer_for_filename(f"file{suffix}") if is_source else None
     except ClassNotFound:
         return None
 

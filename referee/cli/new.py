@@ -7,8 +7,9 @@ from referee.cli.console import quoted
 from referee.entries.archive import is_clutter
 from referee.entries.source import samples_folder
 from referee.errors import BadInput
+from referee.runtime import language_table
 
-LANGUAGES = ("python", "javascript", "typescript", "c", "cpp", "csharp", "rust", "go", "java")
+LANGUAGES = [language.name for language in language_table.LANGUAGES if language.has_starter]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,26 +22,13 @@ from referee.entries.products import link_product
 from referee.entries.recipe import Recipe
 from referee.entries.snapshot import NOT_THE_BOTS_DOING, Snapshot
 from referee.protocol.faults import BrokenBot
+from referee.runtime.language_table import LANGUAGES
 from referee.runtime.sandbox import Sandbox
 from referee.runtime.supervisor import Supervisor
 from referee.text import shorten
 
 BUILD_SECONDS = 300
-_SETTINGS = {
-    "GOPROXY": "off",
-    "GOTOOLCHAIN": "local",
-    "GOMAXPROCS": "4",
-    "CARGO_NET_OFFLINE": "true",
-    "CARGO_BUILD_JOBS": "4",
-    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
-    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
-    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
-    "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK": "1",
-    "DOTNET_NOLOGO": "1",
-    "DOTNET_TieredPGO": "0",
-    "npm_config_offline": "true",
-    "npm_config_update_notifier": "false",
-}
+_SETTINGS = {name: value for language in LANGUAGES for name, value in language.build_env.items()}
 
 
 def build(

@@ -3,46 +3,14 @@
 import codecs
 from pathlib import Path, PurePosixPath
 
-from referee.runtime.toolchains import OWN_PYTHON
+from referee.runtime.language_table import BY_NAME, BY_SUFFIX
 
-LANGUAGES = {
-    ".py": "python",
-    ".ipynb": "notebook",
-    ".js": "javascript",
-    ".mjs": "javascript",
-    ".cjs": "javascript",
-    ".ts": "typescript",
-    ".mts": "typescript",
-    ".cts": "typescript",
-    ".c": "c",
-    ".cpp": "cpp",
-    ".cc": "cpp",
-    ".cxx": "cpp",
-    ".cs": "csharp",
-    ".rs": "rust",
-    ".go": "go",
-    ".java": "java",
-    ".jar": "jar",
-    ".lua": "lua",
-    ".rb": "ruby",
-    ".pl": "perl",
-    ".sh": "shell",
-    ".bash": "shell",
-}
-_INTERPRETERS = {
-    "python": [OWN_PYTHON],
-    "javascript": ["node"],
-    "jar": ["java", "-jar"],
-    "lua": ["lua"],
-    "ruby": ["ruby"],
-    "perl": ["perl"],
-    "shell": ["bash"],
-}
 _NATIVE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 def language_of(file: str | Path) -> str | None:
-    return LANGUAGES.get(PurePosixPath(file).suffix.lower())
+    language = BY_SUFFIX.get(PurePosixPath(file).suffix.lower())
+    return language.name if language else None
 
 
 def is_runnable(file: Path) -> bool:
@@ -56,8 +24,11 @@ def is_native(file: Path) -> bool:
 def interpreter(file: Path) -> list[str]:
     """The words to put before the file: by its extension, or else by its #! line."""
     language = language_of(file)
-    by_extension = _INTERPRETERS.get(language or "", [])
-    return shebang(file) or by_extension if language == "shell" else by_extension or shebang(file)
+    by_extension = list(BY_NAME[language].interpreter) if language else []
+    if language == "shell":
+        # The extension does not say which shell it is written for.
+        return shebang(file) or by_extension
+    return by_extension or shebang(file)
 
 
 def shebang(file: Path) -> list[str]:

@@ -11,22 +11,16 @@ from referee.entries.packages.terms import Installed
 from referee.entries.snapshot import Snapshot
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MIB, SCRATCH_BYTES
+from referee.runtime.language_table import LANGUAGES, tool_spec
 from referee.runtime.program import Launch
 from referee.runtime.sandbox import SCRATCH, SYSTEM_PATH, Sandbox
 from referee.runtime.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path, which
 
-# Programs whose work is to start others.
-_LAUNCHERS = ("sh", "bash", "dash", "zsh", "env", "make", "nice", "timeout", "stdbuf", "cargo")
-_CALLED_UNNAMED = {"make": ("cc", "c++")}
+# These belong to no language, and only start the command that follows them.
+_WRAPPERS = ("nice", "timeout", "stdbuf")
 _PACKAGE_PROGRAMS = "node_modules/.bin"
 _IN_VIRTUAL_ENVIRONMENT = re.compile(r"/(?:bin|Scripts)/python[\d.]*(?:\.exe)?$")
-# .NET otherwise maps its code through a file larger than the sandbox allows, and needs ICU.
-_DOTNET = {
-    "DOTNET_EnableWriteXorExecute": "0",
-    "DOTNET_EnableDiagnostics": "0",
-    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
-    "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY": "0",
-}
+_SETTINGS = {name: value for language in LANGUAGES for name, value in language.env.items()}
 
 
 def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
@@ -61,8 +55,9 @@ def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) ->
         return [program, *arguments], []
     _refuse_planted(program, snapshot)
     tools = [find_tool(program)]
-    if os.path.basename(program) in _LAUNCHERS:
-        tools += _tools_mentioned([*arguments, *_CALLED_UNNAMED.get(program, ())], folder, cwd)
+    name = os.path.basename(program)
+    if tool_spec(name).starts_others or name in _WRAPPERS:
+        tools += _tools_mentioned([*arguments, *tool_spec(program).compilers], folder, cwd)
     return [tools[0].path, *arguments], tools
 
 
@@ -77,7 +72,7 @@ def make_launch(
     writable: bool = False,
 ) -> Launch:
     tool_folders = [os.path.dirname(tool.path) for tool in tools]
-    settings = _DOTNET | settings | packages.env
+    settings = _SETTINGS | settings | packages.env
     if sandbox is None:
         # Dropped so that a bot which forgets to flush fails here just as it would in a sandbox.
         env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
@@ -98,23 +93,9 @@ def runtime_settings(memory_mb: int) -> dict[str, str]:
     """Left alone, runtimes size their heaps and thread pools by the host rather than by the bot's limits."""
     heap_mb = memory_mb * 65 // 100
     return {
-        "JAVA_TOOL_OPTIONS": (
-            f"-XX:MaxRAM={memory_mb}m -XX:MaxRAMPercentage=65.0 -XX:ActiveProcessorCount=1 -XX:-UsePerfData"
-        ),
-        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
-        "DOTNET_GCHeapHardLimit": f"{heap_mb * MIB:#x}",
-        "DOTNET_PROCESSOR_COUNT": "1",
-        "DOTNET_gcServer": "0",
-        "DOTNET_gcConcurrent": "0",
-        "GOMEMLIMIT": f"{heap_mb}MiB",
-        "GOMAXPROCS": "1",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        # The same seed must give the same games, also for a bot that iterates over a set.
-        "PYTHONHASHSEED": "0",
-        "PERL_HASH_SEED": "0",
-        "PYTHONUTF8": "1",
-        "PYTHONDONTWRITEBYTECODE": "1",
+        name: value.format(memory_mb=memory_mb, heap_mb=heap_mb, heap_bytes=heap_mb * MIB)
+        for language in LANGUAGES
+        for name, value in language.run_env.items()
     }
 
 

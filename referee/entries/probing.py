@@ -9,34 +9,20 @@ from referee.entries.launch import make_launch, runtime_settings
 from referee.entries.packages.terms import Installed
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MIB
+from referee.runtime.language_table import tool_spec
 from referee.runtime.sandbox import READY_MARK, Sandbox
 from referee.runtime.supervisor import Supervisor
 from referee.runtime.toolchains import Tool, find_tool
 from referee.text import printable_lines, shorten
 
-_C = 'echo \'#include <stdio.h>\nint main(void) { return puts("") < 0; }\' > a.c && "$0" -o a a.c && ./a'
-_CPP = "echo '#include <iostream>\nint main() { std::cout << 1; }' > a.cpp && \"$0\" -o a a.cpp && ./a"
-# Shell commands, in which $0 is the tool.
-_TRIALS = {
-    **dict.fromkeys(("cc", "gcc", "clang"), _C),
-    **dict.fromkeys(("c++", "g++"), _CPP),
-    **dict.fromkeys(("python", "pypy"), '"$0" -c ""'),
-    **dict.fromkeys(("node", "ruby", "perl", "lua", "luajit"), '"$0" -e " "'),
-    **dict.fromkeys(("cargo", "cmake", "esbuild", "make", "mvn", "npm", "tsc"), '"$0" --version'),
-    "rustc": "echo 'fn main() {}' > a.rs && \"$0\" a.rs && ./a",
-    "go": "echo 'package main; func main() {}' > a.go && \"$0\" build -o a a.go && ./a",
-    "javac": "echo 'class A {}' > A.java && \"$0\" A.java",
-    "java": '"$0" -version',
-    "dotnet": '"$0" --list-runtimes',
-}
 _SECONDS = 60
 _verdicts: dict[tuple[str, str, bool], str] = {}
 
 
 def tools_named(commands: list[list[str]]) -> list[Tool]:
     """The toolchains that these commands start, or that those start in turn."""
-    names = [command[0] for command in commands if command[0] in _TRIALS]
-    names += ["cc", "c++"] * bool({"make", "cmake"} & set(names)) + ["rustc"] * ("cargo" in names)
+    names = [command[0] for command in commands if tool_spec(command[0]).trial]
+    names += [compiler for name in names for compiler in tool_spec(name).compilers]
     tools = []
     for name in dict.fromkeys(names):
         with contextlib.suppress(BrokenBot):
@@ -58,7 +44,7 @@ def toolchain_problem(
 
 
 def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervisor) -> str:
-    if not (trial := _TRIALS.get(os.path.basename(tool.path).rstrip("0123456789."))):
+    if not (trial := tool_spec(os.path.basename(tool.path).rstrip("0123456789.")).trial):
         return ""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         argv, settings = ["/bin/sh", "-c", trial, tool.path], runtime_settings(1024)

@@ -6,7 +6,7 @@ import textwrap
 
 import msgspec
 
-from referee.runtime.toolchains import OWN_PYTHON
+from referee.runtime.language_table import OWN_PYTHON
 from referee.text import printable, shorten
 
 # What a build leaves to be run. All that referee itself adds to a bot's folder ends in .built.

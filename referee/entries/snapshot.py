@@ -11,11 +11,12 @@ import msgspec
 from referee.entries import fingerprint
 from referee.entries.archive import REMADE, is_archive, unpack, unwrapped
 from referee.entries.copier import Copier, OverLimit
-from referee.entries.languages import LANGUAGES, is_runnable, language_of
+from referee.entries.languages import is_runnable, language_of
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.recipe import Candidate, Choice, Recipe
 from referee.entries.source import Source
 from referee.protocol.faults import BrokenBot
+from referee.runtime.language_table import BY_SUFFIX
 
 NOT_THE_BOTS_DOING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EFBIG)
 _MAX_ARCHIVES_IN_ARCHIVES = 3
@@ -64,7 +65,7 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
             if not is_runnable(folder / source.path.name):
                 raise BrokenBot(
                     f"referee cannot tell how to run {source.path.name}. Give it one of the extensions "
-                    f"{' '.join(LANGUAGES)}, or a #! line, or put it in a folder with a bot.toml."
+                    f"{' '.join(BY_SUFFIX)}, or a #! line, or put it in a folder with a bot.toml."
                 )
             choice, digest = _examine(source, folder, copier.digests, {})
             hint = (

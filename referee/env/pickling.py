@@ -23,6 +23,7 @@ from referee.errors import BadInput
 # These lie beside the pickle, as modules of their last names.
 CARRIED = {module.__name__: Path(str(module.__file__)) for module in (encoder, loading, network)}
 _TORCH = ("torch", "stable_baselines3", "sb3_contrib")
+_CACHED_FUNCTION = type(functools.cache(len))
 
 
 class Pickled(NamedTuple):
@@ -60,7 +61,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             return self._code(value)
-        if isinstance(value, functools._lru_cache_wrapper):
+        if isinstance(value, _CACHED_FUNCTION):
             # It would be saved by its name, in a module that the bot lacks.
             return loading.cached, (value.__wrapped__, value.cache_parameters())
         if is_agent(value):

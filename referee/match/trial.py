@@ -12,19 +12,17 @@ from referee.entries.workspace import Workspace
 from referee.match.lineup import Lineup
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
+from referee.runtime.language_table import LANGUAGES
 from referee.runtime.program import Program
 from referee.runtime.supervisor import Supervisor
 from referee.text import printable
 
 # From the failure that says least about the bot's own code. The last two kinds are any others.
 _LACKS_TOOL, _NOT_INSTALLED, _DID_NOT_BUILD, _DID_NOT_START = range(4)
+_TOO_OLD = "|".join(language.tool_too_old for language in LANGUAGES if language.tool_too_old)
 _SIGNS = {
     _NOT_INSTALLED: re.compile(r"\Athe program '.*' was not found"),
-    _LACKS_TOOL: re.compile(
-        r"sh: .{0,99}: (?:command )?not found$|node: bad option|invalid go version|requires go >="
-        r"|go\.mod:\d+: unknown (?:directive|block type)",
-        re.MULTILINE,
-    ),
+    _LACKS_TOOL: re.compile(r"sh: .{0,99}: (?:command )?not found$|" + _TOO_OLD, re.MULTILINE),
 }
 # Another way to build or start the same file would only take as long again.
 _TOO_SLOW = ("its build took over", "timeout:")

@@ -1,26 +1,28 @@
 """Advice for a bot that has ended, from what it logged last. With no sign of a cause, none is offered."""
 
 import re
+from collections.abc import Iterable
 
 from referee.protocol.limits import MIB, SCRATCH_BYTES
+from referee.runtime.language_table import LANGUAGES
 from referee.runtime.program import Program
 
-_MISSING_MODULE = re.compile(
-    rb"No module named|Cannot find (?:module|package)|cannot load such file|Can't locate \S+ in @INC"
-    rb"|module '\S+' not found|cannot open shared object"
-)
-_MISSING_FILE = re.compile(
-    rb"[Nn]o such file|NoSuchFileException|NoClassDefFoundError|ClassNotFoundException"
-    rb"|FileNotFoundError|Could not find (?:file|a part)"
-)
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[bytes]:
+    return re.compile("|".join(pattern for pattern in patterns if pattern).encode())
+
+
+# A runtime that is told the memory limit stops itself just short of it.
+OUT_OF_MEMORY = _any_of(language.out_of_memory for language in LANGUAGES)
+_MISSING_MODULE = _any_of(language.missing_module for language in LANGUAGES)
+_MISSING_FILE = _any_of(language.missing_file for language in LANGUAGES)
+_DISK_FULL = re.compile(rb"No space left on device|File too large")
 _MISSING_PROGRAM = re.compile(rb": command not found$|^\S+: \d+: .+: not found$", re.MULTILINE)
 _READ_ONLY = "Its own folder is read-only, and /tmp is not: write files there."
 _SANDBOX_SIGNS = {
     re.compile(rb"[Rr]ead-only file system"): _READ_ONLY,
-    re.compile(
-        rb"No space left on device|File too large"
-    ): f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
-    re.compile(rb"Network is unreachable|failure in name resolution|EAI_AGAIN|UnknownHostException"): (
+    _DISK_FULL: f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
+    _any_of(language.no_network for language in LANGUAGES): (
         "Bots have no network. Put what it would download among its files."
     ),
 }

@@ -17,7 +17,7 @@ import msgspec
 from referee.errors import RefereeError
 from referee.protocol.faults import BotFault
 from referee.protocol.limits import MAX_TASKS, MIB
-from referee.runtime.crash_hints import crash_hint
+from referee.runtime.crash_hints import OUT_OF_MEMORY, crash_hint
 from referee.runtime.log import Log
 from referee.runtime.platform import Usage
 from referee.runtime.program import Program
@@ -25,8 +25,6 @@ from referee.runtime.sandbox import READY_MARK
 from referee.runtime.supervisor import Supervisor, signal_all
 
 _CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELOOP, errno.ENOTDIR)
-# Runtimes that are told the limit stop themselves just short of it.
-_OUT_OF_MEMORY_SIGNS = (b"java.lang.OutOfMemoryError: Java heap", b"JavaScript heap out of memory")
 
 
 class BotProcess:
@@ -115,7 +113,7 @@ class BotProcess:
                 f"{self.log.take().strip()}\nFree some memory or processes, and try again.",
                 {"jobs": "Or lower {}."},
             )
-        if any(sign in self.log.tail for sign in _OUT_OF_MEMORY_SIGNS):
+        if OUT_OF_MEMORY.search(self.log.tail):
             return self._memory_fault("filled its heap")
         code = self.child.returncode
         hint = crash_hint(self.program, self.log.tail, code, starting)

@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from referee.protocol.limits import MAX_OPEN_FILES, MAX_TASKS, SCRATCH_BYTES, SHARED_MEMORY_BYTES
+from referee.runtime.language_table import LANGUAGES
 from referee.runtime.program import Launch
 from referee.runtime.sandbox_advice import advice
 from referee.runtime.seccomp import compile_filter
@@ -29,8 +30,7 @@ READY_MARK = b"\x06"
 
 _SYSTEM = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/alternatives",
-    "/etc/ld.so.cache", "/etc/localtime", "/etc/java*", "/etc/python3*", "/etc/crypto-policies",
-    "/etc/maven/m2.conf", "/etc/maven/logging", "/var/lib/gems", "/etc/dotnet",
+    "/etc/ld.so.cache", "/etc/localtime", *(path for language in LANGUAGES for path in language.system_paths),
 )  # fmt: skip
 # bubblewrap's own two processes keep descriptors 0 to 2 open, which would hide a bot closing its stdout.
 # So the pipes cross as 3 and 4. Its options come from a file, since the bot can read its command line.

@@ -12,52 +12,11 @@ from pathlib import Path
 import msgspec
 
 from referee.protocol.faults import BrokenBot
+from referee.runtime.language_table import OWN_PYTHON, TOOLS, ToolSpec, tool_spec
 
-# Stands for the interpreter that runs the referee, so that a recipe is the same on every machine.
-OWN_PYTHON = "referee-python"
 TOOL_NAME = re.compile(
-    r"(?:python|pypy|ruby|perl|lua|php)[\d.]*|node|nodejs|deno|bun|javac?|rustc|cargo|go|cc|c\+\+|gcc|g\+\+"
-    r"|clang|make|env|(?:ba|da|z)?sh|luajit|npm|npx|tsc|esbuild|cmake|dotnet|mvn"
+    "|".join(re.escape(name) + (r"[\d.]*" if spec.versioned else "") for name, spec in TOOLS.items())
 )
-
-
-class _Kind(msgspec.Struct, frozen=True):
-    debian_package: str = ""
-    other_way_to_install: str = ""
-    # What it needs of its prefix besides _PREFIX_PARTS, as patterns.
-    parts: tuple[str, ...] = ()
-    # Programs that it starts through PATH.
-    calls: tuple[str, ...] = ()
-    # Where else to look for it, from each folder on PATH.
-    other_names: tuple[str, ...] = ()
-
-
-_JDK = _Kind("default-jdk-headless", parts=("conf", "release", "jre"))
-_KINDS = {name: _Kind(name) for name in ("gcc", "g++", "ruby", "perl", "bash", "make", "clang")} | {
-    "cc": _Kind("gcc"),
-    "c++": _Kind("g++"),
-    "cmake": _Kind("cmake", parts=("share/cmake*",), calls=("cc", "c++", "make")),
-    "rustc": _Kind("rustc", calls=("cc",)),
-    "cargo": _Kind("cargo", calls=("rustc", "cc")),
-    "go": _Kind("golang-go", parts=("src", "pkg", "VERSION", "go.env")),
-    "java": _JDK,
-    "javac": _JDK,
-    "mvn": _Kind("maven", parts=("boot", "conf"), calls=("java",)),
-    "node": _Kind("nodejs", other_names=("nodejs",)),
-    "npm": _Kind("npm", calls=("node",)),
-    "npx": _Kind("npm", calls=("node",)),
-    "tsc": _Kind("node-typescript", "npm install --global typescript", ("package.json",), ("node",)),
-    "esbuild": _Kind("esbuild", "npm install --global esbuild", calls=("node",)),
-    "lua": _Kind(
-        "lua5.4", parts=("share/lua",), other_names=("lua5.4", "lua5.3", "lua5.2", "lua5.1", "luajit")
-    ),
-    "luajit": _Kind("luajit", parts=("share/lua*",)),
-    "dotnet": _Kind(
-        other_way_to_install="the .NET SDK is dotnet-sdk-8.0 on Ubuntu, and dotnet-sdk on conda-forge",
-        parts=("host", "shared", "sdk", "sdk-manifests", "packs", "library-packs", "metadata"),
-        other_names=("../lib/dotnet/dotnet",),
-    ),
-}
 _SYSTEM_FOLDERS = tuple(
     Path(prefix, part)
     for prefix in ("/", "/usr", "/usr/local")
@@ -67,18 +26,6 @@ _SYSTEM_FOLDERS = tuple(
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 # The programs of conda and of Homebrew lean on their whole collection, which the key's folder gives away.
 _COLLECTIONS = {"conda-meta": ("*-conda-linux-gnu",), "Cellar": ("Cellar", "opt")}
-# Version managers put shims on PATH that are slow and need the user's home. These name the real program.
-_ASK_FOR_PATH = {
-    "python": ["-I", "-c", "import sys; print(sys.executable)"],
-    "node": ["-p", "process.execPath"],
-    "ruby": ["-e", "print RbConfig.ruby"],
-    "perl": ["-e", "print $^X"],
-}
-_ASK_FOR_PREFIX = {
-    "rustc": ["rustc", "--print", "sysroot"],
-    "cargo": ["rustc", "--print", "sysroot"],
-    "go": ["go", "env", "GOROOT"],
-}
 
 
 class Tool(msgspec.Struct, frozen=True):
@@ -113,21 +60,20 @@ def is_installed(path: Path) -> bool:
 def find_tool(word: str) -> Tool:
     """`word` is a bare name or an absolute path. Only programs on the host's PATH are ever run here."""
     name = os.path.basename(word)
-    kind = _KINDS.get(name, _Kind())
+    spec = tool_spec(name)
     if word == OWN_PYTHON:
-        return _describe(Path(sys.executable), kind)
+        return _describe(Path(sys.executable), spec)
     # A #! line or bot.toml written on another machine may name a place that this one lacks.
     given = word if os.path.isabs(word) and os.path.isfile(word) and os.access(word, os.X_OK) else None
-    path = given or (_locate(name, kind) if name == word or TOOL_NAME.fullmatch(name) else None)
+    path = given or (_locate(name, spec) if name == word or TOOL_NAME.fullmatch(name) else None)
     if path is None and name in ("python", "python3"):
         return find_tool(OWN_PYTHON)
     if path is None:
-        debian = kind.debian_package and f"on Debian or Ubuntu: sudo apt-get install {kind.debian_package}"
-        ways = "; or: ".join(way for way in (debian, kind.other_way_to_install) if way)
+        ways = "; or: ".join(spec.ways_to_install())
         how = f" ({ways})" if ways else ", or correct its name"
         raise BrokenBot(f"the program '{word}' was not found. Install it{how}.")
-    tool = _describe(Path(_behind_shim(path) if os.path.dirname(path) in search_path() else path), kind)
-    called = [find_tool(other) for other in kind.calls if _locate(other, _KINDS[other])]
+    tool = _describe(Path(_behind_shim(path) if os.path.dirname(path) in search_path() else path), spec)
+    called = [find_tool(other) for other in spec.calls if _locate(other, TOOLS[other])]
     return Tool(
         tool.path,
         sorted({mount for each in (tool, *called) for mount in each.mounts}),
@@ -136,20 +82,21 @@ def find_tool(word: str) -> Tool:
     )
 
 
-def _locate(name: str, kind: _Kind) -> str | None:
-    others = (os.path.normpath(f"{folder}/{other}") for other in kind.other_names for folder in search_path())
+def _locate(name: str, spec: ToolSpec) -> str | None:
+    others = (os.path.normpath(f"{folder}/{other}") for other in spec.other_names for folder in search_path())
     return which(name) or next(filter(shutil.which, others), None)
 
 
 def _behind_shim(path: str) -> str:
     folder, name = Path(path).parent, Path(path).name
+    spec = tool_spec(name)
     family = name.rstrip("0123456789.")
     real = Path(path).resolve()
     is_shim = folder.name == "shims" or not real.name.startswith(family)
-    if family in _ASK_FOR_PATH and is_shim:
-        return _existing(_ask(path, *_ASK_FOR_PATH[family])) or path
-    if name in _ASK_FOR_PREFIX and (real.name != name or not is_system_path(real)):
-        program, *arguments = _ASK_FOR_PREFIX[name]
+    if tool_spec(family).ask_for_path and is_shim:
+        return _existing(_ask(path, *tool_spec(family).ask_for_path)) or path
+    if spec.ask_for_prefix and (real.name != name or not is_system_path(real)):
+        program, *arguments = spec.ask_for_prefix
         prefix = _existing(_ask(str(folder / program), *arguments))
         return os.path.join(prefix, "bin", name) if prefix else path
     if name in ("java", "javac") and is_shim:
@@ -161,9 +108,8 @@ def _behind_shim(path: str) -> str:
         # asdf, mise, pyenv and their kin are each called like the folder that holds their shims.
         manager = folder.parent.name.lstrip(".")
         return _existing(_ask(which(manager) or str(folder.parent / "bin" / manager), "which", name)) or path
-    if name == "tsc" and (folder.parent / "conda-meta").is_dir():
-        # conda's wrapper works only in an activated environment.
-        return _existing(str(folder.parent / "lib/node_modules/typescript/bin/tsc")) or path
+    if spec.path_in_conda and (folder.parent / "conda-meta").is_dir():
+        return _existing(str(folder.parent / spec.path_in_conda)) or path
     return path
 
 
@@ -180,7 +126,7 @@ def _existing(*paths: str) -> str | None:
     return next(filter(os.path.exists, paths), None)
 
 
-def _describe(program: Path, kind: _Kind) -> Tool:
+def _describe(program: Path, spec: ToolSpec) -> Tool:
     links: dict[str, str] = {}
     end = program
     while end.is_symlink():
@@ -193,18 +139,18 @@ def _describe(program: Path, kind: _Kind) -> Tool:
         programs.append(program)
         if home := re.search(r"^home\s*=\s*(.+)$", settings.read_text(errors="replace"), re.MULTILINE):
             programs.append(Path(home[1].strip(), "python3"))
-    mounts = {str(mount) for file in programs for mount in _needed_by(file, kind) if mount.exists()}
+    mounts = {str(mount) for file in programs for mount in _needed_by(file, spec) if mount.exists()}
     return Tool(str(program), sorted(mounts), links)
 
 
-def _needed_by(file: Path, kind: _Kind) -> Iterator[Path]:
+def _needed_by(file: Path, spec: ToolSpec) -> Iterator[Path]:
     if "node_modules" in file.parts:
         # A package of npm's finds the others in the outermost of these folders.
         yield Path(*file.parts[: file.parts.index("node_modules") + 1])
     elif file.parent.name == "bin":
-        yield from _parts_of(file.parent.parent, _PREFIX_PARTS + kind.parts)
+        yield from _parts_of(file.parent.parent, _PREFIX_PARTS + spec.parts)
     else:
-        yield from (file, *_parts_of(file.parent, kind.parts))
+        yield from (file, *_parts_of(file.parent, spec.parts))
     for prefix in file.parents[:-1]:
         for sign, parts in _COLLECTIONS.items():
             if os.path.isdir(prefix / sign):

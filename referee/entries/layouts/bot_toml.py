@@ -45,7 +45,7 @@ def read_settings(snapshot: Path, file: str, shown_as: str) -> BotToml:
     )
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     """Those further down than the top. Each is as good as a file that plainly speaks the protocol."""
     for file in tree.named("bot.toml"):
         try:

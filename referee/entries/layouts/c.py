@@ -20,9 +20,10 @@ from referee.entries.layouts.tree import (
 )
 from referee.entries.layouts.unknown import unknown_sources
 from referee.entries.recipe import BUILT, Recipe
+from referee.runtime.language_table import BY_NAME
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_HEADERS = (".h", ".hpp", ".hh", ".hxx")
+_HEADERS = BY_NAME["c"].other_suffixes + BY_NAME["cpp"].other_suffixes
 _MAIN = re.compile(
     r"^[ \t]*+(?:(?:int|void|auto|signed|int32_t)[ \t]++)?main[ \t]*+\(|[;}] ?int main ?\(", re.MULTILINE
 )
@@ -31,7 +32,7 @@ _EXECUTABLE = re.compile(r"add_executable[ \t]*+\(\s*+([\w.+-]++)([^()]*+)", re.
 _MAX_HEADER_FOLDERS = 100
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     sources = tree.in_language("c", "cpp")
     mains = {file for file in sources if _MAIN.search(tree.text(file))}
     parts = [file for file in sources if file not in mains]

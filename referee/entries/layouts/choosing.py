@@ -1,6 +1,7 @@
 """Ranks what the layouts find, so that a helper, a test or an old copy is never run in the bot's place."""
 
 import collections
+import importlib
 import posixpath
 import re
 from collections.abc import Callable, Iterable
@@ -11,33 +12,30 @@ import msgspec
 from referee.cancelling import check_cancelled
 from referee.entries.archive import is_archive
 from referee.entries.languages import language_of
-from referee.entries.layouts import bot_toml, c, csharp, go, java, node, notebook, python, rust, scripts
+from referee.entries.layouts import bot_toml
 from referee.entries.layouts.tree import EntryPoint, Tree, folder_of, is_aside, is_test, stem_of
 from referee.entries.layouts.unknown import nothing_to_run, unknown_sources
 from referee.entries.recipe import Candidate, Choice, Recipe, ambiguity
 from referee.protocol.faults import BrokenBot
+from referee.runtime.language_table import LANGUAGES
 from referee.text import did_you_mean, printable
 
-_LAYOUTS: tuple[Callable[[Tree], Iterable[EntryPoint]], ...] = (
-    bot_toml.leads,
-    python.leads,
-    notebook.leads,
-    node.leads,
-    c.leads,
-    csharp.leads,
-    go.leads,
-    java.leads,
-    rust.leads,
-    scripts.leads,
-)
+_LAYOUTS: list[Callable[[Tree], Iterable[EntryPoint]]] = [
+    importlib.import_module(f"referee.entries.layouts.{name}").entry_points
+    for name in dict.fromkeys(["bot_toml", *(language.layout for language in LANGUAGES)])
+]
 # Best first. The bot's own name comes after these, and then the plainer ones.
 _MAIN_NAMES = ("__main__", "main", "bot", "index")
 _PLAINER_NAMES = ("mybot", "my_bot", "program", "app", "run", "start", "agent", "player")
 _UNNAMED = len(_MAIN_NAMES) + 1 + len(_PLAINER_NAMES)
 # More files than this with an equal claim are not each tried.
 _MAX_TIED = 6
-# A snapshot keeps these as they were saved, and not every tool reads UTF-16, a BOM or CRLF.
-_MANIFESTS = ("Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "go.mod", "package.json")
+_MANIFESTS = [name for language in LANGUAGES for name in language.manifests]
+_CONVERTED = [language.name for language in LANGUAGES if language.convert_sources]
+# These have no build, so they are converted before they run.
+_CONVERTED_SCRIPTS = [
+    language.name for language in LANGUAGES if language.convert_sources and language.interpreter
+]
 
 _READS_INPUT, _LOOKS_THE_PART, _READS_INPUT_BUT_ASIDE, _MERELY_THERE, _NO_BOT = range(5)
 
@@ -147,12 +145,12 @@ def _is_namesake(file: str, bot_name: str) -> bool:
 def _candidate(tree: Tree, file: str, leads: list[EntryPoint]) -> Candidate:
     mended = {
         other: tree.text(other)
-        for other in (*tree.named(*_MANIFESTS), *tree.in_language("typescript", "lua", "csharp"))
+        for other in (*tree.named(*_MANIFESTS), *tree.in_language(*_CONVERTED))
         if leads and _needs_mending(tree, other)
     }
     recipes: list[Recipe] = []
     for recipe in (recipe for lead in leads for recipe in lead.recipes()):
-        if recipe.build or language_of(file) == "lua":
+        if recipe.build or language_of(file) in _CONVERTED_SCRIPTS:
             recipe = msgspec.structs.replace(recipe, writes=mended | recipe.writes)
         if recipe not in recipes:
             recipes.append(recipe)

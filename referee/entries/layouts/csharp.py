@@ -38,7 +38,7 @@ _PLAIN_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 </PropertyGroup><ItemGroup><Compile Remove="{}"/></ItemGroup></Project>"""
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("csharp") if not is_output(file)]
     mains = {file for file in sources if _starts_a_program(tree.text(file))}
     projects = {folder_of(file): file for file in tree.in_language(None) if file.endswith(".csproj")}

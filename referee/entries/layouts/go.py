@@ -22,7 +22,7 @@ _ADVICE = {
 }
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("go") if not file.endswith(("_test.go", "_windows.go"))]
     sources = [file for file in sources if not _NOT_BUILT_HERE.search(tree.text(file))]
     mains = collections.defaultdict(list)

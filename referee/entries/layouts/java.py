@@ -35,7 +35,7 @@ _GRADLE_DEPENDENCY = re.compile(
 )
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     sources = [file for file in tree.in_language("java") if not file.endswith("module-info.java")]
     classes = {file: name for file in sources if (name := _main_class(file, tree.text(file)))}
     shared = tree.signs_by_folder(file for file in sources if file not in classes)

@@ -51,7 +51,7 @@ class _Start(msgspec.Struct, frozen=True):
     line: str
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     files = [file for file in tree.in_language("javascript", "typescript") if not file.endswith(".d.ts")]
     imports = Imports(tree, files)
     by_stem = collections.defaultdict(list)

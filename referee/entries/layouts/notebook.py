@@ -4,15 +4,13 @@ import functools
 import re
 from collections.abc import Iterator
 
-import msgspec
-
 from referee.cancelling import check_cancelled
-from referee.entries.languages import as_unix_text
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, joined, signs_in, stem_of
+from referee.entries.notebook_cells import UnreadableNotebook, code_cells
 from referee.entries.recipe import Recipe
 from referee.protocol.faults import BrokenBot
-from referee.runtime.toolchains import OWN_PYTHON
+from referee.runtime.language_table import OWN_PYTHON
 from referee.text import printable
 
 _LINE_MAGIC = re.compile(r"^([ \t]*+)(?:%[a-z]++(?=\s|$)|!(?!=)).*", re.MULTILINE)
@@ -21,16 +19,7 @@ _WRITES_FILE = re.compile(r"%%(?:writefile|file) ++(-a ++)?(?:\./)?(\w[\w.-]*+) 
 _WRAPPING_MAGICS = ("%%time", "%%capture", "%%prun")
 
 
-class _Cell(msgspec.Struct):
-    cell_type: str = ""
-    source: str | list[str] = ""
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
-
-
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     beside = tree.signs_by_folder(tree.in_language("python") if tree.in_language("notebook") else ())
     for file in tree.in_language("notebook"):
         check_cancelled()
@@ -55,14 +44,14 @@ def _recipes(tree: Tree, file: str) -> list[Recipe]:
 def _scripts(tree: Tree, file: str) -> dict[str, str]:
     """The notebook's own, and then those that its cells write out."""
     try:
-        cells = msgspec.json.decode(as_unix_text((tree.folder / file).read_bytes()), type=_Notebook).cells
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        cells = code_cells((tree.folder / file).read_bytes())
+    except UnreadableNotebook as error:
         problem = f"{file} is not a readable notebook ({error}). Save it again, or export it as a .py file."
         raise BrokenBot(printable(problem)) from None
     own = joined(folder_of(file), "notebook.built.py")
     scripts: dict[str, list[str]] = {own: []}
-    for cell in (cell for cell in cells if cell.cell_type == "code"):
-        code = "".join(cell.source).replace("\r\n", "\n").lstrip("\n")
+    for cell in cells:
+        code = cell.replace("\r\n", "\n").lstrip("\n")
         first_line, _, rest = code.partition("\n")
         if written := _WRITES_FILE.match(first_line):
             name = joined(folder_of(file), written[2])

@@ -21,7 +21,7 @@ from referee.entries.layouts.tree import (
     stem_of,
 )
 from referee.entries.recipe import Recipe
-from referee.runtime.toolchains import OWN_PYTHON
+from referee.runtime.language_table import OWN_PYTHON
 
 # The three manifests spell one alike: name = "package.module:function".
 _CONSOLE_SCRIPT = re.compile(r"""([\w-]++)["']?[ \t]*+=[ \t]*+["']?([\w.]++):([\w.]++)|[\w-]++""")
@@ -32,7 +32,7 @@ _MAX_CONSOLE_SCRIPTS = 50
 _ROOTS = (".", "src", "lib", "python")
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     files = tree.in_language("python")
     imports = Imports(tree, files)
     for file in files:

@@ -32,7 +32,7 @@ _ADVICE = {
 }
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
     sources = tree.in_language("rust")
     mains = {file for file in sources if _MAIN.search(tree.text(file))}
     shared = tree.signs_by_folder(file for file in sources if file not in mains)

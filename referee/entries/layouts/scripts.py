@@ -9,6 +9,7 @@ from referee.entries.languages import interpreter, is_native, shebang
 from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, folders_around
 from referee.entries.recipe import Recipe
+from referee.runtime.language_table import LANGUAGES
 
 _MANIFESTS = (
     "requirements.txt",
@@ -19,13 +20,16 @@ _MANIFESTS = (
     "package.json",
     "Gemfile",
 )
+# A jar is no text, so it is treated like a native program.
+_SCRIPTS = [language for language in LANGUAGES if language.layout == "scripts" and language.name != "jar"]
+_MODULE_SUFFIXES = tuple(suffix for language in _SCRIPTS for suffix in language.other_suffixes)
 _SOURCE_FOLDERS = ("src", "source", "bin", "lib")
 # Native, but not programs.
 _OBJECTS = (".o", ".so", ".dylib", ".node", ".class")
 
 
-def leads(tree: Tree) -> Iterator[EntryPoint]:
-    files = tree.in_language("lua", "ruby", "perl", "shell")
+def entry_points(tree: Tree) -> Iterator[EntryPoint]:
+    files = tree.in_language(*(language.name for language in _SCRIPTS))
     programs = [
         file for file in tree.in_language("jar") if not {"lib", "libs", "wrapper"} & {*file.split("/")}
     ]
@@ -35,7 +39,7 @@ def leads(tree: Tree) -> Iterator[EntryPoint]:
             files.append(file)
         elif is_native(tree.folder / file) and not file.endswith(_OBJECTS) and ".so." not in file:
             programs.append(file)
-    imports = Imports(tree, [*files, *(file for file in tree.files if file.endswith(".pm"))])
+    imports = Imports(tree, [*files, *(file for file in tree.files if file.endswith(_MODULE_SUFFIXES))])
     for file in files:
         recipes = functools.partial(script_recipes, tree, file)
         yield EntryPoint(file, recipes, imports.signs(file), library=imports.is_library(file))

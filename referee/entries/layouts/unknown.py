@@ -6,6 +6,7 @@ import msgspec
 
 from referee.entries.layouts.tree import Tree, is_aside, stem_of
 from referee.entries.recipe import how_to_choose
+from referee.runtime.language_table import LANGUAGES
 from referee.text import printable, shorten
 
 # Languages that need a bot.toml: the usual build, if any, and command. {} stands for the main file.
@@ -52,7 +53,9 @@ def nothing_to_run(tree: Tree, title: str, helpers: list[str], archives: list[st
         return f"{start} {found} {how_to_choose(helpers[0])}"
     if len(archives) > 1:
         return f"{start} It holds several archives: {_some(archives)}. Hand in only one."
-    if compiled := tree.in_language("c", "cpp", "csharp", "go", "java", "rust"):
+    if compiled := tree.in_language(
+        *(language.name for language in LANGUAGES if language.needs_main_function)
+    ):
         return f"{start} None of {_some(compiled)} has a main function. Add the file that does."
     found = f"It holds no source file, only {_some(tree.files)}" if tree.files else "It holds no source file"
     return (
