@@ -58,32 +58,8 @@ class Section:
     def text(self, key: str) -> str | None:
         value = self.values.get(key)
         if value is not None and not isinstance(value, str):
-            self._wrong(key, f'text in quotes, such as {key} = "example"')
+            self.refuse(key, f'text in quotes, such as {key} = "example"')
         return None if value is None else self._plain(key, value)
-
-    def choice(self, key: str, choices: Collection[str]) -> str | None:
-        value = self.values.get(key)
-        if value is not None and not (isinstance(value, str) and value in choices):
-            self._wrong(key, "one of " + ", ".join(f'"{choice}"' for choice in choices))
-        return value
-
-    def flag(self, key: str) -> bool | None:
-        value = self.values.get(key)
-        if value is not None and not isinstance(value, bool):
-            self._wrong(key, "true or false, without quotes")
-        return value
-
-    def whole(self, key: str, low: int, high: int) -> int | None:
-        value = self.values.get(key)
-        if value is not None and not (type(value) is int and low <= value <= high):
-            self._wrong(key, f"a whole number from {low} to {high}, without quotes")
-        return value
-
-    def number(self, key: str, low: float, high: float) -> float | None:
-        value = self.values.get(key)
-        if value is not None and not (type(value) in (int, float) and low <= value <= high):
-            self._wrong(key, f"a number from {low} to {high}, without quotes")
-        return None if value is None else float(value)
 
     def moment(self, key: str) -> datetime | None:
         value = self.values.get(key)
@@ -91,13 +67,13 @@ class Section:
             isinstance(value, datetime) and value.tzinfo and 1970 < value.year < 9000
         ):
             example = f"{key} = 2027-03-01T18:00:00+01:00"
-            self._wrong(key, f"a date and time with its offset from UTC, without quotes, such as {example}")
+            self.refuse(key, f"a date and time with its offset from UTC, without quotes, such as {example}")
         return value
 
     def texts(self, key: str) -> list[str] | None:
         value = self.values.get(key)
         if value is not None and not (isinstance(value, list) and all(isinstance(v, str) for v in value)):
-            self._wrong(key, f'a list of texts in quotes, such as {key} = ["one", "two"]')
+            self.refuse(key, f'a list of texts in quotes, such as {key} = ["one", "two"]')
         return None if value is None else [self._plain(key, item) for item in value]
 
     def command(self, key: str) -> list[str] | None:
@@ -111,7 +87,7 @@ class Section:
             except BadInput as error:
                 self.fail(key, str(error))
         if not (isinstance(value, list) and value and value[0] and all(isinstance(v, str) for v in value)):
-            self._wrong(key, f'a program and its arguments, such as {key} = ["node", "bot.js"]')
+            self.refuse(key, f'a program and its arguments, such as {key} = ["node", "bot.js"]')
         if any("\0" in word for word in value):
             self.fail(key, f"'{key}' holds a NUL character. Remove it.")
         return value
@@ -119,13 +95,13 @@ class Section:
     def section(self, key: str) -> "Section":
         value = self.values.get(key, {})
         if not isinstance(value, dict):
-            self._wrong(key, f"a section that starts with the line [{key}]")
+            self.refuse(key, f"a section that starts with the line [{key}]")
         return Section(self.file, self._lines, (key,), value)
 
     def sections(self, key: str) -> list["Section"]:
         value = self.values.get(key, [])
         if not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
-            self._wrong(key, f"entries that each start with the line [[{key}]], in double brackets")
+            self.refuse(key, f"entries that each start with the line [[{key}]], in double brackets")
         return [Section(self.file, self._lines, (key, index), item) for index, item in enumerate(value)]
 
     def _plain(self, key: str, value: str) -> str:
@@ -139,7 +115,7 @@ class Section:
             )
         return value
 
-    def _wrong(self, key: str, expected: str) -> NoReturn:
+    def refuse(self, key: str, expected: str) -> NoReturn:
         value = self.values[key]
         if isinstance(value, list | dict):
             found = "a list" if isinstance(value, list) else "a section"
@@ -147,6 +123,8 @@ class Section:
             found = f'"{shorten(printable(value), 60)}"'
         else:
             found = "a huge number" if isinstance(value, int) and abs(value) > 10**30 else str(value).lower()
+        if isinstance(value, str) and expected.startswith(("a whole number", "a number", "true")):
+            expected += ", without quotes"
         self.fail(key, f"'{key}' is {found}. Make it {expected}.")
 
 

@@ -1,12 +1,12 @@
-"""Checks what a caller passes. Each error names the keyword and what it takes."""
+"""Check what a caller passes. Each error names the keyword and what it takes."""
 
-import numbers
 import os
 import reprlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import NoReturn, TypeAlias, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar, cast
 
+from referee.config import settings
 from referee.errors import BadInput
 
 T = TypeVar("T")
@@ -24,19 +24,13 @@ def path(keyword: str, value: object) -> Path:
 
 
 def whole(keyword: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not (isinstance(value, numbers.Integral) and low <= int(value) <= high):
-        refuse(keyword, value, f"a whole number from {low:,} to {high:,}")
-    return int(value)
-
-
-def number(keyword: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not (isinstance(value, numbers.Real) and low <= float(value) <= high):
-        refuse(keyword, value, f"a number from {low} to {high}")
-    return float(value)
+    checked = settings.whole(settings.Arguments({keyword: value}), keyword, low, high)
+    if checked is None:
+        refuse(keyword, value, "a whole number")
+    return checked
 
 
 def choice(keyword: str, value: object, choices: Collection[T]) -> T:
-    for each in choices:
-        if each == value:
-            return each
-    refuse(keyword, value, "one of " + ", ".join(map(repr, choices)))
+    if value is None and None not in choices:
+        refuse(keyword, value, "one of " + ", ".join(map(repr, choices)))
+    return cast(T, settings.choice(settings.Arguments({keyword: value}), keyword, choices))

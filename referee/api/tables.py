@@ -1,4 +1,4 @@
-"""Makes a table of a caller's bots and settings, for `simulate` and the environments."""
+"""Make a table of a caller's bots and settings, for `simulate` and the environments."""
 
 import contextlib
 import functools
@@ -6,7 +6,7 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import msgspec
 
@@ -14,28 +14,26 @@ from referee.api import arguments
 from referee.api.arguments import AnyPath
 from referee.api.background import entered
 from referee.api.notes import LoggingReporter
-from referee.bounds import bounds
 from referee.config.file import load_settings
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.config.settings import Arguments, check_decks, with_table_settings
 from referee.entries.samples import with_samples
 from referee.entries.source import MAX_NAME, Source, checked_name, from_argument, from_path
 from referee.errors import BadInput
 from referee.lab.function_seat import Function
 from referee.lab.simulation import LABEL, Finished, Simulation, built, line_up
-from referee.protocol.limits import SANDBOX_MODES
 from referee.reports.export import game_fields
 from referee.rules.variants import MAX_SEATS, MIN_SEATS
 from referee.text import did_you_mean, printable
 from referee.tournament.reporter import Reporter
 
-S = TypeVar("S", bound=msgspec.Struct)
 Bot: TypeAlias = AnyPath | Function
 # A mapping gives them names.
 Bots: TypeAlias = Iterable[Bot] | Mapping[str, Bot]
 
 
 class Settings(TypedDict, total=False):
-    """As in a config. `config` is a tournament's file, whose settings the others override."""
+    """`Settings` are named as in a config. They override those of the file that `config` names."""
 
     config: AnyPath
     decks: int
@@ -53,7 +51,10 @@ class Settings(TypedDict, total=False):
 
 
 class SimulatedTable:
-    """Checked, but with nothing built or started yet. The first positions are kept for `guests`."""
+    """A `SimulatedTable` has been checked, but nothing of it is built or started yet.
+
+    The first positions are kept for `guests`.
+    """
 
     def __init__(
         self, bots: Bots | Bot, seats: int | None, settings: Settings, guests: Sequence[str] = ()
@@ -65,8 +66,7 @@ class SimulatedTable:
         usual = len(entries) if len(entries) >= MIN_SEATS else DEFAULT_TABLE_SIZE
         seats = max(self.config.table_size or usual, len(entries)) if seats is None else seats
         size = arguments.whole("seats", seats, max(MIN_SEATS, len(entries)), MAX_SEATS)
-        if size == 2 and self.config.rules.decks > 2:
-            raise BadInput("two players always use two decks. Leave out decks, or seat three or more.")
+        check_decks(self.config.rules, size)
         sources = with_samples([source for source, _ in entries], size)
         self.names = [source.name for source in sources]
         self.config.sources = [source for source in sources if source.path or source.command]
@@ -75,11 +75,11 @@ class SimulatedTable:
     def open(
         self, stack: contextlib.ExitStack, guests: Sequence[Function] = (), reporter: Reporter | None = None
     ) -> Simulation:
-        """Once `stack` is closed, every process and temporary file is gone."""
+        """Start the table. Once `stack` is closed, every process and temporary file is gone."""
         reporter, lineup = reporter or LoggingReporter(), None
         if self.config.sources:
             programs = stack.enter_context(entered(built(self.config, reporter)))
-            lineup = line_up(stack, programs, self.config, alone=not (self._functions or guests))
+            lineup = line_up(stack, programs, self.config, self.names, alone=not (self._functions or guests))
         return Simulation(self.config, self.names, reporter, self._functions, lineup, dict(enumerate(guests)))
 
 
@@ -125,40 +125,11 @@ def configured(settings: Settings) -> Config:
         if key not in Settings.__optional_keys__:
             advice = did_you_mean(key, ["seats", *Settings.__annotations__])
             raise BadInput(f"there is no setting '{key}'. {advice}")
-    given: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
-    if "config" in given:
-        config = load_settings(arguments.path("config", given["config"]).absolute())
+    given = Arguments(settings)
+    if "config" in given.values:
+        config = load_settings(arguments.path("config", given.values["config"]).absolute())
     else:
         config = Config(name=LABEL, results=Path(f"{LABEL}.results"), sources=[], packages=None)
     # Nobody is barred from a table of the caller's own.
     config.disqualified = []
-    config.rules, config.limits = _overridden(config.rules, given), _overridden(config.limits, given)
-    config.show_names = arguments.choice(
-        "show_names", given.get("show_names", config.show_names), (True, False)
-    )
-    config.sandbox = arguments.choice("sandbox", given.get("sandbox", config.sandbox), SANDBOX_MODES)
-    if "packages" in given:
-        config.packages = _packages(given["packages"])
-    return config
-
-
-def _overridden(defaults: S, given: dict[str, Any]) -> S:
-    def checked(key: str) -> object:
-        kind = type(getattr(defaults, key))
-        if kind is bool:
-            return arguments.choice(key, given[key], (True, False))
-        return (arguments.whole if kind is int else arguments.number)(
-            key, given[key], *bounds(type(defaults), key)
-        )
-
-    return msgspec.structs.replace(
-        defaults, **{key: checked(key) for key in defaults.__struct_fields__ if key in given}
-    )
-
-
-def _packages(which: object) -> list[str] | None:
-    if isinstance(which, list | tuple | set) and all(isinstance(name, str) for name in which):
-        return list(which)
-    if which not in ("any", "none"):
-        arguments.refuse("packages", which, '"any", "none", or a list of names')
-    return None if which == "any" else []
+    return with_table_settings(config, given, given, given)

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Add the arguments that several commands share."""
 
 import argparse
 from collections.abc import Callable
@@ -38,7 +38,12 @@ def add_results(parser: argparse.ArgumentParser) -> None:
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("table", "markdown", "csv", "json"), default="table")
+    parser.add_argument(
+        "--format",
+        choices=("table", "markdown", "csv", "json"),
+        default="table",
+        help="how to print it (default: table)",
+    )
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
@@ -47,5 +52,5 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=whole_number(1, MAX_JOBS),
         default=cores(),
-        help="matches to play at once (default: one for each core)",
+        help="how many matches to play at once (default: one for each core)",
     )

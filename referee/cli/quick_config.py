@@ -1,106 +1,94 @@
-"""A config made from flags, for the commands that need no config file."""
+"""Make a config from flags, for the commands that need no config file."""
 
 import argparse
 import itertools
 import os
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
-
-from referee.bounds import bounds
-from referee.cli.arguments import number, whole_number
+from referee.config import settings
 from referee.config.file import load_settings
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
-from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES, Limits
-from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 from referee.text import printable
 
 BOT_HELP = 'a file, a folder, an archive or sample:NAME, with any arguments ("v1 call=0.9"), or a command'
-S = TypeVar("S", bound=msgspec.Struct)
+_LIMIT_HELP = {
+    "startup_ms": "the milliseconds that a bot has to start",
+    "move_ms": "the milliseconds that a bot has for each decision",
+    "bank_ms": "the milliseconds that a bot may add to its slow decisions in one game",
+    "memory_mb": "the MiB of memory that a bot may use",
+}
 
 
 def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True, same_if: str = "") -> None:
-    """`same_if` says what, besides the seed, the deals depend on."""
-    group = parser.add_argument_group("the table")
-    group.add_argument(
-        "--config", type=Path, help="start from this tournament's rules, limits and table size"
-    )
-    group.add_argument("--seats", metavar="N", type=whole_number(MIN_SEATS, MAX_SEATS), help="default: 4")
+    """Add the flags for a table's rules and limits. `same_if` says what else the deals depend on."""
+    add = parser.add_argument_group("the table").add_argument
+    add("--config", type=Path, help="start from this tournament's rules, limits and table size")
+    add("--seats", metavar="N", type=int, help="how many play at a table (default: 4)")
     if with_seed:
-        group.add_argument("--seed", help=f"any text, to get the same deals again{same_if} (default: random)")
-    group.add_argument("--sandbox", choices=SANDBOX_MODES, help="default: auto")
-    group.add_argument("--packages", metavar="WHICH", help="any, none, or names with commas (default: any)")
-    group.add_argument("--play-on", action="store_const", const=True, help="play on for every place")
-    group.add_argument("--decks", metavar="N", type=whole_number(*bounds(Rules, "decks")), help="default: 1")
-    group.add_argument(
-        "--hidden-cards", dest="honest_count", action="store_const", const=False, help="honest_count = false"
+        add("--seed", help=f"any text, to get the same deals again{same_if} (default: random)")
+    add("--sandbox", choices=SANDBOX_MODES, help="whether bots run in the sandbox (default: auto)")
+    add(
+        "--packages",
+        metavar="WHICH",
+        help="the packages allowed: any, none, or names with commas (default: any)",
     )
-    group.add_argument(
-        "--notice", metavar="CHANCE", type=number(*bounds(Rules, "notice")), help="of seeing a hidden card"
+    add("--play-on", action="store_const", const=True, help="play on after the first win, for every place")
+    add("--decks", metavar="N", type=int, help="how many decks are dealt (default: 1)")
+    add(
+        "--hidden-cards",
+        dest="honest_count",
+        action="store_const",
+        const=False,
+        help="let a player put down more cards than it announces",
     )
-    group.add_argument(
-        "--max-turns", metavar="N", type=whole_number(*bounds(Rules, "max_turns")), help="default: 1000"
-    )
-    for key in Limits.__struct_fields__:
-        group.add_argument(f"--{key.replace('_', '-')}", metavar="N", type=whole_number(*bounds(Limits, key)))
+    add("--notice", metavar="CHANCE", type=float, help="the chance of seeing a hidden card (default: 0.25)")
+    add("--max-turns", metavar="N", type=int, help="stop a game after this many turns (default: 1000)")
+    for key, text in _LIMIT_HELP.items():
+        add(_flag_of(key), metavar="N", type=int, help=f"{text} (default: {getattr(Limits(), key)})")
 
 
 def table_flags(arguments: argparse.Namespace) -> list[str]:
-    """Those of `add_table_arguments` that were given, but for the seed."""
-    keys = (
-        "config",
-        "seats",
-        "sandbox",
-        "packages",
-        "decks",
-        "notice",
-        "max_turns",
-        *Limits.__struct_fields__,
-    )
-    given = {key.replace("_", "-"): getattr(arguments, key) for key in keys}
-    flags = [f"--{key}={value}" for key, value in given.items() if value is not None]
-    return (
-        flags
-        + ["--play-on"] * bool(arguments.play_on)
-        + ["--hidden-cards"] * (arguments.honest_count is False)
-    )
+    """Return the flags of `add_table_arguments` that were given, apart from the seed."""
+    keys = ("config", "seats", "sandbox", "packages", "decks", "notice", "max_turns", *_LIMIT_HELP)
+    flags = [f"{_flag_of(key)}={value}" for key in keys if (value := getattr(arguments, key)) is not None]
+    if arguments.play_on:
+        flags.append("--play-on")
+    if arguments.honest_count is False:
+        flags.append("--hidden-cards")
+    return flags
 
 
 def quick_config(arguments: argparse.Namespace, name: str) -> Config:
-    """With no bots yet. `table_size` is always set."""
-    config = Config(
-        name=name,
-        results=getattr(arguments, "results", None) or _unused_folder(name),
-        sources=[],
-        packages=None,
-    )
+    """Return a config that has no bots yet. Its `table_size` is always set."""
+    results = getattr(arguments, "results", None) or _unused_folder(name)
+    seed = printable(getattr(arguments, "seed", None) or "") or None
+    config = Config(name=name, results=results, sources=[], seed=seed, packages=None)
     if arguments.config:
         given = load_settings(arguments.config)
         config.rules, config.limits, config.sandbox = given.rules, given.limits, given.sandbox
         config.table_size, config.packages = given.table_size, given.packages
-    config.table_size = arguments.seats or config.table_size or DEFAULT_TABLE_SIZE
-    config.sandbox = arguments.sandbox or config.sandbox
-    if arguments.packages:
-        config.packages = allowed_packages(arguments.packages)
-    config.seed = printable(getattr(arguments, "seed", None) or "") or None
-    config.rules, config.limits = _overridden(config.rules, arguments), _overridden(config.limits, arguments)
-    if config.table_size == 2 and config.rules.decks > 2:
-        raise BadInput("two players always use two decks. Leave out --decks, or seat three or more.")
+    spelt = {"table_size": arguments.seats, "packages": _package_names(arguments.packages)}
+    flags = settings.Arguments(vars(arguments) | spelt, _flag_of)
+    config = settings.with_table_settings(config, flags, flags, flags)
+    config.table_size = config.table_size or DEFAULT_TABLE_SIZE
+    settings.check_decks(config.rules, config.table_size)
     return config
 
 
 def allowed_packages(which: str) -> list[str] | None:
+    return settings.allowed_packages(settings.Arguments({"packages": _package_names(which)}))
+
+
+def _package_names(which: str | None) -> str | list[str] | None:
+    if not which:
+        return None
     names = which.replace(",", " ").split()
-    return None if names == ["any"] else [] if names == ["none"] else names
+    return names[0] if names in (["any"], ["none"]) else names
 
 
-def _overridden(settings: S, arguments: argparse.Namespace) -> S:
-    given = {key: getattr(arguments, key, None) for key in settings.__struct_fields__}
-    return msgspec.structs.replace(
-        settings, **{key: value for key, value in given.items() if value is not None}
-    )
+def _flag_of(key: str) -> str:
+    return "--seats" if key == "table_size" else f"--{key.replace('_', '-')}"
 
 
 def _unused_folder(name: str) -> Path:

@@ -1,42 +1,45 @@
-"""A tournament's config file, read and checked."""
+"""Read a tournament's config file."""
 
 import os
+import re
 from pathlib import Path
 
 import msgspec
 
-from referee.bounds import bounds
-from referee.config.model import Config
+from referee.config import settings
+from referee.config.model import Config, ServerSettings
 from referee.config.schedule import SCHEDULES, Schedule
-from referee.config.server import ServerSettings, read_server_terms
 from referee.config.submissions import find_submissions
 from referee.entries.source import Source, checked_name, from_command, from_path, from_sample
 from referee.errors import BadInput
-from referee.protocol.limits import SANDBOX_MODES, Limits
+from referee.protocol.limits import Limits
 from referee.results.location import default_results
 from referee.results.rows import MAX_DEALS, FinalTerms
-from referee.rules.variants import MAX_SEATS, MIN_SEATS, Rules
 from referee.text import name_key, printable
 from referee.toml_file import Section, read_toml
 
 _LARGEST_GROUP = 20
-_TOP_KEYS = (
-    "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
-    "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
-    "apart", "deadline", "server", "rules", "limits", "bots",
-)  # fmt: skip
-_RULE_KEYS = ("max_turns", "play_on", "decks", "honest_count", "notice")
 _BOT_KINDS = ("path", "command", "sample")
-_BOT_KEYS = ("name", *_BOT_KINDS, "files")
-_HOMES = (
-    dict.fromkeys(_BOT_KEYS, "below a [[bots]] line")
-    | dict.fromkeys(FinalTerms.__struct_fields__, "below a [final] line")
-    | dict.fromkeys(ServerSettings.__struct_fields__, "below a [server] line")
-    | dict.fromkeys(_TOP_KEYS, "to the top of the file, above the first [section] or [[bots]] line")
-    | dict.fromkeys(_RULE_KEYS, "below a [rules] line")
-    | dict.fromkeys(Limits.__struct_fields__, "below a [limits] line")
-    | {"build": "to a bot.toml in the bot's folder"}
-)
+# The keys of each section. The top of the file has no name.
+KEYS: dict[str, tuple[str, ...]] = {
+    "bots": ("name", *_BOT_KINDS, "files"),
+    "final": FinalTerms.__struct_fields__,
+    "server": ServerSettings.__struct_fields__,
+    "": (
+        "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
+        "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
+        "apart", "deadline", "server", "rules", "limits", "bots",
+    ),
+    "rules": settings.RULE_KEYS,
+    "limits": Limits.__struct_fields__,
+}  # fmt: skip
+_PLACES = {
+    "": "to the top of the file, above the first [section] or [[bots]] line",
+    "bots": "below a [[bots]] line",
+}
+# Where to move a key that stands in the wrong section.
+_HOMES = {key: _PLACES.get(name, f"below a [{name}] line") for name, keys in KEYS.items() for key in keys}
+_HOMES["build"] = "to a bot.toml in the bot's folder"
 
 
 def load_config(file: Path, results: Path | None = None, submissions_may_be_missing: bool = False) -> Config:
@@ -53,36 +56,31 @@ def load_config(file: Path, results: Path | None = None, submissions_may_be_miss
 
 
 def load_settings(file: Path) -> Config:
-    """All but the bots, which an entrant who was sent the file does not have."""
+    """Read all but the bots, which an entrant who was sent the file does not have."""
     return _settings(read_toml(file), None)
 
 
 def _settings(top: Section, results: Path | None) -> Config:
     file = top.file
-    top.allow_only(_TOP_KEYS, _HOMES)
+    top.allow_only(KEYS[""], _HOMES)
     config = Config(
         name=top.text("name") or printable(file.stem),
         results=results or default_results(file),
         sources=[],
         file=file,
         seed=_seed(top),
-        table_size=top.whole("table_size", MIN_SEATS, MAX_SEATS),
-        deals=top.whole("deals", 1, MAX_DEALS) or 24,
+        deals=settings.whole(top, "deals", 1, MAX_DEALS) or 24,
         schedule=_schedule(top),
-        sandbox=top.choice("sandbox", SANDBOX_MODES) or "auto",
-        show_names=top.flag("show_names") or False,
-        packages=_packages(top),
         roster=file.parent / roster if (roster := top.text("roster")) else None,
         anchor=top.text("anchor"),
-        frozen=top.flag("frozen") or False,
+        frozen=settings.flag(top, "frozen"),
         disqualified=top.texts("disqualified") or [],
         apart=_apart(top),
-        final=_final(top.section("final")) if "final" in top.values else None,
+        final=_final(_section(top, "final")) if "final" in top.values else None,
         deadline=top.moment("deadline"),
-        server=read_server_terms(top.section("server"), _HOMES),
-        rules=_rules(top.section("rules")),
-        limits=_limits(top.section("limits")),
+        server=_server(_section(top, "server")),
     )
+    config = settings.with_table_settings(config, top, _section(top, "rules"), _section(top, "limits"))
     if folder := top.text("submissions"):
         config.submissions = file.parent / folder
     for key, schedules in (("meetings", ("balanced", "gauntlet")), ("challenger", ("gauntlet",))):
@@ -101,10 +99,12 @@ def _seed(top: Section) -> str | None:
 
 
 def _schedule(top: Section) -> Schedule:
-    kind = top.choice("schedule", SCHEDULES) or "round-robin"
-    meetings, challenger = top.whole("meetings", 1, 1000) or 6, top.text("challenger")
-    if kind != "gauntlet":
-        return Schedule(kind) if kind == "round-robin" else Schedule(kind, meetings)
+    kind = settings.choice(top, "schedule", SCHEDULES) or "round-robin"
+    meetings, challenger = settings.whole(top, "meetings", 1, 1000) or 6, top.text("challenger")
+    if kind == "round-robin":
+        return Schedule(kind)
+    if kind == "balanced":
+        return Schedule(kind, meetings)
     if challenger is None:
         top.fail("schedule", 'a gauntlet needs a challenger. Add a line: challenger = "its name"')
     try:
@@ -113,21 +113,18 @@ def _schedule(top: Section) -> Schedule:
         top.fail("challenger", str(error))
 
 
-def _rules(section: Section) -> Rules:
-    section.allow_only(_RULE_KEYS, _HOMES)
-    given = {
-        "max_turns": section.whole("max_turns", *bounds(Rules, "max_turns")),
-        "play_on": section.flag("play_on"),
-        "decks": section.whole("decks", *bounds(Rules, "decks")),
-        "honest_count": section.flag("honest_count"),
-        "notice": section.number("notice", *bounds(Rules, "notice")),
-    }
-    return msgspec.convert({key: value for key, value in given.items() if value is not None}, Rules)
+def _section(top: Section, name: str) -> Section:
+    section = top.section(name)
+    section.allow_only(KEYS[name], _HOMES)
+    return section
 
 
-def _limits(section: Section) -> Limits:
-    section.allow_only(Limits.__struct_fields__, _HOMES)
-    return msgspec.convert({key: section.whole(key, *bounds(Limits, key)) for key in section.values}, Limits)
+def _server(section: Section) -> ServerSettings:
+    url = section.text("public_url")
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", url):
+        section.refuse("public_url", 'an address with no path, such as "https://club.example"')
+    texts = ServerSettings(public_url=url and url.rstrip("/").lower(), join_code=section.text("join_code"))
+    return settings.overridden(texts, section)
 
 
 def _apart(top: Section) -> list[list[str]]:
@@ -145,23 +142,12 @@ def _apart(top: Section) -> list[list[str]]:
 
 
 def _final(section: Section) -> FinalTerms:
-    section.allow_only(FinalTerms.__struct_fields__, _HOMES)
-    given = {key: section.whole(key, *bounds(FinalTerms, key)) for key in section.values}
-    terms = msgspec.convert(given, FinalTerms)
-    if "prizes" in given and terms.prizes > terms.top:
+    terms = settings.overridden(FinalTerms(), section)
+    if "prizes" in section.values and terms.prizes > terms.top:
         section.fail(
             "prizes", f"there are more prizes than the {terms.top} finalists. Raise 'top', or give fewer."
         )
     return terms
-
-
-def _packages(top: Section) -> list[str] | None:
-    value = top.values.get("packages", "none")
-    if isinstance(value, list):
-        return top.texts("packages")
-    if value not in ("none", "any"):
-        top.fail("packages", """'packages' must be "none", "any", or a list of names, such as ["numpy"].""")
-    return None if value == "any" else []
 
 
 def _enter_bots(top: Section, config: Config) -> None:
@@ -179,7 +165,7 @@ def _enter_bots(top: Section, config: Config) -> None:
 
 
 def with_current_submissions(config: Config) -> Config:
-    """The same config, with what its submissions folder holds now."""
+    """Return the same config, with what its submissions folder holds now."""
     hosts = [source for source in config.sources if not source.submitted]
     config = msgspec.structs.replace(config, sources=hosts, notes=[], refused={})
     _enter_submissions(config)
@@ -196,7 +182,7 @@ def _enter_submissions(config: Config) -> None:
 
 
 def _source(entry: Section, config: Config) -> Source:
-    entry.allow_only(_BOT_KEYS, _HOMES)
+    entry.allow_only(KEYS["bots"], _HOMES)
     kinds = [kind for kind in _BOT_KINDS if kind in entry.values]
     if len(kinds) != 1:
         found = f"has {' and '.join(kinds)}" if kinds else "has none"

@@ -5,23 +5,43 @@ import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
 from referee.config.schedule import Schedule
-from referee.config.server import ServerSettings
 from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
 from referee.results.rows import FinalTerms
-from referee.rules.variants import MIN_SEATS, Rules
-from referee.text import did_you_mean, name_key
+from referee.rules.variants import Rules
+from referee.text import name_key
 
 DEFAULT_TABLE_SIZE = 4
 
 
+class ServerSettings(msgspec.Struct, frozen=True):
+    """`ServerSettings` are the keys of a config's [server] section."""
+
+    public_url: str | None = None
+    join_code: str | None = None
+    upload_mb: Annotated[int, Meta(ge=1, le=256)] = 50
+    uploads_per_hour: Annotated[int, Meta(ge=1, le=10_000)] = 20
+    challenges_per_hour: Annotated[int, Meta(ge=0, le=10_000)] = 30
+    # For each entrant: all uploads, as sent and as unpacked.
+    disk_mb: Annotated[int, Meta(ge=1, le=1_000_000)] = 500
+    open_tables: Annotated[int, Meta(ge=0, le=16)] = 8
+    max_entrants: Annotated[int, Meta(ge=1, le=10_000)] = 500
+    # For each version of a bot. Once all have played this many, the ladder rests.
+    ladder_games: Annotated[int, Meta(ge=1, le=100_000)] = 400
+
+
 class Config(msgspec.Struct, kw_only=True):
-    """`seed` and `table_size` are None where the stored results, or a default, decide."""
+    """A `Config` holds all that a tournament is told.
+
+    `seed` and `table_size` are None where the stored results, or a default, decide.
+    """
 
     name: str
     results: Path
@@ -53,11 +73,11 @@ class Config(msgspec.Struct, kw_only=True):
 
     @property
     def ladder(self) -> Path | None:
-        """Where a server keeps its practice games, accounts and uploads."""
+        """This folder holds a server's practice games, accounts and uploads."""
         return self.file.with_name(f"{self.file.stem}.ladder") if self.file else None
 
     def host_paths(self) -> set[Path]:
-        """What belongs to the host and to no bot."""
+        """Return the files and folders that belong to the host and to no bot."""
         paths = (self.file, self.results, self.submissions, self.roster, self.ladder)
         return {Path(os.path.realpath(path)) for path in paths if path}
 
@@ -75,6 +95,13 @@ class Config(msgspec.Struct, kw_only=True):
                 "The host can move it, or take a late entry with referee import."
             )
 
+    def require_submissions(self) -> Path:
+        if self.submissions is None:
+            raise BadInput(
+                f'{self.file} takes no submissions. Add this line at its top: submissions = "bots"'
+            )
+        return self.submissions
+
     def refuse_if_frozen(self) -> None:
         if self.frozen:
             raise BadInput(
@@ -83,37 +110,17 @@ class Config(msgspec.Struct, kw_only=True):
             )
 
     def private_paths(self) -> set[Path]:
-        """What a bot may have only if its own entry names it."""
+        """Return the paths that a bot may have only if its own entry names them."""
         return self.host_paths().union(*(source.own_paths() for source in self.sources))
 
 
-def check_field(config: Config, names: list[str], size: int) -> None:
-    """Raises unless the bots called `names` can play this tournament at tables of `size`."""
-    where = f"{config.file}: " if config.file else ""
-    if len(names) < max(size, MIN_SEATS):
-        fix = 'Add more, such as a [[bots]] entry with sample = "honest"'
-        fix += ", or lower table_size." if len(names) >= MIN_SEATS else "."
-        raise BadInput(f"{where}too few bots: {len(names)} can play, and a table seats {max(size, 2)}. {fix}")
-    if size == 2 and config.rules.decks > 2:
-        raise BadInput(f"{where}two players always use two decks. Remove 'decks', or seat three or more.")
-    challenger = config.schedule.challenger
-    if challenger is not None and challenger not in names:
-        raise BadInput(
-            f"{where}the challenger '{challenger}' is not playing. {did_you_mean(challenger, names)}"
-        )
-    if config.anchor and name_key(config.anchor) not in map(name_key, names):
-        raise BadInput(
-            f"{where}the anchor '{config.anchor}' is not playing. {did_you_mean(config.anchor, names)}"
-        )
-
-
 def anchor_among(config: Config, names: Iterable[str]) -> str | None:
-    """The anchor's name as its bot spells it."""
+    """Return the anchor's name as its bot spells it."""
     return next((name for name in names if config.anchor and name_key(name) == name_key(config.anchor)), None)
 
 
 def apart_among(config: Config, names: Iterable[str]) -> list[tuple[str, str]]:
-    """The pairs of these bots that are kept apart, as they spell their names."""
+    """Return the pairs of these bots that are kept apart, as they spell their names."""
     spelt = {name_key(name): name for name in names}
     groups = (sorted(spelt[key] for key in map(name_key, group) if key in spelt) for group in config.apart)
     return sorted({pair for group in groups for pair in itertools.combinations(group, 2)})

@@ -1,4 +1,4 @@
-"""Games that are not stored, at a table where Python functions sit beside programs.
+"""Play games that are not stored, at a table where Python functions sit beside programs.
 
 Every game is a new deal, because a function cannot be made to forget one. The deals depend on the seed
 alone, so the same answers give the same games whoever gives them.
@@ -11,15 +11,11 @@ from typing import NamedTuple
 from referee.config.model import Config
 from referee.lab.function_seat import Function, FunctionSeat
 from referee.match.lineup import Lineup
-from referee.match.table import Player, play_turns
-from referee.protocol.dealer import Dealer
-from referee.protocol.faults import BotFault
+from referee.match.table import DealInPlay
 from referee.protocol.messages import Reply
 from referee.protocol.replay import Replay, replay
 from referee.results.job import MatchJob
-from referee.results.keys import deal_key, table_key
-from referee.rules.deal import deal_cards
-from referee.rules.game import Game
+from referee.results.keys import table_key
 from referee.rules.record import GameRecord
 from referee.rules.seating import seating
 from referee.runtime.linux import Linux
@@ -50,7 +46,7 @@ class Finished(NamedTuple):
 
 @contextlib.asynccontextmanager
 async def built(config: Config, reporter: Reporter) -> AsyncIterator[Built]:
-    """The config's bots, which can be started until this is left."""
+    """Build the config's bots, which can then be started until this context is left."""
     async with open_context(config, reporter.note) as context:
         field = await admit(config, context)
         field.require_all()
@@ -59,22 +55,25 @@ async def built(config: Config, reporter: Reporter) -> AsyncIterator[Built]:
 
 
 class _BorrowedLinux(Linux):
-    """The process is the user's, so nothing that lasts may be done to it."""
+    """This is the platform inside a user's own process, to which nothing lasting may be done."""
 
     def __init__(self, may_pin: bool) -> None:
         self._may_pin = may_pin
 
     def adopt_orphans(self) -> None:
-        """It would go on collecting zombies, also of the user's own programs."""
+        """Adopt none, or the process would also collect the zombies of the user's own programs."""
 
     def pin(self) -> Pin:
         return super().pin() if self._may_pin else Pin()
 
 
-def line_up(stack: contextlib.ExitStack, bots: Built, config: Config, alone: bool) -> Lineup:
-    """Unless the bots are `alone`, this thread also runs the user's code, which must keep all its cores.
+def line_up(
+    stack: contextlib.ExitStack, bots: Built, config: Config, names: list[str], alone: bool
+) -> Lineup:
+    """Return the lineup of the programs among `names`, which ends when `stack` is closed.
 
-    No generator, because a fork of this process would close that as it exited, and end these bots.
+    Unless the bots are `alone`, this thread also runs the user's code, which must keep all its cores.
+    This is no generator, because a fork of this process would close that as it exited, and end these bots.
     """
 
     def dismiss(kind: object, *error: object) -> None:
@@ -82,7 +81,7 @@ def line_up(stack: contextlib.ExitStack, bots: Built, config: Config, alone: boo
             lineup.finish_game({}, last=True)
 
     platform = _BorrowedLinux(may_pin=alone) if Linux.is_here() else Platform()
-    programs = [bots.programs[source.name] for source in config.sources]
+    programs = [bots.programs.get(name) for name in names]
     supervisor = stack.enter_context(Supervisor(bots.reaper, platform))
     lineup = stack.enter_context(Lineup(programs, config.limits, supervisor))
     stack.push(dismiss)
@@ -90,7 +89,7 @@ def line_up(stack: contextlib.ExitStack, bots: Built, config: Config, alone: boo
 
 
 class Simulation:
-    """One table, whose bots go by their position in `names`.
+    """A `Simulation` is one table, whose bots go by their position in `names`.
 
     A bot is one of `functions`, or of the config's sources, which `lineup` runs. Or it is one of `guests`:
     those hear their messages like any function, but the game waits for their replies to come to `answer`.
@@ -112,93 +111,64 @@ class Simulation:
             for position, function in {**functions, **(guests or {})}.items()
         }
         self._guests = set(guests or ())
-        # By place in the lineup.
-        self._program_positions = [names.index(source.name) for source in config.sources]
-        self._dealer: Dealer | None = None
-        self._deal = 0
-        # These go by seat.
-        self.positions: tuple[int, ...] = ()
-        self._players: dict[int, Player] = {}
-        self._bots: dict[int, Player] = {}
-        self._faults: dict[int, BotFault] = {}
+        self._in_play: DealInPlay | None = None
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        """This says who sits in each seat of the latest game."""
+        return self._latest().positions
 
     def begin(self, seed: str, deal: int, rotate: bool = True) -> int | None:
-        """Deal, and play until a guest must answer. Returns that guest's position, or None at the end.
+        """Deal, and play until a guest must answer. Return that guest's position, or None at the end.
 
         With `rotate`, each bot has each seat once in as many games as there are seats.
         """
         self._abandon()
-        size, key, limits = len(self._names), table_key(seed, LABEL), self._config.limits
-        self._deal = deal
-        self.positions = seating(size, *divmod(deal, size)) if rotate else tuple(range(size))
-        players: dict[int, Player] = dict(self._in_process)
-        faults: dict[int, BotFault] = {}
-        if self._lineup:
-            faults = {self._program_positions[n]: why for n, why in self._lineup.start_missing().items()}
-            players |= {self._program_positions[n]: bot for n, bot in self._lineup.bots.items()}
-        self._players = {self.positions.index(position): player for position, player in players.items()}
-        self._bots = {
-            s: player for s, player in self._players.items() if self.positions[s] not in self._guests
-        }
-        self._faults = {self.positions.index(position): fault for position, fault in sorted(faults.items())}
-        game = Game(self._rules, deal_cards(deal_key(key, deal), size, self._rules))
-        self._dealer = dealer = Dealer(game, [(seat, fault.reason) for seat, fault in self._faults.items()])
-        job = MatchJob(0, self._names, key, 0, 0, deal + 1, self._rules, limits, self._config.show_names)
-        aliases, seeds = job.aliases(), job.seeds(deal)
-        names = [aliases[position] for position in self.positions]
-        for seat in dealer.seated():
-            self._players[seat].tell(dealer.opening(seat, names, seeds[seat], limits.for_games()))
-        return self._play_on(dealer)
+        config, size, key = self._config, len(self._names), table_key(seed, LABEL)
+        positions = seating(size, *divmod(deal, size)) if rotate else tuple(range(size))
+        job = MatchJob(0, self._names, key, 0, 0, deal + 1, self._rules, config.limits, config.show_names)
+        self._in_play = DealInPlay(job, deal, job.aliases(), self._lineup, self._in_process, None, positions)
+        return self._play_on()
 
     def answer(self, reply: Reply) -> int | None:
-        """The waiting guest's legal reply. Returns as `begin` does."""
-        dealer = self._dealer
-        assert dealer and dealer.seat is not None
+        """Take the waiting guest's legal reply, and go on as `begin` does."""
+        dealer = self._latest().dealer
+        assert dealer.seat is not None
         dealer.answer(dealer.seat, reply)
-        return self._play_on(dealer)
+        return self._play_on()
 
     def places(self) -> list[int]:
-        """By seat, once the game is over."""
-        assert self._dealer
-        return self._dealer.game.places()
+        """Return each seat's place, once the game is over."""
+        return self._latest().dealer.game.places()
 
     def finished(self) -> Finished:
-        """Once the game is over."""
-        assert self._dealer
-        record, names = self._dealer.record(), [self._names[position] for position in self.positions]
-        return Finished(self._deal, names, record, replay(record, self._rules, self._dealer.game.deal))
+        """Return the whole game, once it is over."""
+        in_play = self._latest()
+        record, names = in_play.dealer.record(), [self._names[position] for position in in_play.positions]
+        return Finished(in_play.number, names, record, replay(record, self._rules, in_play.dealer.game.deal))
 
-    def _play_on(self, dealer: Dealer) -> int | None:
-        if self._bots:
-            self._faults |= play_turns(dealer, self._bots)
-        if dealer.seat is None:
-            self._finish(dealer)
-            return None
-        position = self.positions[dealer.seat]
-        guest = self._in_process[position]
-        guest.put(dealer.request(guest.next_id, guest.time_ms))
-        return position
+    def _latest(self) -> DealInPlay:
+        assert self._in_play
+        return self._in_play
+
+    def _play_on(self) -> int | None:
+        in_play = self._latest()
+        in_play.play(waiting_for=self._guests)
+        if in_play.dealer.seat is not None:
+            position = in_play.positions[in_play.dealer.seat]
+            guest = self._in_process[position]
+            guest.put(in_play.dealer.request(guest.next_id, guest.time_ms))
+            return position
+        explanations, _ = in_play.finish(last=False)
+        for position, explanation in explanations.items():
+            if position in self._in_process:
+                self._in_process[position].restart()
+            self._reporter.forfeit(self._names[position], in_play.number + 1, explanation)
+        return None
 
     def _abandon(self) -> None:
-        """Bots are promised the end of every game that they begin, so stand-ins finish for the guests."""
-        while self._bots and self._dealer and (seat := self._dealer.seat) is not None:
-            self._dealer.forfeit(seat, "crash")
-            self._play_on(self._dealer)
-
-    def _finish(self, dealer: Dealer) -> None:
-        for seat in dealer.seated():
-            self._players[seat].tell(dealer.closing(seat))
-        faults = {self.positions[seat]: fault for seat, fault in self._faults.items()}
-        explanations = {position: fault.explain() for position, fault in faults.items()}
-        for position in faults.keys() & self._in_process:
-            self._in_process[position].restart()
-        if self._lineup:
-            own = {
-                n: faults[position]
-                for n, position in enumerate(self._program_positions)
-                if position in faults
-            }
-            with_logs, _ = self._lineup.finish_game(own, last=False)
-            explanations |= {self._program_positions[n]: why for n, why in with_logs.items()}
-        for position, explanation in explanations.items():
-            self._reporter.forfeit(self._names[position], self._deal + 1, explanation)
+        """Let stand-ins finish the game for the guests, since bots are promised the end of every game."""
+        has_bots = len(self._guests) < len(self._names)
+        while has_bots and self._in_play and (seat := self._in_play.dealer.seat) is not None:
+            self._in_play.dealer.forfeit(seat, "crash")
+            self._play_on()

@@ -1,4 +1,4 @@
-"""The processes of one table: started together, replaced after a forfeit, ended together."""
+"""Start the processes of one table together, replace them after a forfeit, and end them together."""
 
 import contextlib
 import functools
@@ -18,18 +18,21 @@ _EXIT_PATIENCE = 0.25
 
 
 class Lineup:
-    """Bots go by their position in `programs`. Use it as a context manager."""
+    """A `Lineup` holds the processes of one table. Use it as a context manager.
+
+    Bots go by their position in `programs`, which has None where a person or a function sits.
+    """
 
     def __init__(
         self,
-        programs: Sequence[Program],
+        programs: Sequence[Program | None],
         limits: Limits,
         supervisor: Supervisor,
         timeouts: Sequence[int] = (),
         trace: Callable[[str, str, bytes], None] | None = None,
     ) -> None:
         self.bots: dict[int, Connection] = {}
-        self._programs = programs
+        self._programs = {position: program for position, program in enumerate(programs) if program}
         self._limits = limits
         self._supervisor = supervisor
         self._timeouts = list(timeouts) or [0] * len(programs)
@@ -53,7 +56,7 @@ class Lineup:
         faults: dict[int, BotFault] = {}
         if len(self.bots) == len(self._programs):
             return faults
-        for position, program in enumerate(self._programs):
+        for position, program in self._programs.items():
             if self._timeouts[position] >= TIMEOUTS_IN_A_ROW:
                 problem = "was not asked, after three timeouts in a row in this match"
                 faults[position] = BotFault("timeout", problem, "See the first of those timeouts.")
@@ -85,15 +88,15 @@ class Lineup:
     def finish_game(
         self, faults: dict[int, BotFault], last: bool
     ) -> tuple[dict[int, Explanation], dict[int, str]]:
-        """End the processes that forfeited, or all after the `last` game. Returns faults and logs."""
+        """End the processes that forfeited, or all after the `last` game. Return the faults and the logs."""
         for position, fault in faults.items():
             if position in self.bots:
                 self.bots[position].fail(fault)
         if last:
             self._dismiss()
+        else:
+            self._collect_final_logs()
         logs: dict[int, str] = {}
-        if not last:
-            self._hear_last_words()
         for position, bot in self.bots.items():
             if bot.process.log.tail and (text := bot.process.log.take()):
                 logs[position] = text
@@ -108,8 +111,8 @@ class Lineup:
         ]
         return explanations, logs
 
-    def _hear_last_words(self) -> None:
-        """What a bot logs on hearing the result belongs to this game. Quiet bots need no waking."""
+    def _collect_final_logs(self) -> None:
+        """Wait for what the bots log on hearing the result. Quiet bots need no waking."""
         talkative = []
         for position, bot in self.bots.items():
             if not bot.fault and (bot.process.read_stderr() or bot.process.log.tail or position in self.new):

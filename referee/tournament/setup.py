@@ -4,10 +4,13 @@ import secrets
 
 import msgspec
 
-from referee.config.model import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among, check_field
+from referee.config.model import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among
+from referee.config.settings import check_decks
 from referee.errors import BadInput, Option
 from referee.results.reader import StoredResults
 from referee.results.rows import Setup
+from referee.rules.variants import MIN_SEATS
+from referee.text import did_you_mean
 
 _FRESH: dict[Option, str] = {
     "fresh": "Or start again with {}, which sets the old results aside and deletes nothing."
@@ -44,6 +47,25 @@ def setup_for(config: Config, names: list[str], stored: StoredResults | None) ->
             _FRESH,
         )
     return setup
+
+
+def check_field(config: Config, names: list[str], size: int) -> None:
+    """Raise unless the bots called `names` can play this tournament at tables of `size`."""
+    where = f"{config.file}: " if config.file else ""
+    if len(names) < max(size, MIN_SEATS):
+        fix = 'Add more, such as a [[bots]] entry with sample = "honest"'
+        fix += ", or lower table_size." if len(names) >= MIN_SEATS else "."
+        raise BadInput(f"{where}too few bots: {len(names)} can play, and a table seats {max(size, 2)}. {fix}")
+    check_decks(config.rules, size, where)
+    challenger = config.schedule.challenger
+    if challenger is not None and challenger not in names:
+        raise BadInput(
+            f"{where}the challenger '{challenger}' is not playing. {did_you_mean(challenger, names)}"
+        )
+    if config.anchor and not anchor_among(config, names):
+        raise BadInput(
+            f"{where}the anchor '{config.anchor}' is not playing. {did_you_mean(config.anchor, names)}"
+        )
 
 
 def changes_between(old: Setup, new: Setup) -> list[str]:
