@@ -1,5 +1,6 @@
-"""Tournaments for bots that play Bullshit. The names in `__all__`, and `referee.env`, are the Python API.
+"""Run tournaments for bots that play Bullshit.
 
+The names in `__all__`, and `referee.env`, are the Python API.
 Every other module is private. The names are imported on first use, so that the command and its workers,
 which all pass through this file, stay quick to start.
 """

@@ -1,4 +1,4 @@
-"""Reads the range of a setting from its struct, where it is stated once as `msgspec.Meta`."""
+"""Read the range of a setting from its struct, where it is stated once as `msgspec.Meta`."""
 
 from typing import Any, get_type_hints
 
@@ -6,6 +6,6 @@ import msgspec
 
 
 def bounds(struct: type[msgspec.Struct], field: str) -> tuple[Any, Any]:
-    """The lowest and the highest value allowed."""
+    """Return  the lowest and the highest value allowed."""
     (meta,) = get_type_hints(struct, include_extras=True)[field].__metadata__
     return meta.ge, meta.le

@@ -1,1 +1,1 @@
-"""The Python API: check the arguments, call a use case, and return plain values."""
+"""This package is the Python API. It checks the arguments, does the job and returns plain values."""

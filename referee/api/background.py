@@ -1,4 +1,4 @@
-"""Runs a use case for blocking code.
+"""Run an asynchronous job for blocking code.
 
 trio gets a thread of its own. So it meets no event loop of the caller's, and installs no signal handler.
 """
@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def entered(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterator[T]:
-    """`async with manager`. On leaving, by Ctrl-C too, it waits until the manager has cleaned up."""
+    """Enter `manager` as `async with` would.
+
+    On leaving, by Ctrl-C too, it waits until the manager has cleaned up.
+    """
     value: Future[T] = Future()
     ended: Future[None] = Future()
     leaving = threading.Event()

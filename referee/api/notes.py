@@ -1,4 +1,4 @@
-"""How notes and errors reach a Python caller."""
+"""Pass notes and errors on to a Python caller."""
 
 import contextlib
 import logging
@@ -17,7 +17,7 @@ def note(text: str) -> None:
 
 
 class LoggingReporter(ForfeitReporter):
-    """Logs the notes, and each bot's first forfeit of each kind."""
+    """A `LoggingReporter` logs the notes, and each bot's first forfeit of each kind."""
 
     def __init__(self, progress: Callable[[int, int], object] | None = None) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class LoggingReporter(ForfeitReporter):
 
 @contextlib.contextmanager
 def advising(keywords: Mapping[Option, str]) -> Iterator[None]:
-    """Adds to an error's message those of its remedies that the function at hand has a keyword for."""
+    """Add to an error's message those of its remedies that the function at hand has a keyword for."""
     try:
         yield
     except RefereeError as error:

@@ -1,4 +1,4 @@
-"""Stored results, as the JSON of the commands that read them."""
+"""Give stored results as the JSON of the commands that read them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -24,7 +24,10 @@ _STAGES: tuple[Stage | None, ...] = (None, "main", "final")
 
 
 class Results:
-    """A tournament's results. Each call reads them as they are then, so there is nothing to close."""
+    """`Results` reads a tournament's results.
+
+    Each call reads them as they are then, so there is nothing to close.
+    """
 
     def __init__(self, path: AnyPath) -> None:
         self._path = arguments.path("path", path).absolute()
@@ -43,11 +46,11 @@ class Results:
         pass
 
     def standings(self, stage: Stage | None = None) -> list[dict[str, Any]]:
-        """A row for each bot, best first."""
+        """Return  a row for each bot, best first."""
         return self.table("standings", stage)
 
     def table(self, name: str = "standings", stage: Stage | None = None) -> list[dict[str, Any]]:
-        """The rows of standings, head-to-head, style, faults, entries or grades."""
+        """Return  the rows of standings, head-to-head, style, faults, entries or grades."""
         name = arguments.choice("name", name.replace("_", "-") if isinstance(name, str) else name, TABLES)
         if stage == "final" and name in ("entries", "grades"):
             arguments.refuse("stage", stage, f"None: the {name} list everyone, and the final does not")
@@ -55,22 +58,22 @@ class Results:
         return rows
 
     def summary(self, stage: Stage | None = None) -> dict[str, Any]:
-        """The whole object that `referee standings` prints as JSON."""
+        """Return  the whole object that `referee standings` prints as JSON."""
         return self._document("standings", stage)
 
     def game(self, number: int) -> dict[str, Any]:
-        """One game, as `referee export` prints it."""
+        """Return  one game, as `referee export` prints it."""
         with reader.open_results(self.folder) as stored:
             return export_game(stored.game(arguments.whole("number", number, 1, 10**17)))
 
     def games(self, bot: str | None = None, stage: Stage | None = None) -> Iterator[dict[str, Any]]:
-        """Streams the games that count, or only that bot's, as `referee export` prints them."""
+        """Stream the games that count, or only that bot's, as `referee export` prints them."""
         stage = arguments.choice("stage", stage, _STAGES)
         with reader.open_results(self.folder) as stored:
             yield from map(export_game, find_games(stored, _name(stored, bot), False, False, stage))
 
     def decisions(self, bot: str | None = None, stage: Stage | None = None) -> Iterator[dict[str, Any]]:
-        """Streams each request with its reply, or only that bot's."""
+        """Stream each request with its reply, or only that bot's."""
         stage = arguments.choice("stage", stage, _STAGES)
         with reader.open_results(self.folder) as stored:
             name, transcripts = _name(stored, bot), Transcripts(stored, note)
@@ -92,7 +95,7 @@ class Results:
 
 
 def open_results(path: AnyPath) -> Results:
-    """`path` is a results folder, or its config, whose anchor and roster then apply."""
+    """Open a results folder, or the results of a config, whose anchor and roster then apply."""
     return Results(path)
 
 

@@ -1,4 +1,4 @@
-"""Plays games between functions and programs, and stores nothing."""
+"""Play games between functions and programs, and store nothing."""
 
 import contextlib
 from typing import Any, Unpack
@@ -16,7 +16,7 @@ def simulate(
     seats: int | None = None,
     **settings: Unpack[Settings],
 ) -> list[dict[str, Any]]:
-    """Play exactly `games` games at one table, each on a new deal. Returns them as `referee export` would.
+    """Play exactly `games` games at one table, each on a new deal. Return them as `referee export` would.
 
     A bot is anything that the command line takes, or a function from a message to its reply. Functions are
     called in this thread, with no clock. A bad reply forfeits that game, and an exception goes to the caller.

@@ -1,4 +1,4 @@
-"""Plays a tournament from its config."""
+"""Play a tournament from its config."""
 
 import contextlib
 from collections.abc import AsyncIterator, Callable

@@ -42,7 +42,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _row(line: Line) -> list[str]:
     full_name = [] if line.name.startswith(line.record.person) else [f"For {line.record.person}."]
-    return [line.name, line.outcome + ", late" * line.record.late, " ".join([*full_name, *line.remarks])]
+    return [
+        line.name,
+        f"{line.outcome}, late" if line.record.late else line.outcome,
+        " ".join([*full_name, *line.remarks]),
+    ]
 
 
 def _absent_row(entry: Entry) -> list[str]:

@@ -1,4 +1,4 @@
-"""Changes a setting in the config file itself, which stays the one place for settings."""
+"""Change a setting in the config file itself, which stays the one place for settings."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from referee.errors import BadInput
 
 
 def edit_config(file: Path, key: str, change: Callable[[Config], object]) -> None:
-    """`change` gives the key's new value, or None to remove it. Comments and layout are kept."""
+    """Set `key` to what `change` returns, or remove it for None. Comments and layout are kept."""
     # Read first, so that a file with a mistake in it is left alone.
     value = change(load_config(file, submissions_may_be_missing=True))
     document = tomlkit.parse(file.read_bytes().decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))

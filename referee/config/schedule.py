@@ -17,11 +17,11 @@ class Schedule(msgspec.Struct, frozen=True):
     challenger: str | None = None
 
     def population(self, bots: int, size: int) -> int:
-        """How many tables it may choose from."""
+        """Return  how many tables it may choose from."""
         return math.comb(bots - 1, size - 1) if self.challenger else math.comb(bots, size)
 
     def table_count(self, bots: int, size: int) -> int:
-        """For a field that enters at once."""
+        """Return how many tables it has for a field that enters all at once."""
         wanted = self.population(bots, size)
         if self.kind == "balanced":
             even = math.ceil(self.meetings * math.comb(bots, 2) / math.comb(size, 2) - 0.5)
@@ -39,5 +39,8 @@ class Schedule(msgspec.Struct, frozen=True):
         return self.table_count(bots, size) == self.population(bots, size)
 
     def sampled_from(self, bots: int, size: int, tables: int) -> int:
-        """How many tables these are a sample of. All that are allowed are no sample, though some are not."""
+        """Return how many tables the chosen ones are a sample of.
+
+        A schedule that plays every allowed table is no sample, even if `apart` rules some out.
+        """
         return tables if self.is_exhaustive(bots, size) else self.population(bots, size)

@@ -1,4 +1,4 @@
-"""The submissions folder: each bot file, archive or folder in it enters under its own file name."""
+"""Read the submissions folder, where each file, archive or folder enters under its own name."""
 
 import collections
 import contextlib
@@ -31,11 +31,15 @@ class Submissions(msgspec.Struct):
     refused: dict[str, str] = {}
 
     def without_clashes(self, taken: Collection[str]) -> "Submissions":
-        """Refuses each that shares its name. `taken` has the `name_key` of each of the host's bots."""
+        """Refuse each submission that shares its name.
+
+        `taken` has the `name_key` of each of the host's bots.
+        """
         namesakes = collections.defaultdict(list)
         for source in self.sources:
             assert source.path
-            namesakes[name_key(source.name)].append(source.path.name + "/" * source.path.is_dir())
+            file = f"{source.path.name}/" if source.path.is_dir() else source.path.name
+            namesakes[name_key(source.name)].append(file)
         clashes = {key: files for key, files in namesakes.items() if key in taken or len(files) > 1}
         refused = dict(self.refused)
         for key, files in clashes.items():
@@ -79,7 +83,7 @@ def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
 
 
 def _is_raw(source: Source) -> bool:
-    """Whether it is of a kind that hosts unpack or convert by hand, and leave beside the result."""
+    """Tell whether it is of a kind that hosts unpack or convert by hand, and leave beside the result."""
     assert source.path
     suffix = source.path.suffix.lower()
     is_raw_kind = suffix in (".ipynb", ".ts") or (is_archive(source.path) and suffix != ".zip")
@@ -87,7 +91,7 @@ def _is_raw(source: Source) -> bool:
 
 
 def entry_paths(folder: Path) -> dict[str, list[Path]]:
-    """What bears each name, by its `name_key`, whether or not it could play."""
+    """Return the paths that bear each name, by its `name_key`, whether or not they could play."""
     paths: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
         is_entry = not (os.path.isfile(path) and os.access(path, os.R_OK) and _is_stray(path))
@@ -97,7 +101,7 @@ def entry_paths(folder: Path) -> dict[str, list[Path]]:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keeps out others who would change the folder."""
+    """Keep out others who would change the folder."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,4 +1,7 @@
-"""Matches entries to the people on a roster. It never guesses: what is not certain becomes a doubt."""
+"""Match entries to the people on a roster.
+
+It never guesses. A match that is not certain is listed for the host to settle.
+"""
 
 import collections
 import difflib
@@ -21,7 +24,7 @@ _MOST_COMPARISONS = 250_000
 
 
 class Claim(msgspec.Struct, frozen=True):
-    """What is known of whose an entry is."""
+    """A `Claim` holds what is known about the owner of an entry."""
 
     entry: str
     names: list[str]
@@ -29,7 +32,7 @@ class Claim(msgspec.Struct, frozen=True):
 
 
 class Matching(msgspec.Struct):
-    """People go by their index in the roster."""
+    """A `Matching` says whose each entry is. People go by their index in the roster."""
 
     owners: dict[str, int] = {}
     # By entry: the people whose it may be.
@@ -59,12 +62,12 @@ def match_entries(claims: Sequence[Claim], people: Sequence[Person]) -> Matching
 
 
 def names_somebody(name: str, people: Sequence[Person]) -> bool:
-    """Whether an entry called `name` would be taken for a person's."""
+    """Tell  whether an entry called `name` would be taken for a person's."""
     return bool(_Index(people).candidates(Claim(name, [name])))
 
 
 def words(name: str) -> list[str]:
-    """With no case, accents or punctuation."""
+    """Return the words of a name, with no case, accents or punctuation."""
     # Only the accents of alphabets: in other scripts a mark makes another sound, and so another name.
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name_key(name))).translate(_PLAIN)
     return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain).split()
@@ -84,7 +87,10 @@ class _Index:
                 self._by_id[key].add(number)
 
     def candidates(self, claim: Claim) -> set[int]:
-        """An id tells namesakes apart. If it and the name point to different people, both are returned."""
+        """Return the people whose entry this may be.
+
+        An id tells namesakes apart. If it and the name point to different people, both are returned.
+        """
         named = {
             number
             for given in map(words, claim.names)
@@ -98,7 +104,7 @@ class _Index:
 
 
 def _id_key(text: str) -> str:
-    """Spreadsheets drop the zeros in front of a number, and some add a decimal to it."""
+    """Return an id without the zeros in front, which spreadsheets drop, or the decimal that some add."""
     return "".join(words(text.removesuffix(".0"))).lstrip("0")
 
 
@@ -107,7 +113,7 @@ def _letters(parts: list[str]) -> str:
 
 
 def _spells(text: str, parts: list[str]) -> bool:
-    """Whether `text` is all of `parts`, in any order."""
+    """Tell  whether `text` is all of `parts`, in any order."""
     if len(parts) > _MOST_WORDS or not parts:
         return text == "".join(parts)
     return any(

@@ -1,4 +1,4 @@
-"""Accounts for everybody: each entry, each person who sent nothing usable, and each person on the roster."""
+"""List everybody: each entry, each person who sent nothing usable, and each person on the roster."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,7 +32,7 @@ def roster_of(config: Config) -> Roster:
 
 
 def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> list[Entry]:
-    """With when each came, and with the people whom an import found to have sent no code."""
+    """Return the entries with their times, and the people whom an import found to have sent no code."""
     imported, before = _imported(config), {entry.name: entry for entry in earlier.entries}
     sources = {source.name: source for source in config.sources}
     dated = []
@@ -54,7 +54,10 @@ def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> 
 
 
 def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Listing:
-    """In the roster's order. `entries` may come from an earlier listing, and are then matched afresh."""
+    """Match the entries to the roster, and list them in its order.
+
+    `entries` may come from an earlier listing, and are then matched afresh.
+    """
     found = [
         replace(entry, person=None, public_name=None, doubt="")
         for entry in entries
@@ -101,7 +104,10 @@ def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Lis
 
 
 def _dated(entry: Entry, received: datetime | None, config: Config) -> Entry:
-    """Not for an imported entry: a download's times may be those of its making, so only its mark counts."""
+    """Give an entry its time, and mark it late if that is past the deadline.
+
+    An imported entry does not come here, because a download's times may be those of its making.
+    """
     return replace(entry, received=received, late=bool(received and config.is_past_deadline(received)))
 
 

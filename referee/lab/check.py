@@ -1,4 +1,4 @@
-"""Tests a bot against the protocol, step by step."""
+"""Test a bot against the protocol, step by step."""
 
 import textwrap
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from referee.tournament.reporter import Reporter
 async def check_bot(
     source: Source, config: Config, reporter: Reporter, report: Callable[[CheckResult], None]
 ) -> int:
-    """Under the config's rules and limits. Returns the number of steps that failed."""
+    """Check the bot under the config's rules and limits, and return the number of steps that failed."""
     async with open_context(config, reporter.note) as context:
         return await check_at(context, source, config, reporter, report)
 

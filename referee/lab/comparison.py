@@ -1,4 +1,4 @@
-"""Plays versions of a bot on the same deals, in the same seats, against the same opponents."""
+"""Play versions of a bot on the same deals, in the same seats, against the same opponents."""
 
 import itertools
 import math
@@ -31,7 +31,10 @@ _SCHEDULE = "compare"
 
 
 class ComparisonSettings(msgspec.Struct, frozen=True):
-    """The first `versions` of a config's sources are compared, and the rest are their opponents."""
+    """`ComparisonSettings` say how to compare.
+
+    The first `versions` of a config's sources are compared, and the rest are their opponents.
+    """
 
     versions: int = 2
     margin: float = DEFAULT_MARGIN
@@ -64,7 +67,10 @@ class Comparison(msgspec.Struct):
 def comparison_field(
     versions: Sequence[Source], against: Sequence[Source], seats: int, tags: Sequence[str] = ()
 ) -> list[Source]:
-    """The versions, with any `tags` after their names, then their opponents and samples to fill the seats."""
+    """Return the versions, then their opponents, then samples to fill the seats.
+
+    Any `tags` go after the versions' names.
+    """
     # The opponents are named first, so that the versions' names cannot change the deals.
     opponents = with_samples(against, seats - 1)
     tagged = [
@@ -82,7 +88,7 @@ async def compare(
     reporter: Reporter,
     so_far: Callable[[Comparison], None],
 ) -> Comparison:
-    """`config.sources` is a `comparison_field`. Plays until the order is clear, or for `config.deals`.
+    """Play until the order is clear, or for `config.deals`. `config.sources` is a `comparison_field`.
 
     It goes on from the games in `config.results` if they are of the same comparison, or sets them aside.
     """
@@ -101,7 +107,7 @@ async def play_comparison(
     reporter: Reporter,
     so_far: Callable[[Comparison], None],
 ) -> Comparison:
-    """The caller holds `lock_results`."""
+    """Compare bots that have been admitted. The caller holds `lock_results`."""
     names = [source.name for source in config.sources]
     versions, opponents = names[: terms.versions], sorted(names[terms.versions :])
     tables, label = [[name, *opponents] for name in versions], table_label([(name, 1) for name in opponents])
@@ -133,7 +139,7 @@ async def play_comparison(
 
 
 def _stored_setup(config: Config, field: Field, tables: list[list[str]]) -> Setup | None:
-    """None unless the results are those of the same bots, at the same tables, under the same settings."""
+    """Return the stored setup, if it is of the same bots at the same tables under the same settings."""
     with results_if_any(config.results) as stored:
         if stored is None or stored.setup.schedule != _SCHEDULE:
             return None
@@ -147,7 +153,7 @@ def _stored_setup(config: Config, field: Field, tables: list[list[str]]) -> Setu
 
 
 def _judge(results: StoredResults, versions: list[str], margin: float) -> Comparison:
-    """Each version is first at its table, and has played all of the setup's deals."""
+    """Compare the versions. Each is first at its table, and has played all of the setup's deals."""
     summary, seats, deals = summarise(results), results.setup.table_size, results.setup.deals_of("main")
     outcomes, number = summary.outcomes, {bot.name: index for index, bot in enumerate(results.entrants)}
     shares, player = outcomes.win_shares()[:, 0], outcomes.tables[outcomes.table, 0]

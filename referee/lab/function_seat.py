@@ -1,4 +1,4 @@
-"""A Python function in a seat. It gets what a process would read, as dicts, and has no clock."""
+"""Seat a Python function. It gets what a process would read, as dicts, and has no clock."""
 
 import reprlib
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class FunctionSeat:
         self._function = function
 
     def restart(self) -> None:
-        """As a new process would after a forfeit, it hears hello before its next game."""
+        """Make it hear hello before its next game, as a new process would after a forfeit."""
         self.next_id = 0
 
     def tell(self, message: Notice) -> None:
@@ -33,7 +33,7 @@ class FunctionSeat:
         self._call(message)
 
     def put(self, request: Request) -> object:
-        """Whatever the function returns."""
+        """Send the request, and return whatever the function returns."""
         self.next_id += 1
         return self._call(request)
 
@@ -62,7 +62,7 @@ class FunctionSeat:
 
 
 def _untidy_reply(request: Play | Challenge, answer: object) -> Reply:
-    """Allows for numpy's values, and for a missing id, since a call's answer cannot be mistaken."""
+    """Read a reply that has numpy's values, or that lacks the id, which a function cannot get wrong."""
     try:
         fields = msgspec.json.decode(msgspec.json.encode(answer, enc_hook=_from_numpy))
         return msgspec.convert(

@@ -1,4 +1,4 @@
-"""Feeds the messages of a stored game to any version of a bot, with no clock."""
+"""Feed the messages of a stored game to any version of a bot, with no clock."""
 
 import time
 from collections.abc import Sequence
@@ -27,20 +27,23 @@ _EXIT_PATIENCE = 1
 
 
 class RerunReporter(Reporter):
-    """Is told how the bot takes each message, as it happens."""
+    """A `RerunReporter` is told how the bot takes each message, as it happens."""
 
     def sending(self, exchange: Exchange) -> None:
-        """This message is next."""
+        """Report the message that is sent next."""
 
     def logged(self, text: str) -> None:
-        """The bot's stderr and chatter."""
+        """Report what the bot wrote to its log."""
 
     def answered(self, exchange: Exchange, reply: Reply, illegal: str) -> None:
-        """`reply` equals the exchange's own if it is the same move. `illegal` says why it is no move."""
+        """Report a reply.
+
+        `reply` equals the exchange's own if it is the same move. `illegal` says why it is no move.
+        """
 
 
 async def rerun(config: Config, script: Sequence[Exchange], reporter: RerunReporter) -> Explanation | None:
-    """The bot is `config`'s only source. Returns why it failed before the end of `script`, if it did."""
+    """Feed `script` to the config's only bot. Return why it failed before the end, if it did."""
     async with open_context(config, reporter.note) as context:
         return await in_thread(_rerun, context, config, script, reporter)
 
@@ -116,7 +119,7 @@ class _Feeder:
 
 
 def _as_recorded(reply: Reply, request: Play | Challenge) -> Reply:
-    """A record keeps the move, and not how it was spelt."""
+    """Return the reply as a record would keep it: the move, and not how it was spelt."""
     if not isinstance(reply, PlayReply):
         return reply
     cards = take_cards(request.hand.copy(), reply.cards)

@@ -1,4 +1,4 @@
-"""Checks a bot, and copies it into the submissions folder, in a form that runs there."""
+"""Check a bot, and copy it into the submissions folder in a form that runs there."""
 
 import os
 import shutil
@@ -49,9 +49,7 @@ async def submit_bot(
     """Check the bot under the config's rules, and enter it if it passes."""
     config.refuse_if_closed()
     refuse_arguments(source)
-    if config.submissions is None:
-        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
-    config.submissions.mkdir(parents=True, exist_ok=True)
+    config.require_submissions().mkdir(parents=True, exist_ok=True)
     wanted = checked_name(name or (file_name(source.path) if source.path else source.name))
     name, _ = await in_thread(free_name, config, wanted, replace)
     async with open_context(config, reporter.note) as context:
@@ -68,7 +66,10 @@ async def check_submission(
     reporter: Reporter,
     report: Callable[[CheckResult], None],
 ) -> Path | None:
-    """The very copy that was checked, for `hand_in`, or None if it failed. It lasts as long as `context`."""
+    """Check a copy of the bot, and return that copy for `hand_in`, or None if it failed.
+
+    The copy lasts as long as `context`.
+    """
     try:
         snapshot = await in_thread(context.workspace.snapshot, source, config.private_paths())
     except BrokenBot as error:
@@ -80,7 +81,7 @@ async def check_submission(
 
 
 def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | None]:
-    """The name as it will be spelt, and the submission that it replaces."""
+    """Return  the name as it will be spelt, and the submission that it replaces."""
     assert config.submissions
     if "/" in name or is_stray_name(name):
         raise BadInput(f"'{name}' cannot be a submission's file name.", _OTHER_NAME)
@@ -106,7 +107,10 @@ def refuse_arguments(source: Source) -> None:
 
 
 def as_submission(source: Source, snapshot: Snapshot, name: str) -> Path:
-    """The file or folder to copy in as `name`. A renamed file gets a folder, since Java minds its name."""
+    """Return the file or folder to copy in as `name`.
+
+    A renamed file gets a folder, because Java needs it to keep its name.
+    """
     folder, namesake = Path(snapshot.folder), snapshot.choice.namesake
     if source.path is None:
         _write_setting(folder, "command", snapshot.recipe.command)
@@ -128,7 +132,7 @@ def _write_setting(folder: Path, key: str, value: str | list[str]) -> None:
 
 
 def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Path, Path | None]:
-    """Returns where the bot now is, and where the one that it replaced has gone."""
+    """Copy the bot in. Return where it now is, and where the one that it replaced has gone."""
     folder = config.submissions
     assert folder
     with locked(folder):
@@ -139,7 +143,10 @@ def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Pa
         # Renamed into place, so that a tournament never sees half a bot.
         with tempfile.TemporaryDirectory(prefix=INCOMING, dir=folder) as staging:
             copy = Path(staging, "bot")
-            shutil.copytree(checked, copy, symlinks=True) if checked.is_dir() else shutil.copy(checked, copy)
+            if checked.is_dir():
+                shutil.copytree(checked, copy, symlinks=True)
+            else:
+                shutil.copy(checked, copy)
             kept = set_aside(old) if old else None
             copy.rename(target)
         return target, kept

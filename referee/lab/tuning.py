@@ -1,4 +1,4 @@
-"""Searches for a bot's best arguments, and then tests them against its defaults on deals of their own."""
+"""Search for a bot's best arguments, and then test them against its defaults on new deals."""
 
 import secrets
 import shlex
@@ -76,8 +76,9 @@ async def tune(
     reporter: Reporter,
     so_far: Callable[[SearchProgress], None],
 ) -> Tuned:
-    """`config.sources` is a `comparison_field` of the bot twice: to be tuned, and as it is.
+    """Search for the best arguments, and test them.
 
+    `config.sources` is a `comparison_field` of the bot twice: to be tuned, and as it is.
     The search and the test share `games`. It goes on from the same search in `config.results`.
     """
     tuned, *others = config.sources
@@ -134,8 +135,10 @@ def _open_journal(
         )
         return _Journal(setup, field.digests, list(parameters), deals)
     changes = changes_between(stored.setup, setup)
-    changes += ["the bot or its opponents have changed"] * (stored.digests != field.digests)
-    changes += ["the parameters have changed"] * (stored.parameters != list(parameters))
+    if stored.digests != field.digests:
+        changes.append("the bot or its opponents have changed")
+    if stored.parameters != list(parameters):
+        changes.append("the parameters have changed")
     if changes:
         raise BadInput(f"{config.results} holds another search: {'; '.join(changes)}.", _ELSEWHERE)
     reporter.note(f"Going on after round {len(stored.rounds)} of the search in {config.results}.")
@@ -150,7 +153,7 @@ def _search_so_far(journal: _Journal) -> Search:
 
 
 def _given(bot: Admitted, name: str, values: Mapping[str, int | float]) -> Admitted:
-    """The same build, with more arguments."""
+    """Return  the same build, with more arguments."""
     words, snapshot, program = as_arguments(values), bot.snapshot, bot.program
     launch = replace(program.launch, argv=[*program.launch.argv, *words])
     return Admitted(
@@ -160,7 +163,10 @@ def _given(bot: Admitted, name: str, values: Mapping[str, int | float]) -> Admit
 
 
 class _RoundPlayer:
-    """Plays the rounds, and stores no game. A round's candidates get the same deals and the same seat."""
+    """A `_RoundPlayer` plays the search's rounds, and stores no game.
+
+    A round's candidates get the same deals and the same seat.
+    """
 
     def __init__(
         self, journal: _Journal, bots: list[Admitted], runner: Runner, reporter: Reporter, rounds: int
@@ -172,7 +178,7 @@ class _RoundPlayer:
         self._explained: set[tuple[int, str]] = set()
 
     async def scores(self, candidates: list[dict[str, int | float]]) -> list[float]:
-        """Each one's share of wins in the next round."""
+        """Return each candidate's share of wins in the next round."""
         wins = [0.0] * len(candidates)
         waiting = enumerate(candidates)
 

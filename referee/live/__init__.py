@@ -1,1 +1,1 @@
-"""A live contest: accounts, uploads, a practice ladder, and the tournament at the deadline."""
+"""This package runs a live contest: accounts, uploads, a ladder, and the tournament at the deadline."""

@@ -1,9 +1,9 @@
-"""A live contest from its opening to its result. It follows its config, and can be killed at any time."""
+"""Run a live contest from its opening to its result. It follows its config, and can be killed at any time."""
 
 import contextlib
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -19,6 +19,7 @@ from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, Ladder, table_s
 from referee.live.readiness import check_servable, obstacles
 from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
+from referee.live.signal import Signal
 from referee.live.uploads import UploadQueue
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
@@ -33,12 +34,13 @@ from referee.tournament.run import Options, run_tournament
 Phase: TypeAlias = Literal["open", "closing", "tournament", "finished"]
 
 _RETRY_SECONDS = 30
+_LONGEST_SLEEP = 30
 _LOOK_SECONDS = 1
 _LOOKS_BETWEEN_WARNINGS = 10
 
 
 class _TournamentReporter(Reporter):
-    """Passes a tournament's notes on, and tells the club of its games."""
+    """A `_TournamentReporter` passes a tournament's notes on, and tells the contest of its games."""
 
     def __init__(self, contest: "LiveContest", reporter: Reporter) -> None:
         self._contest, self._reporter = contest, reporter
@@ -64,7 +66,7 @@ class LiveContest:
         self.config = config
         self.table_size = DEFAULT_TABLE_SIZE
         self.phase: Phase = "closing" if config.is_past_deadline() else "open"
-        # Bots are checked and played by hand at home. Ladder games go to the arena, which may be a cluster.
+        # Bots are checked and played by hand on this machine. Ladder games may go to a cluster.
         self.context, self._ladder_context = contexts
         # Reading has a connection of its own, so that signing in does not wait for a large upload.
         self.accounts, self.reading = stores
@@ -75,6 +77,7 @@ class LiveContest:
         self.ladder: Ladder | None = None
         # How often each set of results has changed, for those who show them.
         self.changes = {"ladder": 0, "tournament": 0}
+        self.changed = Signal()
         # Whether the results folder holds this contest's tournament, whole or in part.
         self.has_tournament = False
         # For the host: what has gone wrong, by its kind, and what will.
@@ -87,6 +90,7 @@ class LiveContest:
 
     def count_change(self, results: str) -> None:
         self.changes[results] += 1
+        self.changed.send()
 
     def open_ladder(self) -> Ladder:
         if self.ladder is None:
@@ -94,7 +98,7 @@ class LiveContest:
         return self.ladder
 
     async def current_config(self) -> Config:
-        """With the entries as they are at this moment."""
+        """Return the config with the entries as they are at this moment."""
         await self._reload()
         return await in_thread(with_current_submissions, self.config)
 
@@ -126,13 +130,10 @@ class LiveContest:
             self.phase, self.has_tournament = "open", False
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._keep_trying, "ladder", lambda: self._run_ladder(config))
-                # By the wall clock, which may be set or suspended while trio's runs on.
-                while not config.is_past_deadline():
-                    await trio.sleep(0.2)
+                await _wait_for_deadline(config)
                 nursery.cancel_scope.cancel()
         self.phase = "closing"
-        while not self.uploads.is_idle:
-            await trio.sleep(0.1)
+        await self.uploads.wait_until_idle()
         self.phase = "tournament"
         await self._keep_trying("tournament", self._run_tournament)
         self.phase, self.has_tournament = "finished", True
@@ -164,7 +165,7 @@ class LiveContest:
         )
 
     async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
-        """A full disk or a lost cluster may mend while nobody is there."""
+        """Run `job` until it succeeds, because a full disk or a lost cluster may mend while nobody is there."""
         said = None
         while True:
             self.troubles.pop(what, None)
@@ -194,7 +195,10 @@ class LiveContest:
             await trio.sleep(_LOOK_SECONDS)
 
     async def _reload(self) -> bool:
-        """Whether the config or its roster has changed. One with a fault leaves the last in force."""
+        """Read the config and its roster again, and tell whether they have changed.
+
+        A config with a fault leaves the last one in force.
+        """
         assert self.config.file
         async with self._reloading:
             text = await in_thread(_contents, self.config)
@@ -240,6 +244,14 @@ class LiveContest:
             self.ladder.members.look_again()
 
 
+async def _wait_for_deadline(config: Config) -> None:
+    if config.deadline is None:
+        await trio.sleep_forever()
+    while config.deadline and not config.is_past_deadline():
+        # The wall clock may be set, or the machine suspended, so a long wait is taken in parts.
+        await trio.sleep(max(0, min(_LONGEST_SLEEP, (config.deadline - datetime.now(UTC)).total_seconds())))
+
+
 def load_servable(file: Path) -> Config:
     config = load_config(file.absolute(), submissions_may_be_missing=True)
     check_servable(config)
@@ -247,7 +259,7 @@ def load_servable(file: Path) -> Config:
 
 
 def _contents(config: Config) -> bytes:
-    """Of the config and its roster, as far as they can be read."""
+    """Return the bytes of the config and its roster, as far as they can be read."""
     found = []
     for file in (config.file, config.roster):
         with contextlib.suppress(OSError):
@@ -257,7 +269,7 @@ def _contents(config: Config) -> bytes:
 
 @contextlib.asynccontextmanager
 async def open_contest(file: Path, options: Options, reporter: Reporter) -> AsyncIterator[LiveContest]:
-    """The contest runs for as long as the caller is inside."""
+    """Run the contest for as long as the caller is inside."""
     config = await in_thread(load_servable, file)
     assert config.ladder
     lanes = options.jobs + NEWCOMER_LANES + CHALLENGE_LANES

@@ -1,4 +1,4 @@
-"""Who may enter: the people whom the host invites, and those who know the join code."""
+"""Let in the people whom the host invites, and those who know the join code."""
 
 import collections
 import hmac
@@ -40,7 +40,7 @@ def sign_in_link(address: str, token: str) -> str:
 
 
 def invite(config: Config, accounts: Accounts, names: Sequence[str]) -> list[Invite]:
-    """With no `names`, everyone on the roster. An earlier token of theirs stops working."""
+    """Give a link to each of `names`, or else to everyone on the roster. Earlier links stop working."""
     if not (names or config.roster):
         raise BadInput(f'name whom to invite, or add a roster to {config.file}: roster = "class.csv"')
     hosts = {name_key(source.name) for source in config.sources if not source.submitted}
@@ -61,7 +61,7 @@ def is_join_code(config: Config, code: str) -> bool:
 
 
 def join(config: Config, accounts: Accounts, name: str) -> Invite:
-    """For somebody who knows the join code."""
+    """Give an account to somebody who knows the join code."""
     name, people = _usable(name), roster_of(config).people
     with accounts.transaction():
         entrants = accounts.names()
@@ -96,7 +96,7 @@ def _plain(name: str) -> str:
 
 
 def _usable(name: str) -> str:
-    """It becomes a file's name in the submissions folder."""
+    """Return the name, if it can be a file's name in the submissions folder."""
     name = checked_name(name)
     if (
         re.search(r"[/\\]", name)
@@ -116,7 +116,7 @@ def _usable(name: str) -> str:
 
 
 def _roster_names(config: Config, accounts: Accounts) -> list[str]:
-    """Each person goes by the entry or the account that is already theirs, and else by their name."""
+    """Name each person by the entry or the account that is already theirs, or else by their own name."""
     roster = roster_of(config)
     known = {*accounts.names(), *(source.name for source in config.sources if source.submitted)}
     listed = with_roster(config, roster, [Entry(name, "playing") for name in sorted(known)]).register.entries

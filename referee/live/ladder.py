@@ -1,4 +1,4 @@
-"""The practice ladder: it follows the submissions folder, and plays until every version has played enough."""
+"""Run the practice ladder, which plays until every version in the submissions folder has played enough."""
 
 import contextlib
 import hashlib
@@ -40,7 +40,7 @@ _SETTLE_SECONDS = 20
 
 
 def table_size(config: Config) -> int:
-    """That of the tournament, as far as it is known."""
+    """Return the table size of the tournament, as far as it is known."""
     with results_if_any(config.results) as stored:
         return config.table_size or (stored.setup.table_size if stored else DEFAULT_TABLE_SIZE)
 
@@ -50,7 +50,7 @@ def ladder_id(setup: Setup) -> str:
 
 
 class Ladder:
-    """One for each version of the config. The caller holds the lock on its folder."""
+    """A `Ladder` runs under one version of the config. The caller holds the lock on its folder."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Ladder:
         reporter: Reporter,
         stored: Callable[[], None],
     ) -> None:
-        """`stored` is called whenever the ladder's results have changed."""
+        """Make a ladder that calls `stored` whenever its results have changed."""
         self._config, self._context, self._jobs = config, context, jobs
         self._accounts, self._reporter, self._stored = accounts, reporter, stored
         self._changed = trio.Event()
@@ -95,6 +95,7 @@ class Ladder:
                             self._changed = trio.Event()
                             await self._enrol(async_store, setup)
                             self._running = async_store, setup, nursery
+                            self.members.settled.send()
                             while pairing := self._next_table(setup.table_size):
                                 self._leading.add(pairing.lead)
                                 nursery.start_soon(
@@ -103,12 +104,12 @@ class Ladder:
                             await self._changed.wait()
             finally:
                 self._running = None
+                self.members.settled.send()
 
     async def challenge(self, name: str, opponents: Sequence[str]) -> LadderChallenge:
-        """Unrated games for `name`'s bot. Samples take the seats that `opponents` leave empty."""
+        """Start unrated games for `name`'s bot. Samples take the seats that `opponents` leave empty."""
         with trio.move_on_after(_SETTLE_SECONDS):
-            while self._running and self._is_arriving(name):
-                await trio.sleep(0.05)
+            await self.members.settled.until(lambda: not (self._running and self._is_arriving(name)))
         if self._running is None:
             raise Refusal("busy", "the ladder is starting. Try again in a moment.")
         async_store, setup, nursery = self._running
@@ -144,7 +145,7 @@ class Ladder:
         return name in self._challenging
 
     def opponents(self) -> list[str]:
-        """Who can be challenged."""
+        """Return the names of the bots that can be challenged."""
         return sorted((member.name for member in self._bots), key=name_key)
 
     def _is_arriving(self, name: str) -> bool:
@@ -152,7 +153,7 @@ class Ladder:
         return self.members.may_be_changing(name) or (member is not None and member not in self._bots)
 
     def _setup(self) -> tuple[Setup, bool]:
-        """Also whether the ladder starts empty."""
+        """Return the ladder's setup, and whether the ladder starts empty."""
         config, size = self._config, table_size(self._config)
         assert config.ladder
         rules = config.rules.for_seats(size)
@@ -296,7 +297,7 @@ class Ladder:
 
 
 def _charge(members: Sequence[LadderBot], batch: Batch, elapsed: float) -> None:
-    """Each pays for its own thinking, and for an even share of the rest."""
+    """Charge each bot for its own thinking, and for an even share of the rest."""
     shared = max(0.0, elapsed - sum(batch.thinking.values())) / len(members)
     for position, member in enumerate(members):
         effort, thinking = member.effort, batch.thinking.get(position, 0.0)

@@ -1,4 +1,4 @@
-"""The bots that are ready to play on a ladder, kept in step with the config's entries."""
+"""Keep the bots that are ready to play on a ladder in step with the config's entries."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from referee.config.model import Config
 from referee.entries.samples import is_sample, with_samples
 from referee.entries.source import Source, from_sample, python_sample_names
 from referee.entries.stamp import stamp
+from referee.live.signal import Signal
 from referee.results.accounts import Accounts, Effort
 from referee.runners.runner import Admitted
 from referee.text import name_key
@@ -26,7 +27,7 @@ _START_SECONDS = 15
 
 
 class LadderBot:
-    """One version of a bot."""
+    """A `LadderBot` is one version of a bot."""
 
     def __init__(self, source: Source, admitted: Admitted, effort: Effort) -> None:
         self.source, self.admitted, self.effort = source, admitted, effort
@@ -38,7 +39,7 @@ class LadderBot:
 
     @contextlib.contextmanager
     def seated(self) -> Iterator[None]:
-        """What runs inside is cancelled when this version leaves."""
+        """Cancel what runs inside when this version leaves."""
         with trio.CancelScope() as scope:
             if self._has_left:
                 scope.cancel()
@@ -50,7 +51,7 @@ class LadderBot:
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        """This version can play on inside, even if it leaves."""
+        """Keep this version's files while inside, even if it leaves."""
         self._holds += 1
         try:
             yield
@@ -85,6 +86,8 @@ class LadderBots:
         self._stamps: dict[str, str] = {}
         self._admitting: set[str] = set()
         self._wanted, self._is_looking = trio.Event(), False
+        # Sent when a look has ended, or a bot has been admitted.
+        self.settled = Signal()
 
     def look_again(self) -> None:
         self._wanted.set()
@@ -95,7 +98,7 @@ class LadderBots:
     async def run(
         self, pins: Pins, size: int, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
     ) -> None:
-        """Has started once the samples are ready, and with them all that do not take long."""
+        """Follow the entries. It has started once the samples and all quick builds are ready."""
         async with trio.open_nursery() as nursery:
             entered = await self._look(nursery, pins)
             # Enough to seat a table with no entrant at all, under names that are free.
@@ -108,8 +111,7 @@ class LadderBots:
             ]:
                 await nursery.start(self._keep, source, self.samples, pins)
             with trio.move_on_after(_START_SECONDS):
-                while self._admitting:
-                    await trio.sleep(0.05)
+                await self.settled.until(lambda: not self._admitting)
             task_status.started()
             while True:
                 with trio.move_on_after(_LOOK_SECONDS):
@@ -117,6 +119,7 @@ class LadderBots:
                 self._wanted, self._is_looking = trio.Event(), True
                 await self._look(nursery, pins)
                 self._is_looking = False
+                self.settled.send()
 
     async def _look(self, nursery: trio.Nursery, pins: Pins) -> list[Source]:
         def scan() -> dict[str, tuple[Source, str]]:
@@ -143,7 +146,7 @@ class LadderBots:
         pins: Pins,
         task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
-        """Admits the bot, and holds its files until it leaves."""
+        """Admit the bot, and hold its files until it leaves."""
         name, config = source.name, self._config
         async with self._context.with_own_folder() as context:
             entry, admitted = await admit_one(
@@ -165,6 +168,7 @@ class LadderBots:
                 self._admitting.discard(name)
                 # It may have changed again meanwhile.
                 self.look_again()
+                self.settled.send()
             task_status.started()
             if member:
                 await member.gone.wait()
@@ -178,5 +182,5 @@ class LadderBots:
 
 
 def _last_change(source: Source) -> str:
-    """For an entry with too many files to stamp."""
+    """Return a stand-in for the stamp of an entry that has too many files to stamp."""
     return str([path.lstat().st_mtime_ns for path in source.own_paths() if path.exists()])

@@ -1,4 +1,4 @@
-"""Chooses a ladder's next table, so that newcomers play first and machine time is shared out evenly."""
+"""Choose a ladder's next table, so that newcomers play first and machine time is shared out evenly."""
 
 import random
 import statistics
@@ -40,7 +40,10 @@ def choose_table(
     chance: random.Random,
     may_share: Callable[[Collection[str]], bool] = lambda names: True,
 ) -> Pairing | None:
-    """For whichever of `leads` has had least of the machine. None if they have all played enough."""
+    """Choose a table for whichever of `leads` has had least of the machine.
+
+    Return None if they have all played enough.
+    """
     wanting = [
         name for name in leads if efforts[name].games < enough and efforts[name].machine < MOST_SECONDS
     ]
@@ -66,5 +69,5 @@ def choose_table(
 
 
 def _cost(effort: Effort) -> float:
-    """Seconds of its own for each game, with a little for the referee's part."""
+    """Return the seconds that a bot takes for each game, with a little for the referee's part."""
     return 0.001 + effort.thinking / effort.games if effort.games else _UNKNOWN_SECONDS

@@ -1,4 +1,4 @@
-"""What must hold for a server to start, and what would stop its tournament when nobody is watching."""
+"""Check that a server can start, and find what would stop its tournament when nobody is watching."""
 
 from collections.abc import Iterable
 
@@ -14,8 +14,7 @@ from referee.tournament.setup import is_guessable, setup_for
 
 
 def check_servable(config: Config) -> None:
-    if config.submissions is None:
-        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
+    config.require_submissions()
     if config.sandbox == "off":
         raise BadInput(
             f"{config.file}: a server runs the code of strangers, so it needs the sandbox. "
@@ -35,7 +34,7 @@ def check_servable(config: Config) -> None:
 
 
 def obstacles(config: Config, accounts: Iterable[str], broken: Iterable[str]) -> list[str]:
-    """With the entries as they are, and if everybody with an account entered too."""
+    """Say what would stop the tournament, both now and if everybody with an account entered."""
     present = [source.name for source in config.sources if not config.is_disqualified(source.name)]
     playing = [name for name in present if name not in set(broken)]
     everybody = {name_key(name): name for name in (*accounts, *present) if not config.is_disqualified(name)}

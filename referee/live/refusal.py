@@ -1,4 +1,4 @@
-"""Why an entrant or the host cannot have what they asked for."""
+"""Say why an entrant or the host cannot have what they asked for."""
 
 from typing import Literal, TypeAlias
 
@@ -10,7 +10,7 @@ ErrorKind: TypeAlias = Literal[
 
 
 class Refusal(BadInput):
-    """Its message may be shown to whoever asked."""
+    """A `Refusal` has a message that may be shown to whoever asked."""
 
     def __init__(self, kind: ErrorKind, message: str) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""Games by hand: an entrant takes a seat against samples or their own bot, from wherever they are."""
+"""Seat an entrant at a game by hand, against samples or their own bot."""
 
 import queue
 import secrets
@@ -17,6 +17,7 @@ from referee.errors import BadInput, describe
 from referee.lab.by_hand import play_at
 from referee.live.ladder import table_size
 from referee.live.refusal import Refusal
+from referee.live.signal import Signal
 from referee.protocol.messages import Challenge, Notice, Play, PlayReply, Reply
 from referee.rules.game import IllegalPlay, take_cards
 from referee.tournament.context import RunContext
@@ -26,7 +27,7 @@ IDLE_SECONDS = 600
 
 
 class HumanSeat:
-    """It is sent just what a bot in its place would be. The game asks it from another thread."""
+    """A `HumanSeat` is sent just what a bot in its place would be. The game asks it from another thread."""
 
     time_ms = IDLE_SECONDS * 1000
 
@@ -39,7 +40,7 @@ class HumanSeat:
         # Why the table has closed, or empty.
         self.closed = ""
         self.scope = trio.CancelScope(relative_deadline=IDLE_SECONDS)
-        self._news = trio.Event()
+        self._news = Signal()
         self._asked: Play | Challenge | None = None
         self._replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
         self._while_waiting: Callable[[], None] = lambda: None
@@ -63,7 +64,7 @@ class HumanSeat:
                 continue
 
     def reply(self, fields: dict[str, Any]) -> None:
-        """A person's slip is refused, where a bot's would forfeit."""
+        """Take the person's reply. A slip is refused, where a bot's would forfeit."""
         asked = self._asked
         if asked is None or self.closed or fields.get("id") != asked.id:
             raise Refusal("conflict", "that is not the question which the table is waiting for.")
@@ -82,22 +83,17 @@ class HumanSeat:
         self._replies.put(reply)
 
     async def wait_for_more_than(self, known: int) -> None:
-        while len(self.messages) <= known and not self.closed:
-            await self._news.wait()
+        await self._news.until(lambda: len(self.messages) > known or self.closed)
 
     def close(self, why: str) -> None:
         self.closed = self.closed or why
         self.scope.cancel()
-        self._wake()
+        self._news.send()
 
     def _post(self, message: dict[str, Any], asked: Play | Challenge | None) -> None:
         self.messages.append(message)
         self._asked = asked
-        self._wake()
-
-    def _wake(self) -> None:
-        self._news.set()
-        self._news = trio.Event()
+        self._news.send()
 
 
 class HumanSeats:
@@ -110,7 +106,10 @@ class HumanSeats:
         return self._seats.get(name)
 
     async def open(self, config: Config, name: str, opponents: Sequence[str]) -> HumanSeat:
-        """An opponent is `sample:NAME`, or the person's own name for their bot. Any earlier table closes."""
+        """Open a table, and close any earlier one.
+
+        An opponent is `sample:NAME`, or the person's own name for their bot.
+        """
         table = await in_thread(_table, config, name, opponents)
         most = config.server.open_tables
         if sum(not seat.closed for other, seat in self._seats.items() if other != name) >= most:

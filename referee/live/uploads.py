@@ -1,4 +1,4 @@
-"""Takes uploads, checks each in the sandbox, and puts those that pass in the submissions folder.
+"""Take uploads, check each in the sandbox, and put those that pass in the submissions folder.
 
 An upload is stored before it is acknowledged, and is marked accepted only once it has landed. So after a kill
 it is checked and landed again. One entrant's uploads are checked in order, which leaves the latest playing.
@@ -24,6 +24,7 @@ from referee.errors import BadInput, DiskFull, describe, is_disk_full, writing_t
 from referee.lab.check import describe_finding
 from referee.lab.submit import check_submission, hand_in
 from referee.live.refusal import Refusal
+from referee.live.signal import Signal
 from referee.match.checks import CheckResult
 from referee.protocol.limits import MIB
 from referee.results.accounts import Accounts, Upload
@@ -61,18 +62,20 @@ class UploadQueue:
         reporter: Reporter,
         landed: Callable[[], None],
     ) -> None:
-        """`config` gives the one in force. `landed` is called when the submissions folder has changed."""
+        """Make an empty queue.
+
+        `config` gives the one in force. `landed` is called when the submissions folder has changed.
+        """
         self._config, self._accounts, self._context = config, accounts, context
         self._reporter, self._landed = reporter, landed
         # In order of arrival. These very objects show how their checks are getting on.
         self.queue: list[Upload] = []
         self._arriving = 0
-        self._changed = trio.Event()
+        self._changed = Signal()
         self._lanes = trio.Semaphore(context.runner.slots)
 
-    @property
-    def is_idle(self) -> bool:
-        return not (self.queue or self._arriving)
+    async def wait_until_idle(self) -> None:
+        await self._changed.until(lambda: not (self.queue or self._arriving))
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         await in_thread(self._tidy)
@@ -85,11 +88,10 @@ class UploadQueue:
                 await self._settle(upload)
             self.queue.remove(upload)
             busy.remove(upload.name)
-            self._changed.set()
+            self._changed.send()
 
         async with trio.open_nursery() as nursery:
             while True:
-                self._changed = trio.Event()
                 for upload in self.queue:
                     if upload.name not in busy:
                         busy.add(upload.name)
@@ -97,12 +99,12 @@ class UploadQueue:
                 await self._changed.wait()
 
     async def refuse_early(self, name: str, size: int) -> None:
-        """Raises if an upload of about `size` bytes would be refused, so that it need not be sent."""
+        """Raise if an upload of about `size` bytes would be refused, so that it need not be sent."""
         self._refuse_if_closed(name, datetime.now(UTC))
         await self._accounts.do(lambda accounts: self._refuse_past_limits(accounts, name, size))
 
     async def receive(self, name: str, sent_as: str, file: BinaryIO) -> Upload:
-        """Call it as the last byte arrives, which is the moment that counts."""
+        """Store and queue an upload. Call it as the last byte arrives, which is the moment that counts."""
         with self._arrival(name) as received:
             data = await in_thread(file.read)
             if not data:
@@ -126,7 +128,7 @@ class UploadQueue:
             return await self._enqueue(again, None)
 
     def current(self, upload: Upload) -> Upload:
-        """A stored upload as it stands at this moment."""
+        """Return  a stored upload as it stands at this moment."""
         return next((waiting for waiting in self.queue if waiting.id == upload.id), upload)
 
     @contextlib.contextmanager
@@ -138,6 +140,7 @@ class UploadQueue:
             yield now
         finally:
             self._arriving -= 1
+            self._changed.send()
 
     async def _enqueue(self, upload: Upload, data: bytes | None) -> Upload:
         def store(accounts: Accounts) -> None:
@@ -148,7 +151,7 @@ class UploadQueue:
         with trio.CancelScope(shield=True):
             await self._accounts.do(store)
             self.queue.append(upload)
-        self._changed.set()
+        self._changed.send()
         return upload
 
     def _refuse_if_closed(self, name: str, now: datetime) -> None:
@@ -188,7 +191,7 @@ class UploadQueue:
             )
 
     async def _settle(self, upload: Upload) -> None:
-        """Trouble of our own is no verdict on the bot, so the upload keeps its place and is tried again."""
+        """Check an upload. After trouble of our own it keeps its place, and is tried again."""
         attempts = 0
         while True:
             try:
@@ -233,7 +236,7 @@ class UploadQueue:
         return replace(upload, state="refused")
 
     def _tidy(self) -> None:
-        """A kill may have left half of a copy."""
+        """Remove any half-made copy that a kill has left."""
         folder = self._config().submissions
         assert folder
         folder.mkdir(parents=True, exist_ok=True)
@@ -242,7 +245,7 @@ class UploadQueue:
 
 
 def _plain(sent_as: str) -> str:
-    """Its last part, short and harmless, with its extension."""
+    """Return the last part of a file's name, short and harmless, with its extension."""
     name = printable(re.split(r"[/\\]", sent_as)[-1]).replace("\\", "_").strip(". ")
     return name.encode()[-120:].decode(errors="ignore") or "bot"
 

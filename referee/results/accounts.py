@@ -1,4 +1,4 @@
-"""A server's accounts and uploads. They outlast its ladder's games, so they have a database of their own.
+"""Store a server's accounts and uploads, which outlast its ladder's games.
 
 Like results, it must open in every later release: to change it, raise its version and add a migration here.
 """
@@ -70,7 +70,7 @@ class LadderChallenge(msgspec.Struct, kw_only=True):
 
 
 class Effort(msgspec.Struct):
-    """What one version of a bot has used on the ladder, in seconds."""
+    """An `Effort` is what one version of a bot has used on the ladder, in seconds."""
 
     games: int = 0
     # Its share of the machine, its own thinking included.
@@ -100,7 +100,7 @@ class Accounts:
         return rows[0][0] if rows else None
 
     def set_token(self, name: str, token: str) -> str:
-        """Any earlier token stops working. Returns the name as the account spells it."""
+        """Replace the account's token, and return the name as the account spells it."""
         statement = """
             INSERT INTO accounts VALUES (?, ?, ?)
             ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash"""
@@ -109,7 +109,7 @@ class Accounts:
         return spelt
 
     def add_upload(self, upload: Upload, data: bytes | None) -> None:
-        """Gives it its id. Without `data`, its content is an earlier upload's."""
+        """Store an upload and give it its id. Without `data`, its content is an earlier upload's."""
         with self.transaction():
             if data is not None:
                 self._rows(
@@ -119,7 +119,7 @@ class Accounts:
             self.save_upload(upload)
 
     def save_upload(self, upload: Upload) -> None:
-        """The content of a refused one is not kept."""
+        """Store an upload's new state. The content of a refused one is not kept."""
         with self.transaction():
             self._rows(
                 "REPLACE INTO uploads VALUES (?, ?, ?, ?)",
@@ -135,7 +135,7 @@ class Accounts:
                 self._rows("DELETE FROM contents WHERE name = ? AND sha256 = ?", upload.name, upload.sha256)
 
     def uploads(self, name: str) -> list[Upload]:
-        """Oldest first."""
+        """Return an entry's uploads, oldest first."""
         return self._values(Upload, "SELECT json FROM uploads WHERE name = ? ORDER BY id", name)
 
     def unchecked_uploads(self) -> list[Upload]:
@@ -144,7 +144,7 @@ class Accounts:
         )
 
     def latest_uploads(self) -> list[Upload]:
-        """Each entrant's."""
+        """Return each entry's latest upload."""
         return self._values(
             Upload, "SELECT json FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY name)"
         )
@@ -163,7 +163,7 @@ class Accounts:
         self._rows("INSERT INTO challenges (name, json) VALUES (?, ?)", challenge.name, to_json(challenge))
 
     def challenges(self, name: str, most: int) -> list[LadderChallenge]:
-        """Newest first."""
+        """Return an entry's challenges, newest first."""
         return self._values(
             LadderChallenge, "SELECT json FROM challenges WHERE name = ? ORDER BY id DESC LIMIT ?", name, most
         )
@@ -181,7 +181,7 @@ class Accounts:
         self._rows("DELETE FROM effort")
 
     def address(self) -> str | None:
-        """Where the server last listened."""
+        """Return  where the server last listened."""
         rows = self._rows("SELECT address FROM server")
         return rows[0][0] if rows else None
 
@@ -198,13 +198,13 @@ class Accounts:
 
 
 def token_hash(token: str) -> str:
-    """Tokens are random and long, so a plain hash cannot be reversed by trying them."""
+    """Hash a token. Tokens are random and long, so a plain hash cannot be reversed by trying them."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 @contextlib.contextmanager
 def open_accounts(folder: Path) -> Iterator[Accounts]:
-    """Any number of programs may have it open."""
+    """Open the accounts, which any number of programs may do at once."""
     folder.mkdir(mode=0o700, exist_ok=True)
     with explained(folder, ACCOUNTS_FILE):
         db = sqlite3.connect(

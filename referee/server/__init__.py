@@ -1,1 +1,1 @@
-"""The door to a live contest over HTTP. No rule of a contest lives here."""
+"""This package serves a live contest over HTTP. No rule of a contest lives here."""

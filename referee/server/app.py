@@ -1,4 +1,4 @@
-"""Puts every route behind the same checks: who may use it, from where, and what its answer must not hold."""
+"""Put every route behind the same checks: who may use it, from where, and what its answer must not hold."""
 
 import functools
 import hashlib
@@ -139,7 +139,7 @@ def _finished(request: WebRequest, response: Response) -> Response:
 
 @functools.cache
 def _private_paths(config: str) -> list[bytes]:
-    """The contest's folder, in each way that an answer may spell it. Messages from deep down name files."""
+    """Return each way in which an answer may spell the contest's folder, which errors may name."""
     folders = {str(Path(config).parent), str(Path(config).parent.resolve())}
     # A folder as short as /srv tells nothing, and may stand in other text by chance.
     texts = [f"{folder}{end}" for folder in folders for end in ("/", "") if folder.count("/") > 1]

@@ -1,4 +1,4 @@
-"""Audits the latest results in a worker, while the host is looking."""
+"""Audit the latest results in a worker, while the host is looking."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -34,7 +34,7 @@ class Auditor:
         self._wanted = trio.Event()
 
     def latest(self) -> Audited | None:
-        """Asking is what makes it bring this up to date."""
+        """Return the latest audit, and ask for it to be brought up to date."""
         self._wanted.set()
         return self._latest
 

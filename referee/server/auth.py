@@ -1,4 +1,4 @@
-"""Who is asking: nobody, an entrant or the host. And whether another site made their browser ask."""
+"""Find out who is asking, and whether another site made their browser ask."""
 
 import collections
 import contextlib
@@ -40,7 +40,10 @@ class Auth:
         self._failures: dict[str, collections.deque[float]] = {}
 
     async def identify(self, request: Request) -> Visitor:
-        """A wrong bearer token is refused. A cookie that has been revoked only makes its holder nobody."""
+        """Return who is asking.
+
+        A wrong bearer token is refused. A cookie that has been revoked only makes its holder nobody.
+        """
         if header := request.headers.get("authorization"):
             scheme, _, token = header.strip().partition(" ")
             visitor = (
@@ -66,7 +69,10 @@ class Auth:
         response.delete_cookie(self._cookies["entrant" if visitor.name else "host"])
 
     def refuse_if_guessing(self, request: Request) -> None:
-        """Only a join code can be guessed, so a valid token is never refused for a neighbour's failures."""
+        """Refuse an address that has failed too often.
+
+        Only a join code can be guessed, so a valid token is never refused for a neighbour's failures.
+        """
         times = self._failures.get(self._address(request), collections.deque())
         if len(times) >= MOST_FAILURES and time.monotonic() - times[0] < FAILURE_SECONDS:
             raise Refusal(
@@ -85,7 +91,7 @@ class Auth:
         return Refusal("unknown", message)
 
     def refuse_other_sites(self, request: Request) -> None:
-        """For a request that changes anything. No page can make a browser lie about its origin."""
+        """Refuse a change that another site asked for. No page can make a browser lie about its origin."""
         origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
         if origin is None:
             ours = "authorization" in request.headers or not request.cookies.keys() & self._cookies.values()

@@ -1,4 +1,4 @@
-"""Hands a bot in to a server, and waits for the verdict."""
+"""Send a bot to a server, and wait for the result of its check."""
 
 import io
 import tarfile
@@ -29,7 +29,7 @@ class UploadStatus(msgspec.Struct):
 
 
 def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]) -> UploadStatus:
-    """`report` is given each line of the check as it comes."""
+    """Upload the bot, and give `report` each line of its check as it comes."""
     if not (token.isascii() and token.isalnum()):
         raise BadInput("that is not a token. Copy it again: it is the part of your link after token=.")
     refuse_arguments(source)
@@ -68,7 +68,7 @@ def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]
 
 
 def _packed(source: Source) -> tuple[str, bytes]:
-    """A file goes as it is. Of a folder, just what would play is sent."""
+    """Return a file as it is, or an archive of just those files of a folder that would play."""
     if source.path and source.path.is_file():
         return source.path.name, source.path.read_bytes()
     data = io.BytesIO()

@@ -1,4 +1,4 @@
-"""The JSON API for an entrant's uploads, versions, logs and challenges."""
+"""Serve the JSON API for an entrant's uploads, versions, logs and challenges."""
 
 from collections.abc import AsyncGenerator
 from typing import Any
@@ -108,7 +108,7 @@ async def upload(request: WebRequest) -> Response:
 
 @routes.add("GET", "/api/entries/allowed", "entrant")
 async def allowed(request: WebRequest) -> Response:
-    """Refuses what an upload of `size` bytes would be refused for."""
+    """Refuse what an upload of `size` bytes would be refused for."""
     await request.contest.uploads.refuse_early(request.name, request.number("size"))
     return as_json({})
 
@@ -217,7 +217,7 @@ def _describe_challenge(request: WebRequest, challenge: LadderChallenge) -> dict
 
 
 def _opponents(request: WebRequest) -> dict[str, str]:
-    """By the name that the public sees."""
+    """Return the bots that can be challenged, by the name that the public sees."""
     published, ladder = request.server.page_cache.of("ladder"), request.contest.ladder
     if not (published and ladder):
         return {}

@@ -1,4 +1,4 @@
-"""The JSON API behind the host's page."""
+"""Serve  the JSON API behind the host's page."""
 
 from datetime import datetime
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Accepts connections for Hypercorn, and bounds how many there are and how long they may idle.
+"""Accept connections for Hypercorn, and bound how many there are and how long they may idle.
 
 Hypercorn's own loop has no limit on connections, and on the way out waits for ever on one that has stopped
 reading. Owning the sockets cures both.
@@ -55,14 +55,17 @@ class _Connection(TCPServer):
 
 
 async def _hear_out(connection: trio.socket.SocketType) -> None:
-    """Closing while the client still sends would reset the connection, and a refusal would be lost."""
+    """Read what the client still sends. Closing now would reset the connection, and lose a refusal."""
     with trio.move_on_after(_LINGER_SECONDS), contextlib.suppress(OSError):
         while await connection.recv(65536):
             pass
 
 
 def _discarding_unread(app: ASGIApp) -> ASGIApp:
-    """Hypercorn never ends a request whose body has filled its queue, as a refused upload's does."""
+    """Discard the body of a refused upload.
+
+    Hypercorn never ends a request whose body has filled its queue.
+    """
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
         async def discard() -> None:
@@ -83,7 +86,7 @@ def _discarding_unread(app: ASGIApp) -> ASGIApp:
 
 
 def bind(host: str, port: int) -> tuple[socket.socket, str]:
-    """Also returns the address that reaches it."""
+    """Return a listening socket, and the address that reaches it."""
     try:
         family, *_, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(place, family=family, backlog=MAX_CONNECTIONS)
@@ -97,7 +100,7 @@ def bind(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 async def answer_requests(listener: socket.socket, app: ASGIApp, note: Callable[[str], None]) -> None:
-    """Until it is cancelled."""
+    """Answer requests until it is cancelled."""
     config = Config()
     config.keep_alive_timeout, config.read_timeout = IDLE_SECONDS, STALL_SECONDS
     config.include_server_header = False

@@ -1,4 +1,4 @@
-"""The latest published form of the ladder and of the tournament, made anew as their games come in."""
+"""Keep the latest pages of the ladder and of the tournament, and make them anew as games come in."""
 
 import functools
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import trio
 from referee.errors import RefereeError
 from referee.live.contest import LiveContest
 from referee.live.refusal import Refusal
+from referee.live.signal import Signal
 from referee.runners.pool import Pool
 from referee.server.publishing import Published, publish
 
@@ -25,17 +26,18 @@ class PageCache:
         self._published: dict[str, Published | None] = {}
         self._seen: dict[str, int] = {}
         self._trouble = ""
+        self._refreshed = Signal()
         # Replays are read on demand, and must not take every thread.
         self.reading = trio.Semaphore(2)
 
     @property
     def current(self) -> str:
-        """Which results the standings are: the ladder's until the tournament starts."""
+        """This names the results that the standings show: the ladder's until the tournament starts."""
         return "tournament" if self.of("tournament") else "ladder"
 
     @property
     def phase(self) -> str:
-        """The club's, but not finished before the result can be seen."""
+        """This is the contest's phase, except that it is not finished before the result can be seen."""
         is_behind = self._seen.get("tournament") != self._contest.changes["tournament"]
         return "tournament" if self._contest.phase == "finished" and is_behind else self._contest.phase
 
@@ -46,10 +48,10 @@ class PageCache:
         return self._published.get(results)
 
     async def standings(self) -> Published:
-        """A server that has just started needs a moment for its first."""
+        """Return the current standings, waiting a moment if the server has only just started."""
         with trio.move_on_after(_FIRST_SECONDS):
             while (published := self.of(self.current)) is None:
-                await trio.sleep(0.1)
+                await self._refreshed.wait()
             return published
         raise Refusal("busy", "there are no standings yet. Try again in a moment.")
 
@@ -60,26 +62,28 @@ class PageCache:
 
     async def run(self) -> None:
         while True:
+            await self._contest.changed.until(self._stale)
             started = trio.current_time()
-            worked = await self._refresh()
-            rest = max(_LEAST_REST_SECONDS, _REST_FOR_WORK * (trio.current_time() - started))
-            await trio.sleep(rest if worked else 0.2)
+            await self._refresh()
+            await trio.sleep(max(_LEAST_REST_SECONDS, _REST_FOR_WORK * (trio.current_time() - started)))
 
-    async def _refresh(self) -> bool:
+    def _stale(self) -> list[str]:
+        wanted = RESULTS if self._contest.has_tournament else RESULTS[:1]
+        return [results for results in wanted if self._seen.get(results) != self._contest.changes[results]]
+
+    async def _refresh(self) -> None:
         async def ignore(item: object) -> None:
             pass
 
-        wanted = RESULTS if self._contest.has_tournament else RESULTS[:1]
-        stale = [results for results in wanted if self._seen.get(results) != self._contest.changes[results]]
-        for results in stale:
+        for results in self._stale():
             changes, order = self._contest.changes[results], (self.folder(results), self._contest.config)
             try:
                 self._published[results] = await self._pool.run(
                     publish, functools.partial(tuple, order), ignore
                 )
                 self._seen[results] = changes
+                self._refreshed.send()
             except (RefereeError, OSError) as error:
                 if str(error) != self._trouble:
                     self._trouble = str(error)
                     self._note(f"The {results}'s pages could not be brought up to date: {error}")
-        return bool(stale)

@@ -1,4 +1,4 @@
-"""The server's own pages and downloads. Each page shows what the JSON API gives."""
+"""Serve  the server's own pages and downloads. Each page shows what the JSON API gives."""
 
 import functools
 import io
@@ -44,7 +44,7 @@ async def welcome(request: WebRequest) -> Response:
 
 @routes.add("GET", "/enter", "anyone")
 async def enter(request: WebRequest) -> Response:
-    """A personal link. The redirect takes its token out of the address bar."""
+    """Sign in by a personal link. The redirect takes its token out of the address bar."""
     token = request.http.query_params.get("token", "")
     response = RedirectResponse("/me", 303, {"Cache-Control": "no-store"})
     if request.visitor.is_host and token == request.server.auth.host_token:
@@ -89,7 +89,7 @@ async def static(request: WebRequest) -> Response:
 
 @routes.add("GET", "/rules.toml", "anyone")
 async def rules(request: WebRequest) -> Response:
-    """Made anew from the settings that an entrant needs, so that nothing else of the config can slip in."""
+    """Write out only the settings that an entrant needs, so that nothing else of the config can slip in."""
     contest = describe_contest(request)
     settings = {key: contest[key] for key in ("name", "table_size", "packages", "rules", "limits")}
     settings = msgspec.to_builtins(settings)

@@ -1,4 +1,4 @@
-"""The part of the JSON API that needs no token."""
+"""Serve  the part of the JSON API that needs no token."""
 
 from typing import Any
 
@@ -65,7 +65,7 @@ async def join_with_code(request: WebRequest) -> Response:
 
 @routes.add("POST", "/api/sign-in", "anyone")
 async def sign_in(request: WebRequest) -> Response:
-    """For a token, or a link, that was pasted into a page."""
+    """Sign in with a token or a link that was pasted into a page."""
     token = (await request.body(_SigningIn)).token.rpartition("=")[2].strip()
     response = as_json({})
     await request.server.auth.sign_in(request.http, token, response)

@@ -1,4 +1,4 @@
-"""Makes all that the server shows of one set of results, in a worker, so that no request waits for it."""
+"""Make all that the server shows of one set of results, in a worker, so that no request waits for it."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class FirstForfeit(msgspec.Struct):
 
 
 class Version(msgspec.Struct):
-    """Private to its entrant."""
+    """A `Version` holds the results of one version of a bot. It is private to its entrant."""
 
     revision: int
     # None for a version that has been replaced.
@@ -111,7 +111,7 @@ def publish(
 
 
 def game_script(folder: Path, config: Config, number: int, viewer: str | None) -> bytes | None:
-    """The replay of any stored game, with the viewer's own log if their bot played in it."""
+    """Return  the replay of any stored game, with the viewer's own log if their bot played in it."""
     with shown_results(folder, config) as results:
         if results is None or not results.has_game(number):
             return None

@@ -1,4 +1,4 @@
-"""The web report of the ladder and of the tournament, served live."""
+"""Serve the web report of the ladder and of the tournament as they are played."""
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 

@@ -1,4 +1,4 @@
-"""One request as a route sees it, and the list of routes."""
+"""Define a request as a route sees it, and the list of routes."""
 
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeAlias, TypeVar
@@ -23,7 +23,7 @@ _JSON_SECONDS = 20
 
 
 class Server(msgspec.Struct):
-    """What all requests share."""
+    """A `Server` holds what all requests share."""
 
     contest: LiveContest
     auth: Auth
@@ -49,19 +49,19 @@ class WebRequest(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        """On an entrant's route."""
+        """This is the name of the entry, on an entrant's route."""
         assert self.visitor.name
         return self.visitor.name
 
     def number(self, key: str) -> int:
-        """From the path, or else from the query, where it may be left out."""
+        """Return a number from the path, or else from the query, where it may be left out."""
         text = self.http.path_params.get(key) or self.http.query_params.get(key, "0")
         if not (text.isascii() and text.isdecimal() and len(text) < 16):
             raise Refusal("absent", f"'{key}' must be a whole number.")
         return int(text)
 
     async def body(self, kind: type[T]) -> T:
-        """An empty one counts as {}."""
+        """Return the request's JSON. An empty body counts as {}."""
         data = b""
         with trio.move_on_after(_JSON_SECONDS):
             async for chunk in self.http.stream():

@@ -1,4 +1,4 @@
-"""Runs a live contest and answers for it."""
+"""Run a live contest, and answer requests about it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +22,7 @@ from referee.tournament.run import Options
 async def serve(
     file: Path, host: str, port: int, options: Options, reporter: Reporter, ready: Callable[[str, str], None]
 ) -> None:
-    """Until it is cancelled. `ready` is given the address that it listens at, and the host's link."""
+    """Serve until it is cancelled. `ready` is given the address that it listens at, and the host's link."""
     listener, address = await trio.to_thread.run_sync(bind, host, port)
     with listener, only_first_error():
         async with (

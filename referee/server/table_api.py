@@ -1,4 +1,4 @@
-"""The JSON API for a game by hand."""
+"""Serve  the JSON API for a game by hand."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ async def sit_down(request: WebRequest) -> Response:
 
 @routes.add("GET", "/api/table", "entrant")
 async def news(request: WebRequest) -> Response:
-    """Waits for more messages than the `known` ones."""
+    """Wait for more messages than the `known` ones."""
     seat, known = _seat(request), request.number("known")
     with trio.move_on_after(_WAIT_SECONDS):
         await seat.wait_for_more_than(known)

@@ -1,4 +1,4 @@
-"""The server's templates and static files. Its base.html takes the place of the report's."""
+"""Load the server's templates and static files. Its base.html takes the place of the report's."""
 
 import functools
 from importlib import resources
@@ -21,6 +21,6 @@ def templates() -> jinja2.Environment:
 
 @functools.cache
 def all_static_files() -> dict[str, bytes]:
-    """By name."""
+    """Return the static files by name."""
     own = {file.name: file.read_bytes() for file in (resources.files("referee.server") / "static").iterdir()}
     return {path.removeprefix("static/"): data for path, data in static_files().items()} | own

@@ -1,4 +1,4 @@
-"""Finds out which of a config's bots can play."""
+"""Find out which of a config's bots can play."""
 
 import functools
 from collections.abc import Callable, Collection, Iterable
@@ -35,7 +35,7 @@ class NoLongerStarts(Exception):
 
 
 class Postponed:
-    """A revision that has played before. It is built and tried when it is first needed."""
+    """A `Postponed` revision has played before, so it is built and tried only when it is first needed."""
 
     def __init__(self, snapshot: Snapshot, runner: Runner, limits: Limits) -> None:
         self.digest = snapshot.digest
@@ -94,7 +94,7 @@ async def admit(
     trusted: Collection[tuple[str, str]] = (),
     doing: Callable[[str], None] = lambda text: None,
 ) -> Field:
-    """Snapshot, build and try every bot: the config's, or else those that were `stored_entries`.
+    """Snapshot, build and try every bot: those of `stored_entries` if it is given, or else the config's.
 
     Those whose name and digest are `trusted` are postponed.
     """
@@ -116,7 +116,8 @@ async def admit(
                 field.postponed[name] = Postponed(snapshot, context.runner, config.limits)
             elif snapshot:
                 entry, bot = await _try(entry, snapshot, config, context)
-                field.bots |= {name: bot} if bot else {}
+                if bot:
+                    field.bots[name] = bot
             field.entries[name] = entry
 
     with only_first_error():
@@ -142,7 +143,7 @@ def _take(
     pins: Pins,
     digest: str | None,
 ) -> tuple[Entry, Snapshot | None]:
-    """`digest` is given for files that come from the store."""
+    """Snapshot one bot. `digest` is given for files that come from the store."""
     name, stamped = source.name, stamp(source)
     try:
         snapshot = context.workspace.snapshot(source, private)
@@ -170,8 +171,13 @@ def keep_revisions(store: Store, field: Field, before: StoredResults | None) -> 
     for name, bot in known_revisions(results, digests).items():
         source, admitted, earlier = field.sources[name], field.bots[name], results.provenance(bot)
         unpacked = source.path is None or not Path(admitted.snapshot.folder, source.path.name).is_file()
+        if earlier:
+            first_seen = earlier.first_seen
+        else:
+            # Format 1 did not note when a revision was first seen.
+            first_seen = None if before and bot.id in before.bots else now
         provenance = Provenance(
-            first_seen=earlier.first_seen if earlier else None if before and bot.id in before.bots else now,
+            first_seen=first_seen,
             ran=admitted.program.ran,
             pins=admitted.program.pins,
             command=source.command,

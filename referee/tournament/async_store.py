@@ -1,4 +1,4 @@
-"""This module lets trio tasks share a database without blocking the event loop."""
+"""Let trio tasks share a database without blocking the event loop."""
 
 import contextlib
 from collections.abc import AsyncIterator, Callable
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class AsyncStore(Generic[S]):
-    """Lets tasks use a store one at a time, off the event loop."""
+    """An `AsyncStore` lets tasks use a store one at a time, off the event loop."""
 
     def __init__(self, store: S) -> None:
         self._store = store
@@ -28,6 +28,6 @@ class AsyncStore(Generic[S]):
 
 @contextlib.asynccontextmanager
 async def open_async_store(folder: Path) -> AsyncIterator[AsyncStore[Store]]:
-    """The caller holds `lock_results`."""
+    """Open the results for writing. The caller holds `lock_results`."""
     async with entered_in_thread(open_store(folder)) as store:
         yield AsyncStore(store)

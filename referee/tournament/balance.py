@@ -1,4 +1,4 @@
-"""Chooses a sample of all possible tables in which bots meet about equally often."""
+"""Choose a sample of all possible tables in which bots meet about equally often."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -17,12 +17,12 @@ _MOST_TRIES = 2000
 
 
 class Draft:
-    """Distinct tables of bots numbered from 0, each in ascending order."""
+    """A `Draft` holds distinct tables of bots numbered from 0, each in ascending order."""
 
     def __init__(
         self, bots: int, size: int, kept: Sequence[Seats], seed: int, apart: Sequence[tuple[int, int]] = ()
     ) -> None:
-        """No table gets both bots of a pair in `apart`."""
+        """Start from the `kept` tables. No table gets both bots of a pair in `apart`."""
         self.tables: list[Seats] = []
         self._bots = bots
         self._size = size
@@ -66,7 +66,7 @@ class Draft:
             owed[seats] = short[seats].sum(axis=1)
 
     def balance_pairs(self, meetings: int, count: int) -> bool:
-        """Make `count` tables. Returns whether each pair meets within one of `meetings`."""
+        """Make `count` tables, and tell whether each pair meets within one of `meetings`."""
         for _ in range(count):
             self._add(self._fill([self._least_seated()]))
         return bool(self.tables) and self._repair(meetings)
@@ -97,7 +97,7 @@ class Draft:
         return None
 
     def _is_new(self, table: Seats) -> bool:
-        """And allowed."""
+        """Tell whether the table is both new and allowed."""
         if self._has_bars and (len(set(table)) < self._size or self._barred[np.ix_(table, table)].any()):
             return False
         return table not in self._taken
@@ -110,12 +110,18 @@ class Draft:
         return table is not None
 
     def _count(self, table: Seats, change: int) -> None:
-        (self._taken.add if change > 0 else self._taken.remove)(table)
+        if change > 0:
+            self._taken.add(table)
+        else:
+            self._taken.remove(table)
         seats = np.array(table)
         self._met[seats[:, None], seats] += change
 
     def _repair(self, meetings: int) -> bool:
-        """Local search: swap one bot of one table at a time. Pairs that stay wrong weigh more and more."""
+        """Swap one bot of one table at a time until pairs are balanced.
+
+        Pairs that stay wrong weigh more and more.
+        """
         seats = np.array(self.tables)
         weight = np.ones(self._met.shape)
         for _ in range(_MOST_REPAIRS):
@@ -160,7 +166,10 @@ class Draft:
 
 
 def _step(excess: npt.NDArray[np.int64], change: int, weight: Floats) -> Floats:
-    """How the cost of pairs that meet `excess` times too often rises if they meet `change` times more."""
+    """Return how the cost of pairs rises if they meet `change` times more.
+
+    They now meet `excess` times too often.
+    """
     after = excess + change
     outside = (np.abs(after) - 1).clip(0) - (np.abs(excess) - 1).clip(0)
     rise: Floats = weight * outside + 0.25 * (after**2 - excess**2)

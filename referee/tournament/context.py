@@ -1,4 +1,4 @@
-"""Somewhere to play: a temporary folder, a sandbox, and workers."""
+"""Set up what a run needs: a temporary folder, a sandbox and workers."""
 
 import contextlib
 import os
@@ -28,7 +28,7 @@ class RunContext(msgspec.Struct, frozen=True):
 
     @contextlib.asynccontextmanager
     async def with_own_folder(self) -> AsyncIterator["RunContext"]:
-        """The same, with a folder of its own that goes on leaving, so that a server's disk does not fill."""
+        """Give the same context a folder that is removed on leaving, so that a server's disk does not fill."""
         folder = self.workspace.new_path()
         with writing_to(self.workspace.folder):
             await trio.Path(folder).mkdir()
@@ -48,7 +48,7 @@ class RunContext(msgspec.Struct, frozen=True):
 async def open_context(
     config: Config, note: Callable[[str], None], jobs: int = 1, cluster: str | None = None
 ) -> AsyncIterator[RunContext]:
-    """On leaving it, every process and temporary file is gone."""
+    """Open a context. On leaving it, every process and temporary file is gone."""
     title = str(config.file or config.results)
     async with entered_in_thread(_reaper()) as reaper, open_pool(jobs, title, reaper, note) as pool:
         workspace = await in_thread(new_workspace, reaper)
@@ -64,7 +64,7 @@ async def open_context(
 
 
 def hidden_paths(config: Config) -> list[Path]:
-    """What the sandbox must cover even where it lies inside a toolchain's folder."""
+    """Return  what the sandbox must cover even where it lies inside a toolchain's folder."""
     hidden = config.private_paths()
     # The config's folder may hold backups of it, but /usr/local and its like cannot be spared.
     if config.file and len((folder := Path(os.path.realpath(config.file)).parent).parts) > 3:

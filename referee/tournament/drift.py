@@ -1,4 +1,4 @@
-"""How a config's entries differ from those that its stored results were played with."""
+"""Find how a config's entries differ from those that its stored results were played with."""
 
 import tempfile
 from collections.abc import Collection, Iterable
@@ -15,7 +15,7 @@ from referee.text import shorten
 
 
 def describe_drift(config: Config, results: StoredResults) -> str | None:
-    """Such as "new: ann; changed: bob", or None if they are the same."""
+    """Return the differences, such as "new: ann; changed: bob", or None if there are none."""
     stored = {entry.name: entry for entry in results.register.entries if entry.status != "missing"}
     sources, private = {source.name: source for source in config.sources}, config.private_paths()
     listed = {*sources, *config.refused}

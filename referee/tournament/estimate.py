@@ -1,4 +1,4 @@
-"""What a run would play, and its cost, from a few trial matches that are not stored."""
+"""Estimate what a run would play and cost, from a few trial matches that are not stored."""
 
 import collections
 import itertools
@@ -53,7 +53,7 @@ class Estimate(msgspec.Struct):
 
 
 class _Trial(msgspec.Struct):
-    """One match."""
+    """A `_Trial` is one trial match."""
 
     bots: list[str]
     batches: list[Batch]
@@ -66,14 +66,14 @@ class _Trial(msgspec.Struct):
         return max(0.0, self.seconds - playing) + deals * per_game
 
     def lengths(self, max_turns: int) -> tuple[list[int], int]:
-        """The turns of each game that was not cut short, and of all the games together."""
+        """Return  the turns of each game that was not cut short, and of all the games together."""
         records = [decode_record(data) for batch in self.batches for data in batch.records]
         whole = [len(game.turns) for game in records if not game.stopped or len(game.turns) == max_turns]
         return whole, sum(len(game.turns) for game in records)
 
 
 async def estimate(config: Config, options: Options, reporter: Reporter) -> tuple[Estimate, int]:
-    """Also returns how many matches it reckons to play at once."""
+    """Return the estimate, and how many matches it expects to be played at once."""
     if not (config.refused or config.frozen or options.skip_broken):
         await in_thread(_refuse_too_large, config, options)
     async with open_context(config, reporter.note, options.jobs, options.cluster) as context:
@@ -118,7 +118,7 @@ def _count(
 
 
 async def _try_out(config: Config, setup: Setup, field: Field, runner: Runner, parallel: int) -> list[_Trial]:
-    """Seats every bot, if there is time."""
+    """Play trial matches, which seat every bot if there is time."""
     challenger = [config.schedule.challenger] if config.schedule.challenger else []
     others = [name for name in field.digests if name not in challenger]
     rota, seats = itertools.cycle(random.sample(others, len(others))), setup.table_size - len(challenger)

@@ -1,4 +1,4 @@
-"""Who is in a tournament's run: who plays, and what became of everybody else."""
+"""Work out who plays in a run, and what became of everybody else."""
 
 import itertools
 
@@ -35,7 +35,10 @@ class _Past(msgspec.Struct):
 async def gather(
     config: Config, context: RunContext, reporter: Reporter, fresh: bool, skip_broken: bool, postpone: bool
 ) -> tuple[Field, Register]:
-    """With `postpone`, a large field's unchanged bots are tried only when their turn comes."""
+    """Admit the bots, and list everybody.
+
+    With `postpone`, a large field's unchanged bots are tried only when their turn comes.
+    """
     roster = await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, context, reporter, fresh)
     check_names(config, past.register)
@@ -71,7 +74,7 @@ def _read_past(config: Config, context: RunContext, reporter: Reporter, fresh: b
 
 
 def check_names(config: Config, earlier: Register) -> None:
-    """A misspelt name would leave its bot in the standings, or beside its friend."""
+    """Refuse a misspelt name, which would leave its bot in the standings or beside its friend."""
     names = {source.name for source in config.sources} | {*config.refused, *(e.name for e in earlier.entries)}
     known = set(map(name_key, names))
     for key, listed in (("disqualified", config.disqualified), ("apart", itertools.chain(*config.apart))):

@@ -1,4 +1,4 @@
-"""The final: the best bots of the main stage meet on new deals, until the prizes are clear."""
+"""Play the final, in which the best bots meet on new deals until the prizes are clear."""
 
 import hashlib
 import math
@@ -28,7 +28,7 @@ MOST_TABLES = 200
 async def play_final(
     async_store: AsyncStore[Store], terms: FinalTerms, field: Field, runner: Runner, reporter: Reporter
 ) -> None:
-    """The main stage has been played. Goes on from the look that an earlier run had reached."""
+    """Play the final after the main stage, going on from where an earlier run stopped."""
     final = await async_store.do(lambda store: _Final(store, terms, reporter))
     await async_store.do(final.begin)
     while True:
@@ -72,7 +72,7 @@ class _Final:
             )
 
     def look(self, store: Store) -> bool:
-        """Whether the final is over. If not, it plans further deals."""
+        """Tell whether the final is over, and plan further deals if it is not."""
         assert self._setup.final
         deals = store.final_deals()
         if judge_final(store.read()).clear or deals >= self._terms.deals:
@@ -90,7 +90,10 @@ class _Final:
 
 
 def _choose(results: StoredResults, terms: FinalTerms) -> tuple[list[Bot], list[Bot]]:
-    """The finalists, and who may fill their seats, samples first. Among samples alone, they are finalists."""
+    """Return the finalists, and the bots that may fill their seats, samples first.
+
+    Samples are finalists only where there is nobody else.
+    """
     ranked = [row.bot for row in Standings(results, stage="main").rows]
     samples = [bot for bot in ranked if (provenance := results.provenance(bot)) and provenance.sample]
     size = results.setup.table_size

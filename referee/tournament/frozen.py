@@ -1,4 +1,4 @@
-"""With `frozen`, a run takes its bots from the stored results, whatever the config's entries now hold."""
+"""Take the bots of a frozen contest from its stored results, whatever the entries now hold."""
 
 from pathlib import Path
 
@@ -23,7 +23,7 @@ class StoredEntries(msgspec.Struct):
 
 
 def unpack_stored_entries(config: Config, stored: StoredResults, workspace: Workspace) -> StoredEntries:
-    """Writes each stored entry's files into the workshop."""
+    """Write each stored entry's files into the workspace."""
     entries = stored.register.entries
     bots = known_revisions(stored, {entry.name: entry.digest for entry in entries if entry.digest})
     stored_entries = StoredEntries()

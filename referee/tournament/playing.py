@@ -1,4 +1,4 @@
-"""Plays a store's unplayed matches, and stores their games as they come."""
+"""Play a store's unplayed matches, and stores their games as they come."""
 
 import functools
 

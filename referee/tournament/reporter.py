@@ -1,26 +1,29 @@
-"""Whoever is told how a use case is going. This one does not listen."""
+"""Tell a user how a long job is going."""
 
 from referee.protocol.faults import Explanation
 
 
 class Reporter:
-    """Its methods may be called from any thread, and should return quickly."""
+    """A `Reporter` is told how a job is going. This base class ignores it all.
+
+    Its methods may be called from any thread, and should return quickly.
+    """
 
     def note(self, text: str) -> None:
-        """Something that the user should know."""
+        """Report  something that the user should know."""
 
     def doing(self, text: str) -> None:
-        """What is going on now, for somebody who is waiting. It need not be kept."""
+        """Report  what is going on now, for somebody who is waiting. It need not be kept."""
 
     def progress(self, stored: int, planned: int) -> None:
-        """Both count games."""
+        """Report how many games are stored, and how many are planned."""
 
     def forfeit(self, bot: str, game: int, explanation: Explanation) -> None:
-        """Called once the game is stored."""
+        """Report a forfeit, once its game is stored."""
 
 
 class ForfeitReporter(Reporter):
-    """Makes a note of each bot's first forfeit of each kind."""
+    """A `ForfeitReporter` makes a note of each bot's first forfeit of each kind."""
 
     def __init__(self) -> None:
         self._explained: set[tuple[str, str]] = set()

@@ -1,4 +1,4 @@
-"""Runs a tournament: enrols the bots, plans the tables, and plays whatever is not yet stored."""
+"""Run a tournament: enrol the bots, plan the tables, and play whatever is not yet stored."""
 
 import contextlib
 import os
@@ -37,7 +37,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 
 async def run_tournament(config: Config, options: Options, reporter: Reporter) -> None:
-    """Afterwards the games are in `config.results`. It can be cancelled at any time, and called again."""
+    """Play the missing games into `config.results`. It can be cancelled at any time, and called again."""
     await in_thread(_look_before_starting, config, options)
     async with open_context(config, reporter.note, options.jobs, options.cluster) as context:
         try:
@@ -86,7 +86,7 @@ def _look_before_starting(config: Config, options: Options) -> None:
 def _choose(
     config: Config, options: Options, field: Field, reporter: Reporter
 ) -> tuple[Setup, list[Sequence[str]] | None]:
-    """There are no tables where the stored plan stands as it is."""
+    """Return the setup and the tables to plan. There are no tables if the stored plan stands as it is."""
     digests, schedule = field.digests, config.schedule
     with stored_results(config, options) as stored:
         setup = setup_for(config, list(digests), stored)
@@ -111,7 +111,7 @@ def _choose(
 
 
 def _final_so_far(config: Config, setup: Setup, stored: StoredResults | None) -> Final | None:
-    """A stored final stands for as long as the main stage does. Otherwise its finalists are chosen again."""
+    """Return the stored final while the main stage is unchanged, or else one with no finalists yet."""
     if config.final is None:
         return None
     same = stored and (stored.setup.plan, stored.setup.deals) == (setup.plan, setup.deals)

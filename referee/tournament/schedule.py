@@ -1,4 +1,4 @@
-"""Which tables a tournament has."""
+"""Choose the tables of a tournament."""
 
 import hashlib
 import itertools
@@ -44,7 +44,7 @@ def choose_tables(
     stored: StoredResults | None,
     note: Callable[[str], None],
 ) -> list[Sequence[str]]:
-    """Tables of names, each in order of name. Tables that already have games that count are kept."""
+    """Return the tables, each as its names in order. Tables that have games that count are kept."""
     tables = _tables(schedule, digests, setup, stored, note)
     if setup.apart:
         _require_linked(tables, sorted(digests), setup, schedule)
@@ -52,7 +52,7 @@ def choose_tables(
 
 
 def _require_linked(tables: list[Sequence[str]], names: list[str], setup: Setup, schedule: Schedule) -> None:
-    """Ratings can be compared only among bots that are linked by shared tables."""
+    """Raise unless shared tables link all the bots, since only then can their ratings be compared."""
     groups = {name: {name} for name in names}
     for first, *others in tables:
         for other in others:
@@ -116,7 +116,11 @@ def _tables(
 def _tables_to_keep(
     stored: StoredResults, schedule: Schedule, digests: Mapping[str, str]
 ) -> set[tuple[str, ...]]:
-    """Those with games. If only the field has changed, then those too that a stopped run had yet to play."""
+    """Return the stored tables that a new plan keeps.
+
+    These are the ones with games. If only the field has changed, so are those that a stopped run had yet to
+    play.
+    """
     kept = set(games_by_table(stored, digests))
     before = {bot.name: bot.digest for bot in stored.entrants}
     if kept and stored.setup.plan == schedule.fingerprint(before, stored.setup):
@@ -128,7 +132,7 @@ def _tables_to_keep(
 def games_by_table(
     stored: StoredResults, digests: Mapping[str, str], deals: int | None = None
 ) -> dict[tuple[str, ...], int]:
-    """Stored games, within `deals`, that will still count once the bots with `digests` are enrolled."""
+    """Count the stored games, within `deals`, that still count once the bots with `digests` are enrolled."""
     inherited = {table.id for table in inherited_tables(stored, digests)}
     games: dict[tuple[str, ...], int] = {}
     for match in stored.matches(counted_only=False):

@@ -1,4 +1,4 @@
-"""What a run is played under, given its config and the games that are already stored."""
+"""Work out what a run is played under, from its config and the games that are already stored."""
 
 import secrets
 
@@ -18,7 +18,7 @@ _FRESH: dict[Option, str] = {
 
 
 def setup_for(config: Config, names: list[str], stored: StoredResults | None) -> Setup:
-    """Refuses any setting that would make the stored games incomparable."""
+    """Return the setup, and refuse any setting that would make the stored games incomparable."""
     kept = stored.setup if stored and stored.has_games else None
     size = config.table_size or (kept.table_size if kept else min(DEFAULT_TABLE_SIZE, len(names)))
     if kept and not config.table_size and 2 <= len(names) < size:
@@ -82,5 +82,5 @@ def changes_between(old: Setup, new: Setup) -> list[str]:
 
 
 def is_guessable(seed: str) -> bool:
-    """A bot can try seeds until one deals the hand that it holds, and then knows every hand."""
+    """Tell whether a bot could try seeds until one deals its own hand, and so learn every hand."""
     return len(seed) < 20 or len(set(seed)) < 8

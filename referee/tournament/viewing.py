@@ -1,4 +1,4 @@
-"""Stored results as a config now wants them shown."""
+"""Show stored results as a config now wants them shown."""
 
 import shlex
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from referee.tournament.drift import describe_drift
 
 
 def apply_config(file: Path, results: StoredResults, note: Callable[[str], None]) -> None:
-    """Notes where the config in `file` has moved on from the results."""
+    """Apply the config in `file`, and note where it has moved on from the results."""
     try:
         config = load_config(file)
         differences = view_through(config, results)
@@ -30,7 +30,7 @@ def apply_config(file: Path, results: StoredResults, note: Callable[[str], None]
 
 
 def view_through(config: Config, results: StoredResults) -> list[str]:
-    """Give `results` the config's anchor and roster, which change no game. Returns what else differs."""
+    """Give `results` the config's anchor and roster, which change no game. Return what else differs."""
     notes = []
     anchor = anchor_among(config, (bot.name for bot in results.entrants))
     if config.anchor and not anchor:

@@ -1,1 +1,1 @@
-"""Turns a class's bulk download into one entry a person."""
+"""This package turns a class's bulk download into one entry for each person."""

@@ -1,4 +1,4 @@
-"""Sorts the files of a download by who sent them."""
+"""Sort the files of a download by who sent them."""
 
 import contextlib
 import os
@@ -124,7 +124,10 @@ def _sorted_by_sender(members: list[Member]) -> Download:
 
 
 def _items(members: list[Member]) -> dict[str, list[Member]]:
-    """What lies at the top, each with its members named from within it. The item itself has no name."""
+    """Return what lies at the top, each item with its members named from within it.
+
+    The item itself has no name.
+    """
     items: dict[str, list[Member]] = {}
     for member in members:
         check_cancelled()
@@ -138,7 +141,7 @@ def _is_folder(members: list[Member]) -> bool:
 
 
 def _wrapper_among(items: dict[str, list[Member]]) -> str | None:
-    """The only folder, if it holds the class rather than being one person's."""
+    """Return  the only folder, if it holds the class rather than being one person's."""
     entries = [name for name in items if _is_folder(items[name]) or is_archive(name) or language_of(name)]
     if len(entries) != 1 or any(map(_is_named_by_site, items)):
         return None
@@ -154,7 +157,10 @@ def _is_named_by_site(name: str) -> bool:
 
 
 def _is_from(site: str, items: dict[str, list[Member]]) -> bool:
-    """A teacher may have added some files, but one oddly named file does not make a site's download."""
+    """Tell whether the download is from `site`.
+
+    A teacher may have added some files, but one oddly named file does not make a site's download.
+    """
     matching = {name for name in items if _SITES[site].fullmatch(name)}
     return len(matching) > sum(_is_folder(items[name]) for name in items.keys() - matching)
 

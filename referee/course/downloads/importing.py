@@ -1,4 +1,4 @@
-"""Brings a submissions folder up to date with a download."""
+"""Bring a submissions folder up to date with a download."""
 
 import errno
 import os
@@ -25,7 +25,10 @@ _EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Line(msgspec.Struct):
-    """What became of one person. `kept`: the entry that they had stays, in spite of this download."""
+    """A `Line` says what became of one person.
+
+    "kept" means that the entry that they had stays, in spite of this download.
+    """
 
     name: str
     outcome: Literal["new", "replaced", "unchanged", "kept", "no entry"]
@@ -34,11 +37,12 @@ class Line(msgspec.Struct):
 
 
 def import_download(download: Path, config: Config, note: Callable[[str], None]) -> list[Line]:
-    """Nothing is built or run. People who are not in the download are left as they are."""
+    """Enter each person's work, without building or running it.
+
+    People who are not in the download are left as they are.
+    """
     config.refuse_if_frozen()
-    folder = config.submissions
-    if folder is None:
-        raise BadInput(f'{config.file} takes no submissions. Add this line at its top: submissions = "bots"')
+    folder = config.require_submissions()
     real, inbox = Path(os.path.realpath(download)), folder.resolve()
     if real.is_relative_to(inbox) or inbox.is_relative_to(real):
         raise BadInput(
@@ -90,7 +94,7 @@ def _import_all(senders: list[Sender], folder: Path, config: Config) -> list[Lin
 
 
 def _unpacked(sender: Sender, scratch: Path) -> tuple[Line, Path | None]:
-    """A line that has no name yet, and the folder to enter, if there is one."""
+    """Return  a line that has no name yet, and the folder to enter, if there is one."""
     remarks: list[str] = []
     files, problem = None, ""
     try:

@@ -1,4 +1,4 @@
-"""Gives each person in a download an entry's name, which they keep in later downloads."""
+"""Give each person in a download an entry's name, which they keep in later downloads."""
 
 import collections
 import itertools
@@ -14,7 +14,7 @@ _MAX_NAME_BYTES = 240
 
 
 def known_names(senders: list[Sender], records: dict[str, Imported]) -> dict[str, str]:
-    """By sender's key, for those who were in an earlier download."""
+    """Return the entries' names of those who were in an earlier download, by sender's key."""
     by_key = {record.key: name for name, record in records.items()}
     if known := {sender.key: by_key[sender.key] for sender in senders if sender.key in by_key}:
         return known
@@ -33,19 +33,20 @@ def known_names(senders: list[Sender], records: dict[str, Imported]) -> dict[str
 
 
 def name_choices(senders: list[Sender]) -> dict[str, Iterator[str]]:
-    """By sender's key: names without end, the best first."""
+    """Return an endless supply of names for each sender's key, with the best first."""
     counts = collections.Counter(name_key(_fitted(sender.person)) for sender in senders)
 
     def choices(sender: Sender) -> Iterator[str]:
         is_shared = sender.number and counts[name_key(_fitted(sender.person))] > 1
-        endings = itertools.chain([""] * (not is_shared), [sender.number[:20]], map(str, itertools.count(2)))
+        best = [sender.number[:20]] if is_shared else ["", sender.number[:20]]
+        endings = itertools.chain(best, map(str, itertools.count(2)))
         return itertools.filterfalse(is_stray_name, (_fitted(sender.person, ending) for ending in endings))
 
     return {sender.key: choices(sender) for sender in senders}
 
 
 def _fitted(person: str, ending: str = "") -> str:
-    """Middle names go first, and then letters from the end."""
+    """Shorten a name to fit, dropping middle names first, and then letters from the end."""
     words = person.lstrip(".# ").split() or ["unnamed"]
     ending = ending and f" {ending}"
     room = MAX_NAME - len(ending)

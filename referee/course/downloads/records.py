@@ -1,4 +1,4 @@
-"""Whose each imported entry is, kept in the submissions folder."""
+"""Keep a record of whose each imported entry is, in the submissions folder."""
 
 import hashlib
 import os
@@ -31,19 +31,19 @@ class Imported(msgspec.Struct, frozen=True):
 
 
 def read_imported(folder: Path) -> dict[str, Imported]:
-    """By entry name, less each whose entry has since been changed, removed or supplied by other means."""
+    """Return the records by entry name, apart from those whose entry has since changed by other means."""
     records = read_records(folder)
     paths = entry_paths(folder) if records else {}
-    return {
-        name: record
-        for name, record in records.items()
-        if [digest_of(path) for path in paths.get(name_key(name), [])]
-        == [record.digest] * (not record.problem)
-    }
+
+    def still_applies(name: str, record: Imported) -> bool:
+        digests = [digest_of(path) for path in paths.get(name_key(name), [])]
+        return not digests if record.problem else digests == [record.digest]
+
+    return {name: record for name, record in records.items() if still_applies(name, record)}
 
 
 def read_records(folder: Path) -> dict[str, Imported]:
-    """Also those that no longer apply, which still say whose a name is."""
+    """Return all records. Those that no longer apply still say whose a name is."""
     file = folder / IMPORTED
     try:
         return msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, Imported])
@@ -60,7 +60,7 @@ def write_records(folder: Path, records: dict[str, Imported]) -> None:
 
 
 def digest_of(entry: Path) -> str:
-    """Of the names and contents of a folder's files, wherever it lies. '?' if they cannot be read."""
+    """Return a digest of the names and contents of a folder's files, or '?' if they cannot be read."""
     found = []
     try:
         for parent, folders, files in os.walk(entry):

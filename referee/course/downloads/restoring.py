@@ -1,4 +1,4 @@
-"""Makes what one person sent into the folder that they had."""
+"""Make what one person sent into the folder that they had."""
 
 import collections
 import re
@@ -22,7 +22,7 @@ _MAX_NESTING = 3
 
 
 def restore(sender: Sender, scratch: Path, remarks: list[str]) -> Path:
-    """A folder within `scratch` that holds code. Raises `BrokenBot` with the reason if there is none."""
+    """Return a folder within `scratch` that holds their code, or raise `BrokenBot` with the reason."""
     folder = scratch / "sent"
     extract(sender.members, folder, "what they sent")
     if sender.site:
@@ -34,12 +34,18 @@ def restore(sender: Sender, scratch: Path, remarks: list[str]) -> Path:
         remarks += refusals
         return folder
     names = shorten(printable(", ".join(sorted(file.name for file in _files(folder)))), 120)
-    sent = f"only {names}" if names else "only text or a link" if sender.sent_text else "and no file at all"
+    if names:
+        sent = f"only {names}"
+    else:
+        sent = "only text or a link" if sender.sent_text else "and no file at all"
     raise BrokenBot(" ".join(refusals) or f"sent no code, {sent}. Ask for the bot's source files.")
 
 
 def _restore_names(folder: Path, names: list[str], marks: str) -> Iterator[str]:
-    """`names` are in the order in which they were sent. Yields a remark for each that is left out."""
+    """Give files their own names back, and yield a remark for each that is left out.
+
+    `names` are in the order in which they were sent.
+    """
     marked = re.compile(rf"(.+?)(?:{marks}){{1,4}}((?:\.[A-Za-z]\w*)*)")
     versions = collections.defaultdict(list)
     for name in names:
@@ -68,7 +74,7 @@ def _is_mentioned(file: Path, code: bytes) -> bool:
 
 
 class _Unpacker:
-    """All of one person's archives share one bot's limits, however they are nested."""
+    """An `_Unpacker` opens one person's archives, which share one bot's limits however they are nested."""
 
     def __init__(self, scratch: Path, refusals: list[str]) -> None:
         self._scratch = scratch
@@ -76,7 +82,7 @@ class _Unpacker:
         self._bytes = self._files = 0
 
     def opened(self, folder: Path, depth: int = 0) -> Path:
-        """The folder, less wrapping ones, with each archive that holds code unpacked."""
+        """Return the folder without its wrapping folders, and with each archive that holds code unpacked."""
         folder = unwrapped(folder)
         inside = sorted(path for path in folder.iterdir() if not path.is_symlink())
         # Code in a subfolder shows a project as its author keeps it, whose archives are its own affair.
@@ -96,7 +102,10 @@ class _Unpacker:
         return folder
 
     def _content(self, archive: Path, depth: int) -> tuple[Path, Path] | None:
-        """Where it is unpacked, and the project within that. None if it holds no code, like a saved model."""
+        """Unpack an archive, and return its folder and the project within that.
+
+        Return None if it holds no code, like a saved model.
+        """
         top = Path(tempfile.mkdtemp(dir=self._scratch), "top")
         if self._bytes > MAX_BOT_BYTES or self._files > MAX_BOT_FILES:
             raise BrokenBot("their archives together pass the limits on a bot's size. Ask for just one zip.")
@@ -113,7 +122,7 @@ class _Unpacker:
 
 
 def _merged(folder: Path, loose: list[Path], top: Path, project: Path) -> Path:
-    """An archive's files together with those sent beside it, which win."""
+    """Join an archive's files with those that were sent beside it, which replace their namesakes."""
     places = collections.defaultdict(list)
     for file in _files(project):
         places[file.name].append(file)
