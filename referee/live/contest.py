@@ -165,7 +165,7 @@ class LiveContest:
         )
 
     async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
-        """Run `job` until it succeeds, because a full disk or a lost cluster may mend while nobody is there."""
+        """Run `job` until it succeeds, since a full disk or a lost cluster may mend by itself."""
         said = None
         while True:
             self.troubles.pop(what, None)

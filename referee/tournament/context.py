@@ -28,7 +28,7 @@ class RunContext(msgspec.Struct, frozen=True):
 
     @contextlib.asynccontextmanager
     async def with_own_folder(self) -> AsyncIterator["RunContext"]:
-        """Give the same context a folder that is removed on leaving, so that a server's disk does not fill."""
+        """Give the same context a folder that is removed on leaving, so that the disk does not fill."""
         folder = self.workspace.new_path()
         with writing_to(self.workspace.folder):
             await trio.Path(folder).mkdir()
