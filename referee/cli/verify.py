@@ -25,4 +25,9 @@ def run(arguments: argparse.Namespace) -> None:
         if bare := [bot for bot in results.bots.values() if not results.provenance(bot)]:
             names = shorten(", ".join(f"{bot.name} (revision {bot.revision})" for bot in bare), 300)
             note(f"Note: no files were kept for {names}. A run adds those of entries that are unchanged.")
-        print(f"Verified {counted(count_games(results), 'game')}: each follows from the seed and the rules.")
+        total, releases = count_games(results), results.games_by_release()
+    print(f"Verified {counted(total, 'game')}: each follows from the seed and the rules.")
+    if (earlier := total - sum(releases.values())) > 0:
+        print(f"A referee older than 1.2.0 played {counted(earlier, 'game')}.")
+    for version, games in releases.items():
+        print(f"referee {version} played {counted(games, 'game')}.")

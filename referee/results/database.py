@@ -1,4 +1,4 @@
-"""Opens the results database, and turns its failures into errors that name their real cause."""
+"""Open the results database, and turn its failures into errors that name their real cause."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from referee.errors import BadInput, DiskFull, RefereeError
 from referee.results.codecs import Damaged
 from referee.results.location import RESULTS_FILE
-from referee.results.schema import FORMAT_VERSION, add_stand_ins, migrate, version_of
+from referee.results.schema import FORMAT_VERSION, add_temporary_tables, migrate, version_of
 from referee.text import printable, shorten
 
 _FULL = "The disk may be full. Free some space and try again; stored games are safe."
@@ -36,7 +36,7 @@ _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTO
 
 
 def connect_to_read(folder: Path, salvage: bool = False) -> sqlite3.Connection | None:
-    """Inside a transaction, so that it sees one moment. None if nothing has been stored yet.
+    """Return a connection that sees the results at one moment, or None if nothing has been stored yet.
 
     With `salvage`, SQLite goes on although the file is shorter than it should be.
     """
@@ -55,14 +55,14 @@ def connect_to_read(folder: Path, salvage: bool = False) -> sqlite3.Connection |
         unless_returned.callback(connection.close)
         if not version:
             return None
-        add_stand_ins(connection, version)
+        add_temporary_tables(connection, version)
         connection.execute("PRAGMA query_only = ON")
         unless_returned.pop_all()
     return connection
 
 
 def connect_to_write(folder: Path) -> sqlite3.Connection:
-    """In autocommit mode, to a database of the newest format."""
+    """Return a connection in autocommit mode, after migrating the database to the newest format."""
     connection, version = _connect(folder / RESULTS_FILE, "mode=rwc", [])
     try:
         connection.execute("PRAGMA journal_mode = WAL")
@@ -84,7 +84,7 @@ def check_length(connection: sqlite3.Connection, folder: Path) -> None:
 
 
 def check_pages(connection: sqlite3.Connection, folder: Path) -> None:
-    """Raises `Damaged` unless SQLite's own structures are sound."""
+    """Raise `Damaged` unless SQLite's own structures are sound."""
     check_length(connection, folder)
     if (verdict := connection.execute("PRAGMA main.integrity_check(1)").fetchone()[0]) != "ok":
         raise Damaged(" ".join(verdict.split()))
@@ -98,7 +98,7 @@ def is_damage(error: BaseException) -> bool:
 
 @contextlib.contextmanager
 def explained(folder: Path, name: str = RESULTS_FILE) -> Iterator[None]:
-    """Turns the database's failures into errors for the user."""
+    """Turn the database's failures into errors for the user."""
     file = folder / name
     try:
         yield

@@ -1,4 +1,4 @@
-"""Reads stored results, as they stood at one moment, also while a run is adding to them."""
+"""Read stored results as they stood at one moment, even while a run is adding to them."""
 
 import contextlib
 import functools
@@ -32,7 +32,7 @@ from referee.text import did_you_mean, name_key, printable
 
 
 class StoredResults:
-    """`db` is for the modules of this package alone."""
+    """A `StoredResults` reads one database. Only the modules of this package may use its `db`."""
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self.db = db
@@ -76,14 +76,14 @@ class StoredResults:
 
     @functools.cached_property
     def register(self) -> Register:
-        """Format 1, and a run with no config, note only the bots that play."""
+        """The register lists every entry. In format 1, or with no config, it has only the bots that play."""
         if row := self.db.execute("SELECT json FROM register").fetchone():
             return from_json(row[0], Register, "its list of entries")
         return Register([Entry(bot.name, "playing", digest=bot.digest) for bot in self.entrants])
 
     @functools.cached_property
     def games_to_play(self) -> int:
-        """Planned games that are not stored yet. A final plans its games a few deals at a time."""
+        """This counts the planned games that are not stored yet. A final plans a few deals at a time."""
         query = """
             SELECT total(max(0, min(deals, iif(id IN finals, :final, :main) - first_deal) - played))
             FROM matches CROSS JOIN tables ON id = table_id WHERE played < deals AND planned"""
@@ -104,13 +104,22 @@ class StoredResults:
 
     @functools.cached_property
     def retired(self) -> list[Bot]:
-        """On a ladder: the replaced revisions whose games still inform the others' ratings."""
+        """On a ladder, these are the replaced revisions whose games still count for the others' ratings."""
         tables = self.tables.values() if self.is_ladder else ()
         seated = {bot.id for table in tables if table.counts for bot in table.bots if not bot.counts}
         return [bot for bot in self.bots.values() if bot.id in seated]
 
+    def games_by_release(self) -> dict[str, int]:
+        """Return how many games each version of referee stored, in the order in which they first did.
+
+        Games that were stored in format 1 or 2 are not counted, because those did not record the version.
+        """
+        rows = self.db.execute("SELECT version, games FROM releases ORDER BY rowid").fetchall()
+        releases = from_row(rows, list[tuple[str, int]], "its list of referee's versions")
+        return {printable(version): games for version, games in releases}
+
     def entrant(self, name: str) -> Bot:
-        """The bot in the standings that a user means by `name`."""
+        """Return the bot in the standings that a user means by `name`."""
         for bot in self.entrants:
             if name_key(bot.name) == name_key(name):
                 return bot
@@ -118,19 +127,19 @@ class StoredResults:
         raise BadInput(f"no bot is called '{name}'. {did_you_mean(name, names)}")
 
     def provenance(self, bot: Bot) -> Provenance | None:
-        """None if the revision's files were not kept."""
+        """Return how the revision was run, or None if its files were not kept."""
         row = self.db.execute("SELECT json FROM revisions WHERE bot = ?", (bot.id,)).fetchone()
         return from_json(row[0], Provenance, f"the record of {bot.name}'s files") if row else None
 
     def matches(self, counted_only: bool = True, stage: Stage | None = None) -> Iterator[Match]:
-        """Matches with at least one game, in order of game number."""
+        """Yield the matches that have at least one game, in order of game number."""
         for match in self.planned_matches(begun_only=True):
             table = self.tables[match.table_id] if match.played else None
             if table and (table.counts or not counted_only) and stage in (None, table.stage):
                 yield match
 
     def planned_matches(self, begun_only: bool = False) -> Iterator[Match]:
-        """Every match that was ever planned."""
+        """Yield every match that was ever planned."""
         query = "SELECT * FROM matches WHERE NOT ? OR played IS NOT 0 OR length(places) ORDER BY first_game"
         rows, next_free = self.db.execute(query, (begun_only,)), 1
         while chunk := rows.fetchmany(1000):
@@ -148,7 +157,7 @@ class StoredResults:
         return games
 
     def games(self, stage: Stage | None = None) -> Iterator[StoredGame]:
-        """The games that count, in order of number."""
+        """Yield the games that count, in order of number."""
         for match in self.matches(stage=stage):
             yield from self.games_of(match)
 
@@ -166,12 +175,15 @@ class StoredResults:
         return games[0]
 
     def openers(self, like: StoredGame) -> Iterator[tuple[int, int]]:
-        """Each stored game's number and opening seat, or -1, without decoding a million records."""
+        """Yield each stored game's number and its opening seat, or -1, without decoding the records."""
         query = "SELECT number, coalesce(instr(?, substr(record, ?, 1)), 0) - 1 FROM games ORDER BY number"
         return self.db.execute(query, (bytes(range(MAX_SEATS)), opener_offset(like.record()) + 1))
 
     def process_start(self, game: StoredGame, seat: int) -> int | None:
-        """The first game of the process that had this seat. None if it had none, or format 1 stored it."""
+        """Return the first game of the process that had this seat.
+
+        Return None if the seat had no process, or if the game was stored in format 1.
+        """
         match, position = self._match_of(game.number), game.positions[seat]
         assert match
         query = "SELECT game, seats FROM starts WHERE game BETWEEN ? AND ? ORDER BY game DESC"
@@ -185,16 +197,12 @@ class StoredResults:
         return None
 
     def explanations(self, game: int) -> dict[int, Explanation]:
-        """Why each seat that forfeited did so."""
+        """Return why each seat that forfeited did so."""
         rows = self._by_seat("SELECT seat, explanation FROM faults WHERE game = ?", game)
         return {seat: _explanation(text, game) for seat, text in rows.items()}
 
-    def first_forfeit(self, bot: Bot, reason: str) -> tuple[int, Explanation] | None:
-        """The number of the first counted game that `bot` forfeited for `reason`, and why."""
-        return next(self.forfeits(bot, reason), None)
-
     def forfeits(self, bot: Bot, reason: str) -> Iterator[tuple[int, Explanation]]:
-        """Each counted game that `bot` forfeited for `reason`, in order, and why."""
+        """Yield each counted game that `bot` forfeited for `reason`, in order, with the explanation."""
         query = """
             SELECT game, explanation,
                 (SELECT table_id FROM matches WHERE first_game <= game ORDER BY first_game DESC LIMIT 1)
@@ -207,7 +215,7 @@ class StoredResults:
                 yield game, _explanation(text, game)
 
     def logs(self, game: int) -> dict[int, str]:
-        """By seat."""
+        """Return the log of each seat that has one."""
         rows = self._by_seat("SELECT seat, text FROM logs WHERE game = ?", game)
         return {seat: printable(text, keep="\n\t") for seat, text in rows.items()}
 
@@ -223,7 +231,7 @@ class StoredResults:
         return match
 
     def stored_games(self, match: Match, start: int, stop: int) -> list[StoredGame]:
-        """Those of the match's games, numbered from `start` up to `stop`, that are there."""
+        """Return the match's stored games that are numbered from `start` up to `stop`."""
         table, rules = self.tables[match.table_id], self.setup.rules
         key = table_key(self.setup.seed, table.label)
         query = "SELECT number, record FROM games WHERE number >= ? AND number < ?"
@@ -258,7 +266,7 @@ def _explanation(text: str, game: int) -> Explanation:
 
 
 def read_if_any(db: sqlite3.Connection, folder: Path) -> StoredResults | None:
-    """None for a database whose first run was killed before it had planned anything."""
+    """Return the results, or None if the first run was killed before it had planned anything."""
     if db.execute("SELECT 1 FROM settings").fetchone():
         return StoredResults(db, folder)
     if db.execute("SELECT 1 FROM bots").fetchone():
@@ -279,12 +287,12 @@ def results_if_any(folder: Path, salvage: bool = False) -> Iterator[StoredResult
 
 @contextlib.contextmanager
 def open_results(path: Path, salvage: bool = False) -> Iterator[StoredResults]:
-    """`path` is a results folder or its config."""
+    """Open the results that `path` names, as a folder or as its config."""
     folder = results_folder(path)
     with results_if_any(folder, salvage) as results:
         if results is None:
             raise BadInput(
-                f"there are no results in {folder}. Name a results folder or its config, after running: "
-                "referee tournament CONFIG"
+                f"there are no results in {folder}. Name a results folder or its config. If no games have "
+                "been played yet, first run: referee tournament CONFIG"
             )
         yield results

@@ -1,7 +1,7 @@
-"""The tables of each format, and the way from any format to the newest. docs/results.md describes them.
+"""Define the tables of each format of results, and migrate any format to the newest.
 
-A format only adds tables. So an older database is read through empty stand-ins for those that it lacks, and
-is migrated by creating them. Never edit a released entry of `_FORMATS`.
+A format only adds tables. So an older database is read through empty temporary tables in place of those that
+it lacks, and is migrated by creating them. Never edit a released entry of `_FORMATS`.
 """
 
 import sqlite3
@@ -41,12 +41,15 @@ CREATE TABLE benched (table_id INTEGER PRIMARY KEY);
 CREATE TABLE finals (table_id INTEGER PRIMARY KEY);
 CREATE TABLE register (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL);
 """,
+    """
+CREATE TABLE releases (version TEXT PRIMARY KEY, games INTEGER NOT NULL);
+""",
 )
 FORMAT_VERSION = len(_FORMATS)
 
 
 def version_of(connection: sqlite3.Connection) -> int:
-    """0 for a database with nothing in it yet."""
+    """Return the database's format, or 0 if it holds nothing yet."""
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     found = {_tidy(str(sql)) for (sql,) in connection.execute("SELECT sql FROM sqlite_master")}
     if not (found or version):
@@ -61,7 +64,7 @@ def version_of(connection: sqlite3.Connection) -> int:
 
 
 def migrate(connection: sqlite3.Connection, version: int) -> None:
-    """In one transaction, so that a kill leaves either format whole."""
+    """Bring the database to the newest format, in one transaction so that a kill leaves it whole."""
     if version == FORMAT_VERSION:
         return
     with connection:
@@ -72,8 +75,8 @@ def migrate(connection: sqlite3.Connection, version: int) -> None:
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def add_stand_ins(connection: sqlite3.Connection, version: int) -> None:
-    """They live in memory, and the file is not touched."""
+def add_temporary_tables(connection: sqlite3.Connection, version: int) -> None:
+    """Add the tables that an older format lacks, in memory, without touching the file."""
     for statement in _statements(version, FORMAT_VERSION):
         connection.execute(statement.replace("CREATE TABLE", "CREATE TEMP TABLE"))
 

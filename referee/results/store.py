@@ -1,10 +1,11 @@
-"""The one writer of a results folder.
+"""Write results. Only one `Store` at a time may write to a folder.
 
 A match's games, logs, faults and running totals are written in one transaction, and only in deal order.
 So whenever the referee is killed, each game is either wholly stored, once, or not at all.
 """
 
 import contextlib
+import functools
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -21,12 +22,12 @@ from referee.results.reader import StoredResults, read_if_any, results_if_any
 from referee.results.rows import Bot, Provenance, Register, Setup, Stage, Table
 from referee.results.verify import check_before_writing
 
-# For each revision of a bot: its logs and the wire details of its forfeits.
+# The most that is kept of the logs and the details of forfeits, for each revision of a bot.
 LOG_BYTES_PER_BOT = 32 * MIB
 
 
 class Store:
-    """`db` is for the modules of this package alone."""
+    """A `Store` writes plans and games. Only the modules of this package may use its `db`."""
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self.db = connection
@@ -41,7 +42,7 @@ class Store:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        """One inside another is a part of it."""
+        """Run the block in a transaction. One that begins inside another is a part of it."""
         if self.db.in_transaction:
             yield
             return
@@ -73,14 +74,14 @@ class Store:
             plan_final(self.db, self.read(), setup, tables, label, deals)
 
     def table_count(self) -> int:
-        """Of the main stage's plan."""
+        """Return how many tables are planned for the main stage."""
         count: int = self.db.execute(
             "SELECT count(*) FROM tables WHERE planned AND id NOT IN finals"
         ).fetchone()[0]
         return count
 
     def final_deals(self) -> int:
-        """How many deals have been planned for each of the final's tables."""
+        """Return how many deals have been planned for each of the final's tables."""
         query = """
             SELECT coalesce(max(first_deal + deals), 0) FROM matches JOIN tables ON id = table_id
             WHERE planned AND id IN finals"""
@@ -98,7 +99,7 @@ class Store:
             self.db.execute("REPLACE INTO revisions VALUES (?, ?)", (bot.id, to_json(provenance)))
 
     def progress(self, stage: Stage = "main") -> tuple[int, int]:
-        """How many of the stage's planned games are stored, and how many there are."""
+        """Return how many of the stage's planned games are stored, and how many are planned."""
         query = """
             SELECT total(min(played, :deals - first_deal)), total(min(deals, :deals - first_deal))
             FROM matches JOIN tables ON id = table_id
@@ -107,7 +108,7 @@ class Store:
         return int(stored), int(planned)
 
     def missing(self, stage: Stage = "main", trace: bool = False) -> Iterator[tuple[MatchJob, Table]]:
-        """The rest of each unfinished match, in order of game number."""
+        """Yield the rest of each unfinished match, in order of game number."""
         results = self.read()
         setup = results.setup
         query = """
@@ -135,7 +136,7 @@ class Store:
             yield job, table
 
     def add(self, batch: Batch, table: Table) -> tuple[int, list[Bot]]:
-        """Returns the first game's number, and the bots whose logs have just reached their cap."""
+        """Store a batch. Return its first game's number, and the bots whose logs have just become full."""
         capped = set(self._over_log_cap)
         with self.transaction():
             query = "SELECT first_deal, played, places, tallies FROM matches WHERE first_game = ?"
@@ -144,6 +145,11 @@ class Store:
                 raise Damaged(f"the match that starts at game {batch.match} was changed during the run")
             first: int = batch.match + played
             self.db.executemany("INSERT INTO games VALUES (?, ?)", enumerate(batch.records, first))
+            self.db.execute(
+                "INSERT INTO releases VALUES (?, ?) "
+                "ON CONFLICT (version) DO UPDATE SET games = games + excluded.games",
+                (_own_version(), len(batch.records)),
+            )
             tallies = batch.tallies
             if packed:
                 tallies = [old + new for old, new in zip(unpack_tallies(packed), tallies, strict=True)]
@@ -198,13 +204,24 @@ class Store:
         return count
 
 
+@functools.cache
+def _own_version() -> str:
+    # This import is slow, and only a run that stores a game needs it.
+    from importlib.metadata import version
+
+    return version("referee")
+
+
 def _stage_values(setup: Setup, stage: Stage) -> dict[str, int]:
     return {"deals": setup.deals_of(stage), "final": stage == "final"}
 
 
 @contextlib.contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    """The caller holds `lock_results`. An older format is migrated, once it is known to be sound."""
+    """Open a folder's results for writing. An older format is checked, and then migrated.
+
+    The caller must hold `lock_results`.
+    """
     with results_if_any(folder) as stored:
         if stored:
             check_before_writing(stored)

@@ -1,17 +1,19 @@
 """Stored results: old formats open, and tampering and damage are found."""
 
+import importlib.metadata
 import json
 import shutil
 
 import msgspec
 import pytest
 
-from referee.results.schema import FORMAT_VERSION
 from referee.rules.record import GameRecord
 from tests.commands import ROOT, export, query, referee, write_bot, write_quick_config
 from tests.serving import poll, serving, verdict
 
 FIXTURES = ROOT / "tests" / "fixtures"
+RELEASED_FORMATS = sorted(int(folder.name.removeprefix("format-")) for folder in FIXTURES.glob("format-*"))
+VERSION = importlib.metadata.version("referee")
 
 
 def holds(found, expected):
@@ -24,7 +26,7 @@ def holds(found, expected):
 
 
 @pytest.mark.parametrize("kind", ["standard", "variants"])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version, kind):
     folder = shutil.copytree(FIXTURES / f"format-{version}" / kind, tmp_path / kind)
     config = folder / "t.toml"
@@ -41,7 +43,11 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
     games = export(config)
     assert holds(games[: len(expected["export"])], expected["export"])
     assert len(games) == len(expected["export"]) * 3 // 2
-    referee("verify", config)
+    old, added = len(expected["export"]), len(games) - len(expected["export"])
+    assert referee("verify", config).stdout.splitlines()[1:] == [
+        f"A referee older than 1.2.0 played {old} games.",
+        f"referee {VERSION} played {added} games.",
+    ]
 
 
 def test_a_released_servers_accounts_and_uploads_still_work(tmp_path):
@@ -82,6 +88,16 @@ def test_verify_names_each_game_that_differs(copy):
     lines = referee("verify", copy, code=1).stdout.splitlines()
     assert [line.split(" differs")[0] for line in lines] == [f"game {n}" for n in (7, 9, 11, 30, 41)]
     assert "damaged" in referee("export", copy, code=2).stderr
+
+
+def test_verify_names_each_version_that_played(copy):
+    query(copy, "UPDATE releases SET version = '1.2.0rc1'")
+    copy.write_text(copy.read_text().replace("deals = 20", "deals = 21"))
+    referee("tournament", copy)
+    assert referee("verify", copy).stdout.splitlines()[1:] == [
+        "referee 1.2.0rc1 played 60 games.",
+        f"referee {VERSION} played 3 games.",
+    ]
 
 
 def test_verify_notices_another_seed_and_changed_totals(copy):

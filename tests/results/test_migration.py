@@ -1,4 +1,4 @@
-"""Format 1 is read as it lies, and migrated whole or not at all."""
+"""Check that old formats are read without being changed, and are migrated whole or not at all."""
 
 import json
 import shutil
@@ -84,7 +84,9 @@ for count in range(1000):
 """
 
 
-def test_a_kill_at_any_statement_of_the_migration_loses_nothing(config, tmp_path):
+@pytest.mark.parametrize(("version", "statements"), [(1, 12), (2, 5)])
+def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path, version, statements):
+    config = shutil.copytree(ROOT / f"tests/fixtures/format-{version}/standard", tmp_path / "old") / "t.toml"
     games = counted_games(config)
     subprocess.run(
         [sys.executable, "-c", DIES_AT_STATEMENT, config.with_suffix(".results"), tmp_path / "kills"],
@@ -97,8 +99,8 @@ def test_a_kill_at_any_statement_of_the_migration_loses_nothing(config, tmp_path
             versions.append(results.db.execute("PRAGMA user_version").fetchone()[0])
         with open_store(folder):
             assert exit_code("verify", folder) == 0
-    assert len(versions) > 12
-    assert versions == [1] * (len(versions) - 1) + [FORMAT_VERSION]
+    assert len(versions) > statements
+    assert versions == [version] * (len(versions) - 1) + [FORMAT_VERSION]
 
 
 def test_each_game_knows_when_its_processes_started(config):
