@@ -1,1 +1,1 @@
-"""Elo, intervals, sequential tests and play statistics: records in, numbers out."""
+"""This package works out ratings, intervals, statistics of play and the audit from stored games."""

@@ -1,4 +1,4 @@
-"""Ratings as gaps to one bot, which stay comparable when the rest of the field changes."""
+"""Give ratings as gaps to one bot, so that they stay comparable when the rest of the field changes."""
 
 from typing import Literal, TypeAlias
 
@@ -11,11 +11,11 @@ AboveAnchor: TypeAlias = Literal["yes", "no", "unclear"]
 
 
 def anchored(ratings: Ratings, anchor: int) -> tuple[Floats, Floats, Floats]:
-    """By bot: its rating with the anchor at 1500, and the ends of the 95% interval of its gap to it."""
+    """Return each bot's rating with the anchor at 1500, and the ends of the 95% interval of that gap."""
     gaps = ratings.about([anchor])
     gaps.freedom = np.minimum(gaps.freedom, gaps.freedom[anchor])
     elo, margin = gaps.elo, gaps.margin
-    # Towards the anchor, the score interval: see `leads`. It matters only if one of the two hardly ever wins.
+    # The end nearer to the anchor uses the score test of `leads`, in case one of the two hardly ever wins.
     score = 2 * ELO_PER_NAT * np.arcsinh(margin / ELO_PER_NAT / 2)
     inwards = np.where(np.minimum(gaps.deals, gaps.deals[anchor]) >= gaps.reach**2, score, margin)
     above = elo > MEAN_ELO
@@ -23,5 +23,7 @@ def anchored(ratings: Ratings, anchor: int) -> tuple[Floats, Floats, Floats]:
 
 
 def above_anchor(low: float, high: float) -> AboveAnchor:
-    """The anchor itself, whose interval is the one point, is not above."""
-    return "yes" if low > MEAN_ELO else "no" if high <= MEAN_ELO else "unclear"
+    """Return whether an interval lies above the anchor. The anchor's own interval does not."""
+    if low > MEAN_ELO:
+        return "yes"
+    return "no" if high <= MEAN_ELO else "unclear"

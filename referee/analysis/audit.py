@@ -1,4 +1,4 @@
-"""Looks for copied entries and for help at the table, and says what it saw. It changes nothing."""
+"""Look for copied entries and for help at the table, and say what was seen. The audit changes nothing."""
 
 import functools
 import os
@@ -27,7 +27,7 @@ _RAREST = 1e-6
 
 
 class Evidence(msgspec.Struct):
-    """One thing that the helper did at `rate`, and at `usual_rate` in like situations."""
+    """An `Evidence` is one thing that the helper did at `rate`, and at `usual_rate` in similar situations."""
 
     way: str
     what: str
@@ -43,7 +43,7 @@ class Finding(msgspec.Struct, kw_only=True):
 
 
 class CollusionFinding(Finding):
-    """The figures from `win_share` on are the helped bot's."""
+    """A `CollusionFinding` names a helper. The figures from `win_share` on are the helped bot's."""
 
     chance: float
     games: list[int]
@@ -72,7 +72,7 @@ class Audit(msgspec.Struct):
 
 
 def audit(results: StoredResults, base: Sequence[Path] = ()) -> Audit:
-    """`base` are folders or files of code that the host gave to everybody."""
+    """Audit the results. `base` names folders or files of code that the host gave to everybody."""
     copies, notes = _audit_source(results, base)
     helps, reach = find_help(results)
     findings: list[CopyFinding | CollusionFinding] = [*copies, *map(_collusion_finding, helps)]
@@ -81,10 +81,10 @@ def audit(results: StoredResults, base: Sequence[Path] = ()) -> Audit:
 
 
 def _doubt(finding: CopyFinding | CollusionFinding) -> float:
-    """A whole copy comes first, and a partial one after any help that is beyond chance."""
-    return (
-        finding.chance if isinstance(finding, CollusionFinding) else (1 - round(max(finding.shares), 2)) / 10
-    )
+    """Return a key that sorts whole copies first, then clear help, and then partial copies."""
+    if isinstance(finding, CollusionFinding):
+        return finding.chance
+    return (1 - round(max(finding.shares), 2)) / 10
 
 
 def _collusion_finding(found: Help) -> CollusionFinding:

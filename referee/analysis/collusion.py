@@ -1,4 +1,4 @@
-"""Pairs in which one bot favours the other, which gains by it."""
+"""Find pairs in which one bot favours the other, and the other gains by it."""
 
 import itertools
 import math
@@ -11,8 +11,7 @@ import numpy as np
 from referee.analysis.decisions import Decisions, read_decisions
 from referee.analysis.elo import ELO_PER_NAT, fit
 from referee.analysis.favours import FEWEST_DEALS, FEWEST_OTHERS, SIGNS, Favour, Sign, favours_by
-from referee.analysis.outcomes import Floats, Outcomes, summarise
-from referee.analysis.turns import Bools
+from referee.analysis.outcomes import Bools, Floats, Outcomes, summarise
 from referee.results.reader import StoredResults
 from referee.results.rows import Bot
 
@@ -23,11 +22,11 @@ _LEAST_GAIN = 0.02
 
 
 class Worth(msgspec.Struct):
-    """How one bot did at a pair's shared tables, against what all other tables lead one to expect."""
+    """A `Worth` compares how a bot did at a pair's shared tables with what all other tables predict."""
 
     win_share: float
     expected_win_share: float
-    # Of the gap between those, with deals as the observations.
+    # The standard error of the gap between those two, with deals as the observations.
     error: float
     # By rating, over all counted games and then without those tables.
     rank: int
@@ -40,11 +39,13 @@ class Worth(msgspec.Struct):
 
 
 class Help(msgspec.Struct):
+    """A `Help` holds the evidence that one bot helps another."""
+
     helper: Bot
     helped: Bot
     # Clearest first.
     favours: list[Favour]
-    # That a clean contest would show one so clear, in any pair.
+    # The chance that a clean contest would show so clear a case, in any pair.
     chance: float
     shared_games: int
     to_helper: Worth
@@ -52,7 +53,7 @@ class Help(msgspec.Struct):
 
 
 class Reach(msgspec.Struct):
-    """Ordered pairs of entrants that have met, and how many of those cannot be judged, by reason."""
+    """A `Reach` counts the ordered pairs of entrants that have met, and those that cannot be judged."""
 
     pairs: int = 0
     few_deals: int = 0
@@ -62,7 +63,7 @@ class Reach(msgspec.Struct):
 
 
 def find_help(results: StoredResults) -> tuple[list[Help], Reach]:
-    """Clearest first."""
+    """Return each case of help, clearest first, and how many pairs could be judged."""
     outcomes, decisions = summarise(results).outcomes, read_decisions(results)
     entrants = results.entrants
     reach = _reach(decisions, len(entrants))
@@ -90,7 +91,10 @@ def find_help(results: StoredResults) -> tuple[list[Help], Reach]:
 
 
 def is_help(signs: Iterable[Sign], to_helper: Worth, to_helped: Worth) -> bool:
-    """A bot that adapts to an opponent for its own sake gains more by it than that opponent does."""
+    """Return whether the partner gains enough for these signs to count as help.
+
+    A bot that adapts to an opponent for its own sake gains more by it than that opponent does.
+    """
     if any(sign.is_never_selfish for sign in signs):
         return to_helped.gain > max(_LEAST_GAIN, to_helped.error)
     return to_helped.gain > max(_LEAST_GAIN, 1.5 * to_helped.error, to_helper.gain)

@@ -1,9 +1,9 @@
-"""Pairs of programs that share more than two people would write alike. docs/audit.md gives the method."""
+"""Find pairs of programs that share more than two people would write alike. The manual gives the method."""
 
 import bisect
-import itertools
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -15,6 +15,7 @@ from referee.cancelling import check_cancelled
 _ALIKE = ((25, 1.0), (80, 0.9))
 # Of the shorter, counting only what few others hold:
 _BORROWED = ((80, 0.6), (400, 0.3))
+_LEAST_SHARE_ALIKE = min(share for _, share in _ALIKE)
 _PARTS = 5
 _EXCERPT_LINES = 6
 
@@ -48,7 +49,7 @@ class Copies(msgspec.Struct):
 
 
 class _Work:
-    """What a program holds beyond the `given` phrases."""
+    """A `_Work` is what a program holds beyond the phrases that everyone was `given`."""
 
     def __init__(self, name: str, program: TokenizedCode, given: Collection[int]) -> None:
         self.name, self.program = name, program
@@ -57,6 +58,16 @@ class _Work:
 
     def matching(self, phrases: Iterable[int]) -> int:
         return len(self._covered(phrases) & self.own)
+
+    def essential_phrases(self, holders: Mapping[int, list[int]]) -> list[int]:
+        """Return its rarest phrases, so many that a program with none of them cannot be alike."""
+        phrases = sorted(self.phrases, key=lambda phrase: len(holders[phrase]))
+        matched: set[int] = set()
+        while True:
+            matched |= self._covered(phrases[-1:]) & self.own
+            if len(matched) >= _LEAST_SHARE_ALIKE * len(self.own):
+                return phrases
+            phrases.pop()
 
     def place(self, start: int, stop: int) -> Place:
         file, tokens = self.program.files[self.file_at(start)], self.program.tokens
@@ -82,18 +93,21 @@ def find_copies(
     originals = [_Work(name, program, given) for name, program in samples.items()]
     slight = [work.name for work in works if len(work.own) < _ALIKE[0][0]]
     works = [work for work in works if len(work.own) >= _ALIKE[0][0]]
-    # What most samples share is their frame, which anybody may start from.
+    # Anybody may start from the code that most samples share, such as their main loop.
     frame = _held_by_more_than(2, originals)
     common = _held_by_more_than(max(3, len(works) // 10), works)
     found, other_shares = [], []
-    for first, second in itertools.combinations(works, 2):
-        share, copy = _compare(first, second, common, frame)
+    for first, second, rare, may_be_alike in _pairs_to_compare(works, common | frame):
+        share, copy = _compare(first, second, rare, may_be_alike)
         if copy:
             found.append(copy)
         else:
             other_shares.append(share)
+    # The pairs that were not compared share no rare phrase.
+    other_shares += [0.0] * (math.comb(len(works), 2) - len(found) - len(other_shares))
     for work in works:
-        copies = [copy for original in originals if (copy := _compare(work, original, frame)[1])]
+        compared = (_compare(work, each, (work.phrases & each.phrases) - frame) for each in originals)
+        copies = [copy for _, copy in compared if copy]
         found += sorted(copies, key=lambda copy: -copy.tokens)[:1]
     found.sort(key=lambda copy: (-round(max(copy.shares), 2), -copy.tokens))
     return Copies(found, other_shares, slight, len(common) >= _BORROWED[0][0])
@@ -104,17 +118,41 @@ def _held_by_more_than(most: int, works: Sequence[_Work]) -> set[int]:
     return {phrase for phrase, count in holders.items() if count > most}
 
 
-def _compare(first: _Work, second: _Work, *common: set[int]) -> tuple[float, Copy | None]:
-    """Also returns the share of the shorter that matches, without the `common` phrases."""
-    pair, shared = (first, second), first.phrases & second.phrases
-    rare = shared.difference(*common)
+def _pairs_to_compare(
+    works: Sequence[_Work], common: set[int]
+) -> Iterator[tuple[_Work, _Work, list[int], bool]]:
+    """Yield each pair that could be a copy, with the rare phrases that it shares and whether it may be alike.
+
+    Looking up who holds each phrase is much quicker than comparing every pair in a large class.
+    """
+    holders = defaultdict(list)
+    for index, work in enumerate(works):
+        for phrase in work.phrases:
+            holders[phrase].append(index)
+    for index, work in enumerate(works):
+        rare = defaultdict(list)
+        for phrase in work.phrases - common:
+            for other in holders[phrase]:
+                rare[other].append(phrase)
+        alike = {other for phrase in work.essential_phrases(holders) for other in holders[phrase]}
+        for other in sorted(rare.keys() | alike):
+            if other > index:
+                yield work, works[other], rare[other], other in alike
+
+
+def _compare(
+    first: _Work, second: _Work, rare: Collection[int], may_be_alike: bool = True
+) -> tuple[float, Copy | None]:
+    """Return the share of the shorter program that the `rare` phrases match, and the copy if it is one."""
+    pair = first, second
     shorter, longer = sorted(max(len(work.own), 1) for work in pair)
-    matching = [work.matching(shared) for work in pair]
     borrowed = min(work.matching(rare) for work in pair)
-    if not (
-        any(min(matching) >= max(tokens, share * longer) for tokens, share in _ALIKE)
-        or any(borrowed >= max(tokens, share * shorter) for tokens, share in _BORROWED)
-    ):
+    is_borrowed = any(borrowed >= max(tokens, share * shorter) for tokens, share in _BORROWED)
+    if not (is_borrowed or (may_be_alike and shorter >= _LEAST_SHARE_ALIKE * longer)):
+        return borrowed / shorter, None
+    shared = first.phrases & second.phrases
+    matching = [work.matching(shared) for work in pair]
+    if not (is_borrowed or any(min(matching) >= max(tokens, share * longer) for tokens, share in _ALIKE)):
         return borrowed / shorter, None
     shares = matching[0] / len(first.own), matching[1] / len(second.own)
     return borrowed / shorter, Copy((first.name, second.name), min(matching), shares, _parts(*pair, shared))

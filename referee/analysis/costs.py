@@ -1,4 +1,4 @@
-"""What makes a bot pick up cards, beside its rivals in the same games."""
+"""Work out why a bot picks up cards, compared with its rivals in the same games."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,16 @@ import msgspec
 import numpy as np
 
 from referee.analysis.outcomes import Floats
-from referee.protocol.replay import Replay
+from referee.protocol.replay import Replay, Step
 
 CAUSES = ("forced lie", "chosen lie", "wrong call", "foul")
-# Of standard errors: chance alone then names one of the four causes about one time in forty.
+# In standard errors. Chance alone then names one of the four causes about one time in forty.
 _CLEAR = 2.5
 _FEWEST_GAMES = 20
 
 
 class Cost(msgspec.Struct):
-    """Cards picked up in a game, on average."""
+    """A `Cost` is the mean number of cards that a bot and its rivals pick up in a game, for one cause."""
 
     cause: str
     own: float
@@ -29,19 +29,27 @@ class Cost(msgspec.Struct):
 
 
 def cards_picked_up(replay: Replay) -> Floats:
-    """By seat and cause. A lie is chosen if the liar held the required rank."""
-    cards, hands = np.zeros((len(replay.hands), len(CAUSES))), replay.hands
+    """Return the cards that were picked up, by seat and cause."""
+    cards = np.zeros((len(replay.hands), len(CAUSES)))
     for step in replay.steps:
         if step.taker is not None:
-            lie = "chosen lie" if any(card[0] == step.rank for card in hands[step.player]) else "forced lie"
-            cause = "foul" if step.foul else lie if step.lie else "wrong call"
-            cards[step.taker, CAUSES.index(cause)] += len(step.taken)
-        hands = step.hands
+            cards[step.taker, CAUSES.index(_cause(step))] += len(step.taken)
     return cards
 
 
+def _cause(step: Step) -> str:
+    if step.foul:
+        return "foul"
+    if step.lie:
+        return "chosen lie" if step.chosen_lie else "forced lie"
+    return "wrong call"
+
+
 def compare_costs(games: Sequence[tuple[Floats, Floats]]) -> list[Cost]:
-    """Each game gives the bot's cards and its rivals' mean, by cause. The greatest excess comes first."""
+    """Return the cost of each cause, with the greatest excess over the rivals first.
+
+    Each of `games` gives the bot's cards and its rivals' mean, by cause.
+    """
     if len(games) < 2:
         return []
     own, rivals = np.swapaxes(games, 0, 1)

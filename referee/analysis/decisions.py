@@ -1,4 +1,4 @@
-"""Each bot's decisions, sorted into like situations.
+"""Sort each bot's decisions into similar situations.
 
 A situation holds the innocent reasons for a decision: the cards, the seats, and what the match has shown of
 the opponent so far. It never holds who the opponent is.
@@ -15,13 +15,12 @@ import msgspec
 import numpy as np
 import numpy.typing as npt
 
-from referee.analysis.outcomes import Ints
-from referee.analysis.turns import NOBODY, Bools, Turns, turns_of
+from referee.analysis.outcomes import Bools, Ints
+from referee.analysis.turns import NOBODY, Turns, turns_of
 from referee.cancelling import check_cancelled
 from referee.results.reader import StoredResults
 from referee.results.rows import Match, StoredGame
 from referee.rules.cards import RANKS, SUITS
-from referee.rules.record import GameRecord
 from referee.rules.variants import Rules
 
 # More games of one pair would cost time and memory, and sharpen nothing: styles are then the only noise.
@@ -55,7 +54,7 @@ class Fact(enum.IntFlag):
 
 
 class Decisions(msgspec.Struct):
-    """Bots are numbered as in `Outcomes`."""
+    """A `Decisions` holds the decisions of every bot. Bots are numbered as in `Outcomes`."""
 
     # By game: its number, its deal (one value for all the replays of a deal), and the bots by seat.
     numbers: Ints
@@ -76,24 +75,28 @@ def read_decisions(results: StoredResults) -> Decisions:
     for matches in _batches(results):
         games = [game for match in matches for game in match]
         bots = [[number_of[bot.id] for bot in game.bots] for game in games]
-        records = []
-        for game in games:
-            check_cancelled()
-            records.append(game.record())
-        batch = _Batch(matches, records, np.array(bots), results.setup.rules)
+        batch = _DecisionReader(matches, np.array(bots), results.setup.rules)
         for deciders, rows in (batch.calls(), batch.plays(), batch.forfeits()):
             check_cancelled()
             rows["game"] += len(numbers)
-            for bot in np.flatnonzero(np.bincount(deciders)).tolist():
-                parts[bot].append(rows[deciders == bot])
+            for bot, own_rows in _group_by(deciders, rows):
+                parts[bot].append(own_rows)
         numbers += [game.number for game in games]
         deals += [deal_numbers.setdefault((game.key, game.deal), len(deal_numbers)) for game in games]
         seated += bots
     return Decisions(np.array(numbers), np.array(deals), np.array(seated, np.int64).reshape(-1, size), parts)
 
 
+def _group_by(bots: Ints, rows: Values) -> Iterator[tuple[int, Values]]:
+    """Yield each bot with its rows. One sort does it, however many bots there are."""
+    counts = np.bincount(bots)
+    present = np.flatnonzero(counts)
+    groups = np.split(rows[bots.argsort(kind="stable")], counts[present].cumsum())
+    return zip(present.tolist(), groups[:-1], strict=True)
+
+
 def _batches(results: StoredResults) -> Iterator[list[list[StoredGame]]]:
-    """Whole matches, drawn evenly from all tables until each pair has enough."""
+    """Yield batches of whole matches, drawn evenly from all tables until each pair has enough games."""
     rounds: dict[tuple[int, int], list[Match]] = defaultdict(list)
     for match in results.matches():
         rounds[match.first_deal, match.table_id].append(match)
@@ -115,39 +118,40 @@ def _batches(results: StoredResults) -> Iterator[list[list[StoredGame]]]:
             batch, games = [], 0
 
 
-class _Batch:
-    """Each kind of decision comes as the bots that decided, and their `DECISION` rows."""
+class _DecisionReader:
+    """A `_DecisionReader` reads the decisions in a batch of matches.
 
-    def __init__(
-        self, matches: Sequence[Sequence[StoredGame]], records: Sequence[GameRecord], bots: Ints, rules: Rules
-    ) -> None:
-        self.records, self.bots, self.rules, self.seats = records, bots, rules, bots.shape[1]
-        self.turns = turns = turns_of(records, rules, self.seats)
-        self.positions = np.array([game.positions for match in matches for game in match])
+    `calls`, `plays` and `forfeits` each return the bots that decided, and their `DECISION` rows.
+    """
+
+    def __init__(self, matches: Sequence[Sequence[StoredGame]], bots: Ints, rules: Rules) -> None:
+        games = [game for match in matches for game in match]
+        self.bots, self.rules, self.seats = bots, rules, bots.shape[1]
+        self.records = []
+        for game in games:
+            check_cancelled()
+            self.records.append(game.record())
+        self.turns = turns = turns_of(games, self.records)
+        self.positions = np.array([game.positions for game in games])
         lengths = np.array([len(match) for match in matches])
         # By game: the first game of its match.
         self.match_start = (lengths.cumsum() - lengths).repeat(lengths)
         # By turn, as are the rest.
         self.each = np.arange(len(turns.game))
-        self.left = turns.sizes[self.each, turns.player]
-        # By seat as well: how far it sits after the player, and whether it could be asked.
-        self.distance = (np.arange(self.seats) - turns.player[:, None]) % self.seats
-        self.rival = (self.distance > 0) & (turns.sizes > 0) & ~turns.absent
-        self.fewest = np.where(self.rival, turns.sizes, 999).min(axis=1)
-        self.own = ~turns.absent[self.each, turns.player]
+        self.size = turns.cards.sum(axis=1)
+        self.left = turns.sizes[self.each, turns.player] - self.size
 
     def calls(self) -> tuple[Ints, Values]:
         turns, copies = self.turns, len(SUITS) * self.rules.decks
-        reach = np.where(turns.caller == NOBODY, self.seats, (turns.caller - turns.player) % self.seats)
-        asked = self.rival & (self.distance <= reach[:, None]) & (self.own & ~turns.foul)[:, None]
+        asked = turns.asked & ~turns.stand_in[:, None]
         turn, seat = np.nonzero(asked)
         lie_rate, wins_most, has_called = self._seen_so_far()
         of_play = _situation(
-            (turns.lie.astype(int) + (turns.cards.sum(axis=1) > turns.count), (1, 2)),
+            (turns.lie.astype(int) + (self.size > turns.count), (1, 2)),
             (turns.count, (2, 3)),
-            (turns.pile, (3, 5, 9, 16)),
+            (turns.pile + self.size, (3, 5, 9, 16)),
             (self.left, (1, 3, 6, 12)),
-            (self.left <= self.fewest, (1,)),
+            (self.left <= turns.fewest, (1,)),
             (lie_rate, (0.35, 0.5, 0.65, 0.8)),
             (wins_most, (1,)),
         )
@@ -155,8 +159,8 @@ class _Batch:
         spare = copies - turns.count[turn] - turns.held[asked]
         situation = _situation(
             (spare, (0, 1, copies // 2)),
-            (spare < turns.buried[asked], (1,)),
-            (self.distance[asked], (2,)),
+            (spare < turns.on_pile[asked], (1,)),
+            ((seat - turns.player[turn]) % self.seats, (2,)),
             (turns.sizes[asked], (4,)),
             (has_called[asked], (1,)),
             within=of_play[turn],
@@ -170,23 +174,22 @@ class _Batch:
         return self._rows(turns.game[turn], seat, turns.player[turn], situation, facts)
 
     def plays(self) -> tuple[Ints, Values]:
-        turns, own = self.turns, self.own
-        size = turns.cards.sum(axis=1)
-        true, kept = turns.cards[self.each, turns.number % len(RANKS)], turns.held[self.each, turns.player]
-        playing = (turns.sizes > 0).sum(axis=1) + (self.left == 0)
-        needed_next = turns.cards[self.each, (turns.number + playing) % len(RANKS)]
+        turns, size, own = self.turns, self.size, ~self.turns.stand_in
+        held = turns.held[self.each, turns.player]
+        # The player can expect this rank on its next turn, unless somebody goes out first.
+        needed_next = turns.cards[self.each, (turns.rank + turns.seats_in_play) % len(RANKS)]
         situation = _situation(
-            (true + kept, (1, 2, 3)),
+            (held, (1, 2, 3)),
             (self.left + size, (2, 4, 7, 12, 20, 30)),
-            (turns.pile - size, (1, 4, 9, 16)),
-            (self.fewest, (3, 6)),
+            (turns.pile, (1, 4, 9, 16)),
+            (turns.fewest, (3, 6)),
         )
         facts = _facts(
             (Fact.PLAYED, own),
-            (Fact.HAD_RANK, true + kept > 0),
+            (Fact.HAD_RANK, held > 0),
             (Fact.LIED, turns.lie),
             (Fact.LIED_BIG, turns.lie & (size > 2)),
-            (Fact.KEPT_BACK, kept > 0),
+            (Fact.KEPT_BACK, held > turns.cards[self.each, turns.rank]),
             (Fact.WASTED, needed_next > 0),
             (Fact.FOULED, turns.foul),
         )
@@ -202,8 +205,11 @@ class _Batch:
         return self._rows(game, seat, seat, np.zeros_like(game), facts)
 
     def _seen_so_far(self) -> tuple[Values, Bools, Bools]:
-        """By turn, from the match's earlier games: how often the player's plays were shown to be lies,
-        whether it has won most, and (by seat) whether it has called that seat more than the rest have."""
+        """Return, for each turn, three things that the match's earlier games showed of the player.
+
+        They are how often its plays proved to be lies, whether it has won most, and (by seat) whether it has
+        called that seat more than the others have.
+        """
         turns: Turns = self.turns
         games, seats = self.bots.shape
         player = self.positions[turns.game, turns.player]
@@ -229,7 +235,7 @@ class _Batch:
         return earlier
 
     def _rows(
-        self, game: Ints, seat: Ints, player: Ints, situation: Ints, facts: Ints
+        self, game: Ints, seat: Values, player: Values, situation: Ints, facts: Ints
     ) -> tuple[Ints, Values]:
         rows = np.empty(len(game), DECISION)
         rows["game"], rows["player"] = game, self.bots[game, player]
@@ -238,7 +244,10 @@ class _Batch:
 
 
 def _situation(*features: tuple[Values, Sequence[float]], within: Ints | None = None) -> Ints:
-    """One number for each mix of ranges. A feature is its values, and those at which a new range starts."""
+    """Return a number for each row that is equal where all features fall in the same ranges.
+
+    A feature is a pair: its values, and the values at which a new range starts.
+    """
     code = np.zeros(len(features[0][0]), np.int64) if within is None else within
     for values, steps in features:
         code = code * (len(steps) + 1)
@@ -248,5 +257,5 @@ def _situation(*features: tuple[Values, Sequence[float]], within: Ints | None = 
 
 
 def _facts(*facts: tuple[Fact, Bools]) -> Ints:
-    bits: Ints = np.sum([holds * int(fact) for fact, holds in facts], axis=0)
+    bits: Ints = np.sum([np.where(holds, int(fact), 0) for fact, holds in facts], axis=0)
     return bits

@@ -1,4 +1,4 @@
-"""Fits Luce's model to all games at once. docs/ratings.md gives the method in words.
+"""Fit Luce's model to all games at once. The manual gives the method in words.
 
 Strengths are natural logs here, and become Elo only on the way out.
 """
@@ -26,7 +26,7 @@ class Ratings(msgspec.Struct):
 
     @property
     def reach(self) -> Floats:
-        """By bot: how many standard errors make a 95% interval."""
+        """This is, for each bot, how many standard errors make a 95% interval."""
         return t_quantile(self.freedom)
 
     @property
@@ -35,7 +35,7 @@ class Ratings(msgspec.Struct):
         return margin
 
     def about(self, bots: list[int]) -> "Ratings":
-        """With the mean of `bots` at 1500, and errors for the gap to that mean. Of no bots: a copy."""
+        """Return a copy with the mean of `bots`, if there are any, at 1500, and errors for gaps to it."""
         if not bots:
             return msgspec.structs.replace(self)
         shared = self.covariance[bots].mean(axis=0)
@@ -46,14 +46,14 @@ class Ratings(msgspec.Struct):
         )
 
     def too_close(self, a: int, b: int) -> bool:
-        """Whether the 95% interval of the gap between two bots includes zero."""
+        """Return whether the 95% interval of the gap between two bots includes zero."""
         variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
         reach = t_quantile(self.freedom[[a, b]]).max()
         return bool(abs(self.elo[a] - self.elo[b]) <= reach * math.sqrt(max(variance, 0)))
 
 
 class _Contests:
-    """Each place that was played for is a contest among the seats still in. Like contests are merged."""
+    """A `_Contests` treats each place as a contest among the seats still in, and merges equal contests."""
 
     def __init__(self, outcomes: Outcomes) -> None:
         self._outcomes = outcomes
@@ -102,7 +102,7 @@ class _Contests:
         return slope - _PRIOR_PRECISION * strength, curvature
 
     def surprises(self, strength: Floats) -> Floats:
-        """By game and position: places won, less those that the model expects."""
+        """Return, by game and position, the places won less those that the model expects."""
         chances = self.chances(strength)
         total = np.zeros(self._outcomes.places.shape)
         for place, kind in zip(self._places, self._kind, strict=True):

@@ -1,7 +1,7 @@
-"""Whether a bot decides differently for one opponent than it does, in like situations, for the rest.
+"""Find out whether a bot decides differently for one opponent than for the rest, in similar situations.
 
-No bot treats all opponents quite alike, since no list of situations is complete. So the yardstick for one
-opponent is how far the bot's other opponents stray by the same measure. docs/audit.md gives the method.
+No bot treats all opponents quite alike, since no list of situations is complete. So the gap for one
+opponent is compared with the gaps for the bot's other opponents. The manual gives the method.
 """
 
 import math
@@ -13,8 +13,7 @@ import numpy as np
 
 from referee.analysis.decisions import Decisions, Fact, Values
 from referee.analysis.intervals import normal_deviate
-from referee.analysis.outcomes import Floats, Ints
-from referee.analysis.turns import Bools
+from referee.analysis.outcomes import Bools, Floats, Ints
 from referee.cancelling import check_cancelled
 
 FEWEST_DEALS = 12
@@ -27,7 +26,10 @@ _EXAMPLES = 5
 
 
 class Sign(msgspec.Struct, frozen=True):
-    """Something that a helper may do. `words` follow its name, and {} is the one helped."""
+    """A `Sign` is something that a helper may do.
+
+    Its `words` follow the helper's name, and {} in them stands for the bot that is helped.
+    """
 
     way: Literal["sparing", "attacking", "throwing"]
     words: str
@@ -68,13 +70,15 @@ SIGNS = (
 
 
 class Favour(msgspec.Struct):
+    """A `Favour` is a sign that one bot shows much more for `partner` than for its other opponents."""
+
     sign: Sign
     partner: int
-    # Those for which there were like situations to compare.
+    # Only the occasions that had similar situations to compare with.
     occasions: int
     rate: float
     usual_rate: float
-    # Of so large a gap for one pair and sign, were the partner just another opponent.
+    # The chance of so large a gap for one pair and sign, if the partner were just another opponent.
     chance: float
     # The numbers of the games in which it shows most.
     games: list[int]
@@ -115,22 +119,32 @@ class _Comparison:
                 return
             others = self._gaps(np.isin(self.seated, suspects).sum(axis=1) == 0)
             others = others[~np.isnan(others)]
-            for suspect in suspects if len(others) >= FEWEST_OTHERS else ():
+            if len(others) < FEWEST_OTHERS:
+                continue
+            for suspect in suspects:
                 if favour := self._favour(suspect, gaps[suspect], others):
                     yield favour
 
     def _gaps(self, among: Bools) -> Floats:
-        """By opponent: how far the rate for it is from that for the rest, or NaN if too little shows."""
+        """Return, by opponent, how far the rate for it is from the rate for the rest.
+
+        Only the rows in `among` count. The gap is NaN for an opponent with too few occasions.
+        """
         check_cancelled()
         outcome = self.situation * 2 + self.acted
         keys = (self.seated * (2 * self.situations) + outcome[:, None])[self.bears & among[:, None]]
-        own = np.bincount(keys, minlength=self.bots * self.situations * 2).reshape(self.bots, -1, 2)
-        rest = np.bincount(outcome[among], minlength=self.situations * 2).reshape(-1, 2) - own
-        compared = rest[..., 0] + rest[..., 1]
-        matched = (own[..., 0] + own[..., 1]) * (compared > 0)
-        occasions = matched.sum(axis=1)
-        acts = (own[..., 1] * (compared > 0)).sum(axis=1)
-        usual = (matched * rest[..., 1] / np.maximum(compared, 1)).sum(axis=1)
+        # A cell is an opponent in a situation. A table of all cells would grow with the size of the field,
+        # so only those that occur are counted.
+        keys, counts = np.unique(keys, return_counts=True)
+        cells, cell = np.unique(keys // 2, return_inverse=True)
+        opponent, situation = np.divmod(cells, self.situations)
+        own, own_acts = np.bincount(cell, counts), np.bincount(cell, counts * (keys % 2))
+        everyone = np.bincount(outcome[among], minlength=self.situations * 2).reshape(-1, 2)
+        rest, rest_acts = everyone.sum(axis=1)[situation] - own, everyone[situation, 1] - own_acts
+        occasions, acts, usual = (
+            np.bincount(opponent, np.where(rest > 0, values, 0), self.bots)
+            for values in (own, own_acts, own * rest_acts / np.maximum(rest, 1))
+        )
         total = np.where(occasions >= _FEWEST_OCCASIONS, occasions, np.nan)
         gaps: Floats = self.sign.direction * (_angle(acts / total) - _angle(usual / total))
         return gaps
@@ -166,5 +180,5 @@ class _Comparison:
 
 
 def _angle(rate: Floats) -> Floats:
-    """On this scale a rate's error is the same whether it is rare or common."""
+    """Return the rate on a scale where its error is the same whether it is rare or common."""
     return 2 * np.arcsin(np.sqrt(np.minimum(rate, 1)))

@@ -1,4 +1,4 @@
-"""When to look at a final, and whether its prizes are clear. docs/ratings.md gives the rule in words."""
+"""Decide when to look at a final, and whether its prizes are clear. The manual gives the rule in words."""
 
 import math
 
@@ -16,7 +16,7 @@ _FIRST_LOOK = 12
 
 
 class FinalVerdict(msgspec.Struct):
-    """Bots are numbered as in `Outcomes`."""
+    """A `FinalVerdict` says how a final stands. Bots are numbered as in `Outcomes`."""
 
     # Of the final's games alone, about the finalists' mean.
     ratings: Ratings
@@ -29,7 +29,10 @@ class FinalVerdict(msgspec.Struct):
 
 
 def looks(table_size: int, terms: FinalTerms) -> list[int]:
-    """Deals a table at each look. They double, since every look starts all the processes again."""
+    """Return how many deals each table has played at each look.
+
+    The numbers double, because every look starts all the processes again.
+    """
     cycle = len(order_cycle(table_size))
     deals, early = cycle * max(2, math.ceil(_FIRST_LOOK / cycle)), []
     while deals * 1.5 <= terms.deals:
@@ -39,19 +42,19 @@ def looks(table_size: int, terms: FinalTerms) -> list[int]:
 
 
 def next_look(deals_so_far: int, table_size: int, terms: FinalTerms) -> int:
-    """How many deals each table should have played at the next look; at most `terms.deals`."""
+    """Return how many deals each table should have played at the next look, up to `terms.deals`."""
     return next((deals for deals in looks(table_size, terms) if deals > deals_so_far), terms.deals)
 
 
 def finalists_of(results: StoredResults) -> list[int]:
-    """Their numbers in `Outcomes`, in the main stage's order."""
+    """Return the finalists' numbers in `Outcomes`, in the order of the main stage."""
     final = results.setup.final
     number_of = {bot.name: number for number, bot in enumerate(results.entrants)}
     return [number_of[name] for name in dict.fromkeys(final.finalists if final else ()) if name in number_of]
 
 
 def judge_final(results: StoredResults, outcomes: Outcomes | None = None) -> FinalVerdict:
-    """`outcomes` are the final's, if they are at hand. Between two looks, nothing is clear."""
+    """Judge the stored final, using its `outcomes` if they are given. Between two looks, nothing is clear."""
     assert results.setup.final
     outcomes = outcomes or summarise(results, "final").outcomes
     verdict = judge_outcomes(outcomes, finalists_of(results), results.setup.final.terms)
@@ -59,7 +62,7 @@ def judge_final(results: StoredResults, outcomes: Outcomes | None = None) -> Fin
 
 
 def judge_outcomes(outcomes: Outcomes, finalists: list[int], terms: FinalTerms) -> FinalVerdict:
-    """Each prize place must lead every finalist below it.
+    """Judge whether the bot in each prize place clearly leads every finalist below it.
 
     A wrong order is called clear only if all of those tests pass at once, so their number costs nothing
     (Hung and Fithian's rank verification). The error rate is shared out evenly between the looks.

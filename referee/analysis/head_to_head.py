@@ -1,4 +1,4 @@
-"""How often each bot finished ahead of each other."""
+"""Count how often each bot finished ahead of each other bot."""
 
 import itertools
 
@@ -8,7 +8,7 @@ from referee.analysis.outcomes import Floats, Outcomes
 
 
 def head_to_head(outcomes: Outcomes) -> tuple[Floats, Floats]:
-    """By bot and opponent: games finished ahead, with a tie as half, and games together."""
+    """Return, by bot and opponent, the games finished ahead (a tie is half) and the games together."""
     count, tables = outcomes.bots, outcomes.tables
     ahead, together = np.zeros((count, count)), np.zeros((count, count))
     games = np.bincount(outcomes.table, minlength=len(tables))
@@ -22,7 +22,10 @@ def head_to_head(outcomes: Outcomes) -> tuple[Floats, Floats]:
 
 
 def clearly_outwins(outcomes: Outcomes, bot: int, other: int) -> bool:
-    """A sign test at 5%, with a continuity correction, on the two bots' wins at tables that they shared."""
+    """Return whether `bot` won clearly more than `other` at the tables that they shared.
+
+    This is a sign test at 5%, with a continuity correction.
+    """
     seated = [outcomes.tables == number for number in (bot, other)]
     games = np.flatnonzero((seated[0].any(axis=1) & seated[1].any(axis=1))[outcomes.table])
     won, lost = (int((outcomes.places[games][mask[outcomes.table[games]]] == 1).sum()) for mask in seated)

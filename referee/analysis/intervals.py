@@ -1,4 +1,4 @@
-"""How uncertain the fitted strengths are, given that games come in related groups.
+"""Estimate how uncertain the fitted strengths are, given that games come in related groups.
 
 This is a sandwich estimate for a two-stage sample: tables, then deals at each table. The replays of a deal
 are always one observation. Tables are one observation to the extent that they are a sample.
@@ -9,14 +9,14 @@ import numpy as np
 from referee.analysis.outcomes import Floats, Ints, Outcomes
 from referee.rules.seating import order_cycle
 
-# A sandwich shrinks to nothing when a bot always or never wins. Mixing in this many imaginary decisive
+# The estimate shrinks to nothing when a bot always or never wins. Mixing in this many imaginary decisive
 # results that follow the model prevents that, and fades as real ones come in.
 _IMAGINARY_RESULTS = 2.0
 _NORMAL_QUANTILE = 1.959964
 
 
 def covariance(outcomes: Outcomes, surprises: Floats, curvature: Floats) -> tuple[Floats, Floats]:
-    """The covariance of the strengths about their mean, and each bot's degrees of freedom."""
+    """Return the covariance of the strengths about their mean, and each bot's degrees of freedom."""
     count = outcomes.bots
     scatter, freedom = _scatter(outcomes, surprises)
     # With next to no independent observations of a bot, only the model can speak for it.
@@ -26,13 +26,13 @@ def covariance(outcomes: Outcomes, surprises: Floats, curvature: Floats) -> tupl
         scatter = scatter * np.outer(seen, seen) + curvature * np.outer(unseen, unseen)
     centre = np.eye(count) - 1 / count
     values, vectors = np.linalg.eigh(curvature)
-    bread = centre @ (vectors / np.sqrt(values * (values + _IMAGINARY_RESULTS))) @ vectors.T
-    spread = bread @ (scatter + _IMAGINARY_RESULTS * np.eye(count)) @ bread.T
+    inverse = centre @ (vectors / np.sqrt(values * (values + _IMAGINARY_RESULTS))) @ vectors.T
+    spread = inverse @ (scatter + _IMAGINARY_RESULTS * np.eye(count)) @ inverse.T
     return spread, np.where(unseen, np.inf, freedom)
 
 
 def t_quantile(freedom: Floats) -> Floats:
-    """Student's 97.5% point by its Cornish-Fisher series, within 1% from 3 degrees of freedom up."""
+    """Return Student's 97.5% point. Its Cornish-Fisher series is within 1% from 3 degrees of freedom up."""
     z = _NORMAL_QUANTILE
     terms = (
         (z**3 + z) / 4,
@@ -44,7 +44,7 @@ def t_quantile(freedom: Floats) -> Floats:
 
 
 def normal_deviate(t: Floats, freedom: Floats) -> Floats:
-    """The normal deviate that is as rare as Student's `t`, by Wallace's formula."""
+    """Return the normal deviate that is as rare as Student's `t`, by Wallace's formula."""
     freedom = np.clip(freedom, 1, 1e9)
     deviate: Floats = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))
     return deviate
@@ -72,14 +72,18 @@ def _scatter(outcomes: Outcomes, surprises: Floats) -> tuple[Floats, Floats]:
 
 
 def _among_deals(outcomes: Outcomes, by_deal: Floats, table: Ints, deal: Ints) -> tuple[Floats, Floats]:
-    """Tables and their cycle of orders are fixed by design, so only scatter within them is chance."""
+    """Return the scatter among the deals of each table, and each bot's degrees of freedom.
+
+    The schedule fixes the tables and their seating orders, so only the scatter within them is chance.
+    """
     tables = outcomes.tables
     cycle = len(order_cycle(tables.shape[1]))
     enough = np.bincount(table)[table] >= 2 * cycle
     stratum = table * cycle + np.where(enough, deal % cycle, 0)
     members = np.bincount(stratum)
     peers = members[stratum][:, None]
-    centred = by_deal - (_sum_rows(stratum, by_deal, len(members))[stratum] / peers) * (peers > 1)
+    means = _sum_rows(stratum, by_deal, len(members))[stratum] / peers
+    centred = by_deal - np.where(peers > 1, means, 0)
     centred *= np.sqrt(peers / np.maximum(peers - 1, 1))
     per_table = np.bincount(table, (np.maximum(peers - 1, 1) / peers)[:, 0], len(tables))
     freedom = np.bincount(tables.ravel(), per_table.repeat(tables.shape[1]), outcomes.bots)
@@ -91,7 +95,7 @@ def _sum_rows(group: Ints, rows: Floats, groups: int) -> Floats:
 
 
 def _outer_sum(bots: Ints, values: Floats, count: int) -> Floats:
-    """The sum of each row's outer product with itself, spread over the row's bots."""
+    """Return the sum of each row's outer product with itself, spread over the row's bots."""
     total = np.zeros(count * count)
     for first, weights in zip(bots.T, values.T, strict=True):
         total += np.bincount(

@@ -1,4 +1,4 @@
-"""The counted games as arrays, which is all that ratings and statistics need."""
+"""Turn the games that count into arrays, which is all that ratings and statistics need."""
 
 from typing import TypeAlias
 
@@ -12,10 +12,14 @@ from referee.results.rows import Match, Stage
 
 Ints: TypeAlias = npt.NDArray[np.int64]
 Floats: TypeAlias = npt.NDArray[np.float64]
+Bools: TypeAlias = npt.NDArray[np.bool_]
 
 
 class Outcomes(msgspec.Struct, kw_only=True):
-    """Bots are numbered in the order of `Results.entrants`, and then of `Results.retired`."""
+    """An `Outcomes` holds the places of many games.
+
+    Bots are numbered in the order of `StoredResults.entrants`, and then of `StoredResults.retired`.
+    """
 
     bots: int
     # By table and position: the bot.
@@ -29,14 +33,14 @@ class Outcomes(msgspec.Struct, kw_only=True):
     population: int = 0
 
     def win_shares(self) -> Floats:
-        """By game and position: 1 for a win, 1/k for each of k tied in first."""
+        """Return, by game and position, 1 for a win and 1/k for each of k bots tied in first place."""
         shares: Floats = (self.places == 1).astype(np.float64)
         # numpy sums short rows slowly, and a product with ones is the same sum.
         shares /= np.maximum(shares @ np.ones(shares.shape[1]), 1)[:, None]
         return shares
 
     def by_bot(self, values: Floats) -> Floats:
-        """Sums values that go by game and position."""
+        """Return each bot's sum of `values`, which go by game and position."""
         return np.bincount(self.tables[self.table].ravel(), values.ravel(), self.bots).astype(np.float64)
 
     def games(self) -> Ints:
@@ -60,7 +64,7 @@ class Summary(msgspec.Struct):
 
 
 def summarise(results: StoredResults, stage: Stage | None = None) -> Summary:
-    """The games of one stage, or of both."""
+    """Return a summary of the games of one stage, or of both."""
     return summarise_matches(results, list(results.matches(stage=stage)), stage)
 
 

@@ -1,4 +1,4 @@
-"""Which bots are clearly stronger than which, and the ranks that this leaves open to each."""
+"""Find which bots are clearly stronger than which, and the ranks that each bot may therefore have."""
 
 from statistics import NormalDist
 
@@ -12,7 +12,7 @@ ERROR_RATE = 0.05
 
 
 def leads(ratings: Ratings, bots: list[int]) -> Floats:
-    """By index in `bots`, twice: how many standard errors the first is ahead, on the normal scale."""
+    """Return, for each pair of `bots`, how many standard errors the first is ahead, on the normal scale."""
     elo, spread = ratings.elo[bots], ratings.covariance[np.ix_(bots, bots)]
     gap = (elo[:, None] - elo) / ELO_PER_NAT
     variance = spread.diagonal()[:, None] + spread.diagonal() - 2 * spread
@@ -26,12 +26,12 @@ def leads(ratings: Ratings, bots: list[int]) -> Floats:
 
 
 def threshold(tests: int) -> float:
-    """The lead that chance gives either bot in any of this many tests no more often than `ERROR_RATE`."""
+    """Return the lead that chance gives in any of this many tests no more often than `ERROR_RATE`."""
     return -NormalDist().inv_cdf(ERROR_RATE / 2 / tests)
 
 
 def rank_ranges(ratings: Ratings, bots: list[int]) -> tuple[Ints, Ints]:
-    """The best and worst rank among `bots` that each may have, by Holm's test of its gaps to the others.
+    """Return the best and worst rank that each of `bots` may have, by Holm's test of its gaps.
 
     Holm's test starts from the clearest gap, so a bot that is far from the rest costs them nothing.
     """

@@ -1,4 +1,4 @@
-"""Searches a box of parameters for the best of a noisy score, by CMA-ES."""
+"""Search ranges of parameters for the best noisy score, by CMA-ES."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ class Parameter(msgspec.Struct, frozen=True):
     whole: bool = False
 
     def value(self, position: float) -> int | float:
-        """`position` runs from 0 to 1 over the range."""
+        """Return the value at `position`, which runs from 0 to 1 over the range."""
         position = min(max(position, 0), 1)
         if self.whole:
             return min(int(self.low) + int(position * (self.high - self.low + 1)), int(self.high))
@@ -38,10 +38,10 @@ def rounds_wanted(parameters: int) -> int:
 
 
 class Search:
-    """The same seed and the same rounds give the same next round, so a search can be taken up again."""
+    """A `Search` proposes values. The same seed and rounds give the same next round, so it can be resumed."""
 
     def __init__(self, parameters: Sequence[Parameter], seed: int) -> None:
-        # Here, because it imports SciPy wherever that is installed.
+        # This import is slow wherever SciPy is installed, so only a search pays for it.
         from cmaes import CMA  # type: ignore[import-untyped]
 
         self._parameters, self._seed = parameters, seed
@@ -65,5 +65,5 @@ class Search:
         }
 
     def best(self) -> dict[str, int | float]:
-        """Not the top scorer, which is mostly lucky, but the mean centre of the later rounds."""
+        """Return the mean centre of the later rounds, because the top scorer is mostly lucky."""
         return self.values(np.mean(self._centres[len(self._centres) // 2 :], axis=0).tolist())

@@ -1,4 +1,4 @@
-"""A test of whether one bot beats another on paired deals, which may be looked at as often as one likes.
+"""Test whether one bot beats another on paired deals, in a way that may be looked at any number of times.
 
 The interval is Robbins's normal-mixture confidence sequence: the chance that it ever misses the true gap,
 over all looks, is about `ERROR_RATE`.
@@ -16,7 +16,7 @@ from referee.analysis.outcomes import Floats
 ERROR_RATE = 0.04
 DEALS_PER_LOOK = 100
 DEFAULT_MARGIN = 20
-# The size of gap, in Elo, at which the test is most keen.
+# The size of gap, in Elo, to which the test is most sensitive.
 _TUNED_GAP = 30
 # An interval that reaches down to no wins at all ends at this many, to stay finite.
 _LEAST_WINS = 0.01
@@ -30,7 +30,7 @@ class Verdict(msgspec.Struct):
 
 
 def judge(new: Floats, old: Floats, seats: int, margin: float, pairs: int = 1) -> Verdict:
-    """`new` and `old` are each bot's wins by deal, out of `seats` games on that deal.
+    """Judge two bots by their wins on each deal, out of `seats` games on that deal.
 
     The error rate is shared among as many `pairs` as might be judged.
     """
@@ -49,6 +49,9 @@ def judge(new: Floats, old: Floats, seats: int, margin: float, pairs: int = 1) -
 
 
 def _as_elo(middle: float, lead: float, rarest: float) -> float:
-    """Against the same opponents, Luce's model makes a bot's odds of winning proportional to its strength."""
+    """Return a lead in win share as a gap in Elo.
+
+    Against the same opponents, Luce's model makes a bot's odds of winning proportional to its strength.
+    """
     new, old = (min(max(middle + side * lead / 2, rarest), 1 - rarest) for side in (1, -1))
     return ELO_PER_NAT * math.log(new / (1 - new) * (1 - old) / old)

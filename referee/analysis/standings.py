@@ -1,4 +1,4 @@
-"""Every figure about every bot, in order of rank. Terminal tables and the web report both show these."""
+"""Work out every figure about every bot, in order of rank, for the tables and the web report."""
 
 import functools
 import itertools
@@ -23,7 +23,7 @@ _FEW_WINS = 5
 
 
 class Style(msgspec.Struct):
-    """Shares from 0 to 1, or None where there was no occasion."""
+    """A `Style` holds a bot's habits as shares from 0 to 1, or None where there was no occasion."""
 
     lie_rate: float | None
     chosen_lie_rate: float | None
@@ -81,9 +81,10 @@ class Row(msgspec.Struct, kw_only=True):
 
 
 class Standings:
-    """Of one stage alone, or else of the whole: the final orders its finalists, and the rest follow.
+    """A `Standings` ranks the bots in one stage, or in the whole tournament.
 
-    In the whole, ratings are the main stage's, while games, wins and tallies count both stages.
+    In the whole, the final orders its finalists and the rest follow. Ratings are the main stage's, while
+    games, wins and tallies count both stages.
     """
 
     def __init__(self, results: StoredResults, stage: Stage | None = None) -> None:
@@ -136,7 +137,7 @@ class Standings:
 
     @property
     def not_playing(self) -> int:
-        """Entries, and people on the roster, that have no row."""
+        """This counts the entries, and the people on the roster, that have no row."""
         return sum(entry.status != "playing" for entry in self.results.register.entries)
 
     @property
@@ -145,13 +146,13 @@ class Standings:
 
     @functools.cached_property
     def head_to_head(self) -> tuple[Floats, Floats]:
-        """By `Row.index`, twice: games finished ahead, with a tie as half, and games together."""
+        """These are the games finished ahead (a tie is half) and the games together, by `Row.index`."""
         order = [row.number for row in self.rows]
         ahead, together = head_to_head(self.summary.outcomes)
         return ahead[order][:, order], together[order][:, order]
 
     def _unranked_rows(self, ratings: Ratings, rated_games: Ints, has_anchor: bool) -> list[Row]:
-        """By number."""
+        """Return a row for each bot, in the order of `Outcomes`."""
         if self.anchor is None:
             ends = ratings.elo, ratings.elo - ratings.margin, ratings.elo + ratings.margin
         else:
@@ -174,9 +175,10 @@ class Standings:
             )
             for n, bot in enumerate([*self.results.entrants, *self.results.retired])
         ]
-        for row in rows if has_anchor else ():
-            is_known = row.rated and self.anchor is not None
-            row.above_anchor = above_anchor(row.elo_low, row.elo_high) if is_known else "unclear"
+        if has_anchor:
+            for row in rows:
+                is_known = row.rated and self.anchor is not None
+                row.above_anchor = above_anchor(row.elo_low, row.elo_high) if is_known else "unclear"
         return rows
 
     def _rank_finalists(self, rows: list[Row], verdict: FinalVerdict, outcomes: Outcomes) -> None:
@@ -193,7 +195,7 @@ class Standings:
             upper.too_close_to_next |= lower.index == upper.index + 1
 
     def _rank(self, group: list[tuple[Row, float | None]], ratings: Ratings, outcomes: Outcomes) -> None:
-        """Adds rows below those that are there, by their ratings as shown. Those with none come last."""
+        """Add rows below those that are there, in order of their ratings as shown. Unrated bots come last."""
         above = len(self.rows)
         shown = {row.number: elo for row, elo in group if elo is not None}
         rated = [row for row, elo in group if elo is not None]
@@ -223,7 +225,7 @@ def titled(name: str, bot: Bot) -> str:
 
 
 def style_of(rows: list[Row]) -> Style:
-    """Of these bots together."""
+    """Return the style of these bots taken together."""
     return _style(sum((row.tally for row in rows), Tally()))
 
 

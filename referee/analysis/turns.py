@@ -1,9 +1,9 @@
-"""Every turn of many games, as arrays.
+"""Step stored games through the rules, and note what the `Game` says at each turn in arrays.
 
-A full replay is too slow for a whole contest, so this only moves the cards that the records name, in all
-games at once. It judges no move, and a test holds it to `replay`.
+A `Replay` copies every hand at every turn, which is too slow for a whole contest.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -11,127 +11,134 @@ import msgspec
 import numpy as np
 import numpy.typing as npt
 
-from referee.analysis.outcomes import Ints
+from referee.analysis.outcomes import Bools, Ints
 from referee.cancelling import check_cancelled
 from referee.results.codecs import Damaged
-from referee.rules.cards import DECK, RANKS, SUITS
+from referee.results.rows import StoredGame
+from referee.rules.cards import RANKS, SUITS, pack, unpack
+from referee.rules.game import Game, IllegalPlay, OutOfOrder
 from referee.rules.record import GameRecord
-from referee.rules.variants import Rules
 
-Bools: TypeAlias = npt.NDArray[np.bool_]
 Small: TypeAlias = npt.NDArray[np.int16]
 
-# A game that goes round in circles says no more after this many, and would outweigh ten that end.
+# A game that goes round in circles shows nothing new after this many, and would outweigh ten that end.
 MOST_TURNS = 400
 NOBODY = -1
-_IMPOSSIBLE = "some games are impossible (referee verify names them)"
+# More cards than any hand can hold.
+_NO_RIVAL = 999
 
 
 class Turns(msgspec.Struct, kw_only=True):
-    """By turn, in order of game and then of play."""
+    """A `Turns` holds arrays with a row for each turn, in order of game and then of play."""
 
     game: Ints
-    # Within its game, from 0.
-    number: Ints
-    player: Ints
-    caller: Ints
-    # By rank: the cards put down.
+    player: Small
+    caller: Small
+    # The required rank, as an index into `RANKS`.
+    rank: Small
+    # The cards that were put down, counted by rank.
     cards: Small
-    # As announced.
-    count: Ints
+    # The count that was announced, or 0 for a foul.
+    count: Small
     foul: Bools
     lie: Bools
-    # The rest are as they stood with the play on the pile.
+    stand_in: Bools
+    # By seat: whether it was asked if it calls.
+    asked: Bools
+    # The rest describe the table just before the play.
     pile: Small
+    seats_in_play: Small
+    # The size of the smallest hand among the seats that may call.
+    fewest: Small
     # By seat: its cards, those of the required rank, and those of that rank that it has put on this pile.
     sizes: Small
     held: Small
-    buried: Small
-    # By seat: it has forfeited.
-    absent: Bools
+    on_pile: Small
 
 
-def turns_of(records: Sequence[GameRecord], rules: Rules, seats: int) -> Turns:
-    lengths = np.array([min(len(record.turns), MOST_TURNS) for record in records])
-    starts = lengths.cumsum() - lengths
-    stored = [turn for record in records for turn in record.turns[:MOST_TURNS]]
-    callers = [NOBODY if turn.caller is None else turn.caller for turn in stored]
-    if any(len(record.hands) != seats or not 0 <= record.first < seats for record in records) or not all(
-        NOBODY <= seat < seats for seat in set(callers)
-    ):
-        raise Damaged(_IMPOSSIBLE)
-    game = np.arange(len(records)).repeat(lengths)
-    number = np.arange(len(stored)) - starts[game]
-    cards = _by_rank([turn.cards for turn in stored])
-    size = cards.sum(axis=1)
-    count, foul = size.copy(), np.zeros(len(stored), bool)
-    for index in [i for i, turn in enumerate(stored) if turn.count is not None or turn.rank]:
-        turn = stored[index]
-        if turn.rank or rules.honest_count or not 1 <= (turn.count or 0) < len(turn.cards):
-            foul[index] = True
-        else:
-            count[index] = turn.count
-    leaves = np.full((len(records), seats), MOST_TURNS)
-    for index, record in enumerate(records):
-        for forfeit in record.forfeits:
-            leaves[index, forfeit.seat] = min(max(forfeit.turns - forfeit.calling, 0), MOST_TURNS)
-    turns = Turns(
-        game=game,
-        number=number,
-        player=np.zeros(len(stored), np.int64),
-        caller=np.array(callers, np.int64),
-        cards=cards,
-        count=count,
-        foul=foul,
-        lie=~foul & ((count != size) | (cards[np.arange(len(stored)), number % len(RANKS)] != size)),
-        pile=np.zeros(len(stored), np.int16),
-        sizes=np.zeros((len(stored), seats), np.int16),
-        held=np.zeros((len(stored), seats), np.int16),
-        buried=np.zeros((len(stored), seats), np.int16),
-        absent=leaves[game] <= number[:, None],
-    )
-    drawn = _by_rank([turn.drawn for turn in stored]) if rules.draw_pile else None
-    _move_cards(turns, records, lengths, drawn)
-    if (turns.held < 0).any() or (turns.sizes < 0).any():
-        raise Damaged(_IMPOSSIBLE)
-    return turns
-
-
-def _move_cards(turns: Turns, records: Sequence[GameRecord], lengths: Ints, drawn: Small | None) -> None:
-    seats, starts = turns.sizes.shape[1], lengths.cumsum() - lengths
-    hands = _by_rank([hand for record in records for hand in record.hands]).reshape(len(records), seats, -1)
-    sizes, put_down = hands.sum(axis=2), np.zeros_like(hands)
-    pile = np.zeros(len(records), np.int64)
-    due = np.array([record.first for record in records])
-    size = turns.cards.sum(axis=1)
-    guilty = turns.foul | turns.lie
-    for number in range(lengths.max()):
+def turns_of(games: Sequence[StoredGame], records: Sequence[GameRecord]) -> Turns:
+    """Return the first `MOST_TURNS` turns of each game. `records` are the games' decoded records."""
+    rows = []
+    for game, record in zip(games, records, strict=True):
         check_cancelled()
-        games = np.flatnonzero(lengths > number)
-        now, player, rank = starts[games] + number, due[games], number % len(RANKS)
-        hands[games, player] -= turns.cards[now]
-        put_down[games, player] += turns.cards[now]
-        sizes[games, player] -= size[now]
-        pile[games] += size[now]
-        turns.player[now], turns.pile[now], turns.sizes[now] = player, pile[games], sizes[games]
-        turns.held[now], turns.buried[now] = hands[games, :, rank], put_down[games, :, rank]
+        rows.append(_rows_of(game, record))
+    seats = len(games[0].table.bots)
+    columns = np.concatenate(rows).T
+    player, caller, rank, count, foul, lie, stand_in, pile, seats_in_play, fewest = columns[: -4 * seats]
+    asked, sizes, held, on_pile = (each.T for each in np.split(columns[-4 * seats :], 4))
+    return Turns(
+        game=np.arange(len(games)).repeat([len(each) for each in rows]),
+        player=player,
+        caller=caller,
+        rank=rank,
+        cards=_count_by_rank([turn.cards for record in records for turn in record.turns[:MOST_TURNS]]),
+        count=count,
+        foul=foul > 0,
+        lie=lie > 0,
+        stand_in=stand_in > 0,
+        asked=asked > 0,
+        pile=pile,
+        seats_in_play=seats_in_play,
+        fewest=fewest,
+        sizes=sizes,
+        held=held,
+        on_pile=on_pile,
+    )
 
-        ended = turns.foul[now] | (turns.caller[now] != NOBODY)
-        cleared, at = games[ended], now[ended]
-        taker = np.where(guilty[at], player[ended], turns.caller[at])
-        taken = put_down[cleared].sum(axis=1)
-        hands[cleared, taker] += taken if drawn is None else np.where(guilty[at, None], drawn[at], taken)
-        sizes[cleared, taker] += pile[cleared]
-        put_down[cleared], pile[cleared] = 0, 0
 
-        following = (player[:, None] + np.arange(1, seats + 1)) % seats
-        due[games] = (player + 1 + (sizes[games[:, None], following] > 0).argmax(axis=1)) % seats
+def _rows_of(stored: StoredGame, record: GameRecord) -> Small:
+    deal = stored.dealt_cards()
+    impossible = Damaged(f"game {stored.number} is impossible (referee verify checks them all)")
+    if record.first != deal.first or record.hands != [pack(hand) for hand in deal.hands]:
+        raise impossible
+    try:
+        values = _step_through(Game(stored.rules, deal), record)
+    except (IllegalPlay, OutOfOrder, IndexError):
+        raise impossible from None
+    return np.array(values, np.int16).reshape(-1, 10 + 4 * len(deal.hands))
 
 
-def _by_rank(packs: Sequence[bytes]) -> Small:
-    codes = np.frombuffer(b"".join(packs), np.uint8)
-    if (codes >= len(DECK)).any():
-        raise Damaged(_IMPOSSIBLE)
-    owner = np.arange(len(packs)).repeat(np.fromiter(map(len, packs), np.int64, len(packs)))
-    counts = np.bincount(owner * len(RANKS) + codes // len(SUITS), minlength=len(packs) * len(RANKS))
+def _step_through(game: Game, record: GameRecord) -> list[int]:
+    """Return ten values for each turn and then four for each seat, in the order that `turns_of` reads."""
+    public, hands, tallies = game.public, game.hands, game.tallies
+    forfeits = defaultdict(list)
+    for forfeit in record.forfeits:
+        forfeits[forfeit.turns, forfeit.calling].append(forfeit)
+    values: list[int] = []
+    for number, turn in enumerate(record.turns[:MOST_TURNS]):
+        for forfeit in forfeits.get((number, False), ()):
+            game.forfeit(forfeit.seat, forfeit.reason)
+        player, rank, pile = public.player, public.rank, len(game.pile)
+        seats_in_play = len(hands) - len(game.out)
+        if not pile:
+            put_down = [""] * len(hands)
+        sizes = list(map(len, hands))
+        # No suit has the letter of a rank, so counting that letter counts the cards.
+        of_rank = [names.count(rank) for names in (*map("".join, hands), *put_down)]
+
+        cards = unpack(turn.cards)
+        foul = not game.play(cards, turn.rank, turn.count)
+        put_down[player] += "".join(cards)
+        for forfeit in forfeits.get((number + 1, True), ()):
+            game.forfeit(forfeit.seat, forfeit.reason)
+        fewest = min(map(sizes.__getitem__, game.callers[player]), default=_NO_RIVAL)
+        count, lie = (0, False) if foul else (public.count, game.lie)
+        if not (foul or game.over):
+            game.settle(turn.caller)
+
+        caller = game.turns[-1].caller
+        values += (player, NOBODY if caller is None else caller, RANKS.index(rank), count, foul, lie)
+        values += (player in game.forfeited, pile, seats_in_play, fewest)
+        for tally in tallies:
+            values.append(tally.asked)
+            tally.asked = 0
+        values += sizes
+        values += of_rank
+    return values
+
+
+def _count_by_rank(plays: Sequence[bytes]) -> Small:
+    codes = np.frombuffer(b"".join(plays), np.uint8)
+    play = np.arange(len(plays)).repeat(np.fromiter(map(len, plays), np.int64, len(plays)))
+    counts = np.bincount(play * len(RANKS) + codes // len(SUITS), minlength=len(plays) * len(RANKS))
     return counts.astype(np.int16).reshape(-1, len(RANKS))

@@ -1,4 +1,4 @@
-"""Plays a recorded game through the dealer again, for everything that shows or checks one."""
+"""Play a recorded game through the dealer again, for everything that shows or checks one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from referee.protocol.dealer import Dealer
 from referee.protocol.messages import Challenge, ChallengeReply, Notice, Play, PlayReply, TimeLimits
 from referee.rules.cards import Card, unpack
 from referee.rules.deal import Deal
-from referee.rules.events import Event, ForfeitReason, Foul, FoulReason
+from referee.rules.events import Called, Event, ForfeitReason, Foul, FoulReason
 from referee.rules.game import Game, IllegalPlay
 from referee.rules.record import Forfeit, GameRecord, Tally
 from referee.rules.variants import Rules
@@ -19,11 +19,11 @@ _CALL, _PASS = ChallengeReply(0, True), ChallengeReply(0, False)
 
 
 class Mismatch(Exception):
-    """The record is not what the deal and the rules give."""
+    """A `Mismatch` is raised for a record that is not what the deal and the rules give."""
 
 
 class Step(msgspec.Struct):
-    """One turn with its secrets. `hands` and the pile sizes are as the turn left them."""
+    """A `Step` is one turn with its secrets. `hands` and the pile sizes are as the turn left them."""
 
     player: int
     # The required rank.
@@ -33,6 +33,8 @@ class Step(msgspec.Struct):
     count: int
     announced_rank: str
     lie: bool
+    # The bot lied although it held the required rank.
+    chosen_lie: bool
     foul: FoulReason | None
     caller: int | None
     taker: int | None
@@ -40,7 +42,10 @@ class Step(msgspec.Struct):
     taken: list[Card]
     drew: bool
     stand_in: bool
-    # The seats that answered whether they call, in order.
+    # The play emptied the player's hand, and was no foul.
+    last: bool
+    # The seats that were asked whether they call, in order, and those of them that did not forfeit.
+    asked: list[int]
     answered: list[int]
     # The seats that were asked and noticed a hidden card.
     noticed: list[int]
@@ -52,7 +57,7 @@ class Step(msgspec.Struct):
 
 
 class Replay(msgspec.Struct):
-    """`closing_events` are forfeits after the last turn."""
+    """A `Replay` is a whole game, turn by turn. `closing_events` are forfeits after the last turn."""
 
     hands: list[list[Card]]
     first: int
@@ -63,7 +68,7 @@ class Replay(msgspec.Struct):
 
 
 class Exchange(msgspec.Struct, gc=False):
-    """A message to one seat. A request has its `reply`, or else the reason for the seat's `forfeit`."""
+    """An `Exchange` is a message to one seat, with the seat's `reply` or its `forfeit` if it was asked."""
 
     seat: int
     message: Notice | Play | Challenge
@@ -74,7 +79,7 @@ class Exchange(msgspec.Struct, gc=False):
 
 
 class MessageDetails(msgspec.Struct):
-    """What a game's messages hold besides its record. Lists go by seat."""
+    """A `MessageDetails` holds what a game's messages say beyond its record. Lists go by seat."""
 
     names: list[str]
     seeds: Sequence[int]
@@ -85,19 +90,22 @@ class MessageDetails(msgspec.Struct):
 
 
 def replay(record: GameRecord, rules: Rules, deal: Deal, tallies: Sequence[Tally] | None = None) -> Replay:
-    """Raises `Mismatch` unless `record` is exactly a whole, legal game on `deal`."""
+    """Replay `record`, and raise `Mismatch` unless it is exactly a whole, legal game on `deal`."""
     game = Game(rules, deal, tallies)
     watcher = _Watcher(game)
     dealer = _dealer(record, game, after_turn=watcher.note_turn)
-    for seat, move in _moves(record, dealer):
-        if type(move) is ChallengeReply:
-            watcher.answered.append(seat)
+    for seat, _ in _moves(record, dealer):
+        if dealer.calling:
+            watcher.asked.append(seat)
     closing = game.public.events[watcher.told :]
     return Replay(deal.hands, deal.first, watcher.steps, closing, record.places, record.stopped)
 
 
 def exchanges(record: GameRecord, rules: Rules, deal: Deal, details: MessageDetails) -> list[Exchange]:
-    """Every message of the game, in order. The clock is not recorded, so each request has a full one."""
+    """Return every message of the game, in order.
+
+    The clock is not recorded, so each request shows the full time.
+    """
     dealer = _dealer(record, Game(rules, deal), details.opener_started)
     limits, ids = details.limits, list(details.first_ids)
     sent = [
@@ -108,7 +116,7 @@ def exchanges(record: GameRecord, rules: Rules, deal: Deal, details: MessageDeta
         request = dealer.request(ids[seat], limits.move_ms + limits.bank_ms)
         request.hand, request.hand_sizes = request.hand.copy(), request.hand_sizes.copy()
         ids[seat] += 1
-        turn = len(dealer.game.turns) + (not dealer.calling)
+        turn = _turn_number(dealer)
         if isinstance(move, str):
             sent.append(Exchange(seat, request, turn, forfeit=move))
         else:
@@ -127,19 +135,25 @@ def _dealer(
     return Dealer(game, [(f.seat, f.reason) for f in record.forfeits if is_absent(f)], after_turn)
 
 
+def _turn_number(dealer: Dealer) -> int:
+    """Return the number of the turn that the dealer is asking about, counted from 1."""
+    played = len(dealer.game.turns)
+    return played if dealer.calling else played + 1
+
+
 def _moves(record: GameRecord, dealer: Dealer) -> Iterator[tuple[int, _Move]]:
-    """Takes `dealer` through the record, and gives each seat's move just before it is made."""
+    """Take `dealer` through the record, and yield each seat's move just before it is made."""
     game = dealer.game
     forfeits = {(f.seat, f.turns, f.calling): f.reason for f in record.forfeits}
     move: _Move
     while (seat := dealer.seat) is not None:
-        played, calling = len(game.turns), dealer.calling
+        played, calling, number = len(game.turns), dealer.calling, _turn_number(dealer)
         try:
             if forfeits and (reason := forfeits.get((seat, played, calling))):
                 yield seat, reason
                 dealer.forfeit(seat, reason)
                 continue
-            if played + (not calling) > len(record.turns):
+            if number > len(record.turns):
                 raise Mismatch("it breaks off before its end")
             if calling:
                 move = _CALL if record.turns[played - 1].caller == seat else _PASS
@@ -149,7 +163,7 @@ def _moves(record: GameRecord, dealer: Dealer) -> Iterator[tuple[int, _Move]]:
             yield seat, move
             dealer.answer(seat, move)
         except (IllegalPlay, IndexError) as error:
-            raise Mismatch(f"turn {played + (not calling)} is impossible: {error}") from None
+            raise Mismatch(f"turn {number} is impossible: {error}") from None
     if len(record.turns) > len(game.turns):
         raise Mismatch(f"it goes on after ending at turn {len(game.turns)}")
     replayed = dealer.record()
@@ -159,42 +173,48 @@ def _moves(record: GameRecord, dealer: Dealer) -> Iterator[tuple[int, _Move]]:
 
 
 class _Watcher:
-    """Writes down each turn as it ends."""
+    """A `_Watcher` writes down each turn as it ends."""
 
     def __init__(self, game: Game) -> None:
         self.steps: list[Step] = []
         self.told = 0
-        self.answered: list[int] = []
+        self.asked: list[int] = []
         self._game = game
         # As the previous turn left them.
         self._player, self._rank = game.public.player, game.public.rank
         self._pile: list[Card] = []
+        self._chosen_lies = [tally.chosen_lies for tally in game.tallies]
 
     def note_turn(self) -> None:
         game, player, turn = self._game, self._player, self._game.turns[-1]
         events = game.public.events[self.told :]
         cards = unpack(turn.cards)
-        foul = next((event.reason for event in events if isinstance(event, Foul)), None)
-        lie = not foul and game.lie
-        taker = player if foul else None if turn.caller is None else player if lie else turn.caller
-        asked = [] if foul else game.callers[player]
-        if turn.caller is not None:
-            asked = asked[: asked.index(turn.caller) + 1]
+        foul, taker = None, None
+        for event in events:
+            if isinstance(event, Foul):
+                foul, taker = event.reason, event.player
+            elif isinstance(event, Called):
+                taker = event.taker
+        chosen_lies = game.tallies[player].chosen_lies
+        answered = [seat for seat in self.asked if seat not in game.forfeited]
         step = Step(
             player=player,
             rank=self._rank,
             cards=cards,
             count=len(cards) if turn.count is None else turn.count,
             announced_rank=turn.rank or self._rank,
-            lie=lie,
+            lie=not foul and game.lie,
+            chosen_lie=chosen_lies > self._chosen_lies[player],
             foul=foul,
             caller=turn.caller,
             taker=taker,
             taken=[] if taker is None else unpack(turn.drawn) or self._pile + cards,
             drew=bool(turn.drawn),
             stand_in=player in game.forfeited,
-            answered=self.answered,
-            noticed=[seat for seat in asked if game.views[seat].noticed],
+            last=not foul and game.public.last,
+            asked=self.asked,
+            answered=answered,
+            noticed=[seat for seat in answered if game.views[seat].noticed],
             events=events,
             hands=[hand.copy() for hand in game.hands],
             pile=len(game.pile),
@@ -202,5 +222,6 @@ class _Watcher:
         )
         self.steps.append(step)
         self.told += len(events)
-        self.answered = []
+        self.asked = []
+        self._chosen_lies[player] = chosen_lies
         self._player, self._rank, self._pile = game.public.player, game.public.rank, game.pile.copy()

@@ -218,7 +218,7 @@ class StoredGame(msgspec.Struct):
             record = decode_record(self.data)
         except Damaged as error:
             raise Mismatch(str(error)) from None
-        return replay(record, self.rules, self._cards(), tallies)
+        return replay(record, self.rules, self.dealt_cards(), tallies)
 
     def replay(self) -> Replay:
         try:
@@ -228,11 +228,11 @@ class StoredGame(msgspec.Struct):
 
     def exchanges(self, details: MessageDetails) -> list[Exchange]:
         try:
-            return exchanges(self.record(), self.rules, self._cards(), details)
+            return exchanges(self.record(), self.rules, self.dealt_cards(), details)
         except Mismatch as error:
             raise self._wrong(error) from None
 
-    def _cards(self) -> Deal:
+    def dealt_cards(self) -> Deal:
         key = deal_key(self.key, self.deal, self.table.is_by_hand)
         return deal_cards(key, len(self.table.bots), self.rules)
 

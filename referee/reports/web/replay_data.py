@@ -1,4 +1,4 @@
-"""One game as the script that the viewer loads, since a page opened from disk may not fetch data.
+"""Write one game as the script that the viewer loads, since a page opened from disk may not fetch data.
 
 static/timeline.js reads this format. Every verdict is made here by the rules; the viewer only moves cards.
 """
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from referee.protocol.replay import Replay, Step
+from referee.protocol.replay import Replay
 from referee.results.reader import StoredResults
 from referee.results.rows import Bot, StoredGame
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
@@ -16,7 +16,7 @@ Move = tuple[object, ...]
 
 
 class PackedReplay(msgspec.Struct):
-    """What the site needs of a replay, in a small part of its memory."""
+    """A `PackedReplay` holds what the site needs of a replay, in a small part of its memory."""
 
     game: StoredGame
     first: int
@@ -44,7 +44,7 @@ class PackedReplay(msgspec.Struct):
 
 
 class Disclosure(msgspec.Struct):
-    """What a replay tells of its bots."""
+    """A `Disclosure` says what a replay may tell about its bots."""
 
     title: Callable[[Bot], str]
     # The addresses of those that have a page.
@@ -71,7 +71,7 @@ def pack_replay(game: StoredGame, replay: Replay) -> PackedReplay:
 
 
 def forfeit_address(replay: PackedReplay | None, bot: Bot) -> str | None:
-    """Of the moment at which `bot` forfeits, from the site's root."""
+    """Return the address, from the site's root, of the moment at which `bot` forfeits."""
     if replay is None or (seat := replay.game.bots.index(bot)) not in replay.forfeit_turns:
         return None
     return f"replay.html?game={replay.game.number}#turn={replay.forfeit_turns[seat]}&step=forfeit-{seat}"
@@ -107,7 +107,6 @@ def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disc
 
 
 def _moves(replay: Replay) -> Iterator[Move]:
-    contenders = set(range(len(replay.hands)))
     for step in replay.steps:
         play = (step.player, step.rank, step.count, "".join(step.cards))
         drawn = "".join(step.taken) if step.drew else ""
@@ -116,40 +115,19 @@ def _moves(replay: Replay) -> Iterator[Move]:
             if isinstance(event, Played):
                 is_open = True
                 # Only those who are asked learn of a last play, or of a hidden card.
-                asked = _asked(step, contenders) if step.noticed or _is_last(step) else []
-                secrets = [asked, [seat for seat in step.noticed if seat in asked]] if asked else []
+                secrets = [step.asked, step.noticed] if step.noticed or step.last else []
                 yield ("p", *play, int(step.lie), *secrets)
             elif isinstance(event, Called):
                 yield ("c", event.caller, event.taker, event.taken, drawn)
             elif isinstance(event, Foul):
                 yield ("f", *play, step.announced_rank, event.reason, event.taken, drawn)
             else:
-                contenders.discard(event.player)
                 yield _departure(event, is_open)
     yield from (_departure(event, False) for event in replay.closing_events)
 
 
-def _is_last(step: Step) -> bool:
-    kept = len(step.hands[step.player]) - (len(step.taken) if step.taker == step.player else 0)
-    return not kept
-
-
-def _asked(step: Step, contenders: set[int]) -> list[int]:
-    """In turn from the player, until one calls or forfeits end the game."""
-    asked, left = [], len(contenders)
-    forfeiting = {event.player for event in step.events if isinstance(event, Forfeited)}
-    for seat in sorted(contenders - {step.player}, key=lambda seat: (seat < step.player, seat)):
-        asked.append(seat)
-        left -= seat in forfeiting
-        if seat == step.caller or left <= 1:
-            break
-    return asked
-
-
 def _departure(event: Event, during_play: bool) -> Move:
     assert isinstance(event, Forfeited | Out)
-    return (
-        ("x", event.player, event.reason, int(during_play))
-        if isinstance(event, Forfeited)
-        else ("o", event.player)
-    )
+    if isinstance(event, Forfeited):
+        return "x", event.player, event.reason, int(during_play)
+    return "o", event.player
