@@ -1,1 +1,1 @@
-"""One small module a command: parse, call, print."""
+"""This package has a small module for each command, which reads its arguments, calls the rest and prints."""

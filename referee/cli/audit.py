@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         default=[],
-        help="code that you gave to everybody, which is then no copy (may be repeated)",
+        help="ignore the code in this file or folder, because you gave it to everybody; repeat it for more",
     )
     add_format(parser)
 
@@ -25,8 +25,9 @@ def run(arguments: argparse.Namespace) -> None:
     with read_results(arguments.results) as results:
         found = audit(results, arguments.base)
         print(render_audit(found, results.setup.name, arguments.format), flush=True)
-    for text in found.notes if arguments.format == "csv" else ():
-        note(text)
+    if arguments.format == "csv":
+        for text in found.notes:
+            note(text)
     helps = [finding for finding in found.findings if isinstance(finding, CollusionFinding)]
     if helps and arguments.format == "table":
         note(f"To read a game: referee replay {quoted(arguments.results)} {helps[0].games[0]}")

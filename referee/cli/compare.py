@@ -22,14 +22,14 @@ from referee.text import counted
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW", help=BOT_HELP)
     parser.add_argument(
-        "old", metavar="OLD", nargs="+", help="the version to beat; name more to rank them all"
+        "old", metavar="OLD", nargs="+", help="the version to beat; name several to rank them all"
     )
     parser.add_argument(
         "--margin",
         metavar="ELO",
         type=number(1, 1000),
         default=DEFAULT_MARGIN,
-        help="the largest gap that counts as no difference (default: %(default)s)",
+        help="count a gap of up to this many Elo points as no difference (default: %(default)s)",
     )
     parser.add_argument(
         "--max-games",
@@ -42,17 +42,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--results",
         metavar="DIR",
         type=Path,
-        help="default: a new compare-N.results. The same comparison in DIR goes on; other results there are "
-        "set aside, into DIR/old-N",
+        help="keep the games in this folder (default: a new compare-N.results). If it holds the same "
+        "comparison, that goes on. Any other results in it are moved to DIR/old-N.",
     )
     add_comparison_arguments(parser)
 
 
 def add_comparison_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--against", metavar="BOT", action="append", default=[], help="an opponent; repeat it for more"
+        "--against",
+        metavar="BOT",
+        action="append",
+        default=[],
+        help="play against this bot; repeat it for more",
     )
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--format",
+        choices=("text", "json"),
+        default="text",
+        help="print the answer in this format (default: text)",
+    )
     add_jobs(parser)
     add_table_arguments(parser, same_if=" against opponents of the same names")
 
@@ -157,7 +166,7 @@ def _verdict_text(comparison: Comparison, *versions: str, margin: float) -> str:
         "better": f"{new} is better than {old}.",
         "worse": f"{new} is worse than {old}.",
         "same": f"No difference above {margin:g} Elo between {new} and {old}.",
-        "undecided": "Undecided. Raise --max-games or --margin.",
+        "undecided": "Undecided: these games do not show which is better. Raise --max-games or --margin.",
     }[comparison.verdict.outcome]
     return f"{sentence}\nGap: {describe_gap(comparison.verdict)}, after {comparison.games:,} games."
 

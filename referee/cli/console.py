@@ -1,4 +1,4 @@
-"""Notes and progress, on stderr."""
+"""Print notes and progress on stderr."""
 
 import contextlib
 import shlex
@@ -21,12 +21,12 @@ def note(text: str) -> None:
 
 
 def quoted(path: Path | str) -> str:
-    """For a command that the user may paste."""
+    """Return a path or word as it must be typed in a command that the user may paste."""
     return printable(shlex.quote(str(path)))
 
 
 class Console(ForfeitReporter):
-    """Shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
+    """A `Console` shows a run: a progress bar on a terminal, and each bot's first forfeit of each kind."""
 
     def __init__(self, show_bar: bool = True) -> None:
         super().__init__()

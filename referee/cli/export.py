@@ -19,16 +19,23 @@ from referee.text import counted, printable
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
-    parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
-    parser.add_argument("--bot", metavar="NAME", help="only this bot's games, or its decisions")
+    parser.add_argument("--stage", choices=("main", "final"), help="print only the games of this stage")
+    parser.add_argument("--bot", metavar="NAME", help="print only this bot's games or decisions")
     parser.add_argument(
-        "--decisions", action="store_true", help="a line for each request and its reply, not for each game"
+        "--decisions",
+        action="store_true",
+        help="print a line for each request and its reply, instead of each game",
     )
-    files = parser.add_argument_group("a bot's files, in place of the games")
+    files = parser.add_argument_group("writing a bot's files instead of the games")
     files.add_argument("--source", metavar="NAME", help="write the files that played as this bot")
-    files.add_argument("--out", metavar="DIR", type=Path, help="a new or empty folder for them")
     files.add_argument(
-        "--revision", metavar="N", type=whole_number(1, 10**9), help="default: the one that counts"
+        "--out", metavar="DIR", type=Path, help="write the files into this new or empty folder"
+    )
+    files.add_argument(
+        "--revision",
+        metavar="N",
+        type=whole_number(1, 10**9),
+        help="write this revision of the bot (default: the one in the standings)",
     )
 
 
@@ -38,7 +45,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.source is not None and arguments.out is not None:
         _write_source(arguments)
     elif (arguments.source, arguments.out, arguments.revision) != (None, None, None):
-        raise BadInput("to write a bot's files, give both --source NAME and --out DIR. Games go to stdout.")
+        raise BadInput(
+            "to write a bot's files, give both --source NAME and --out DIR. To save the games, leave "
+            "these options out and add: > games.jsonl"
+        )
     else:
         _print_games(arguments)
 

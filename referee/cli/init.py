@@ -32,14 +32,16 @@ sample = "random"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="where to write; it is created if need be")
+    parser.add_argument(
+        "folder", metavar="DIR", type=Path, help="the folder to write in, which is created if it is missing"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     config = arguments.folder / "tournament.toml"
     if os.path.lexists(config) or os.path.isfile(arguments.folder):
         taken = config if os.path.lexists(config) else arguments.folder
-        raise BadInput(f"{taken} already exists; nothing was written. Choose a new folder.")
+        raise BadInput(f"{taken} already exists, so nothing was written. Choose a new folder.")
     strategy = write_starter(arguments.folder / "bots" / "my_bot", "python")
     config.write_text(_CONFIG, encoding="utf-8")
     print(f"Wrote {quoted(config)}, and a bot to edit in {quoted(strategy)}.")

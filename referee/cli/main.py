@@ -1,4 +1,4 @@
-"""The `referee` command. Only the chosen subcommand's module is imported, which keeps start-up quick."""
+"""Run the `referee` command. Only the chosen subcommand's module is imported, so that it starts quickly."""
 
 import argparse
 import errno
@@ -12,23 +12,23 @@ import sys
 
 from referee.errors import BadInput, Option, RefereeError, only_first_error
 
-# By whom they are for.
+# The commands are grouped by their readers.
 COMMANDS = {
     "for a bot's author": {
         "new": "start a bot in the language of your choice",
         "check": "test a bot against the protocol, step by step",
-        "match": "play a quick tournament with no config",
+        "match": "play a quick tournament without a config file",
         "compare": "find out whether a new version of a bot is better",
         "tune": "search for the best arguments of a bot",
-        "play": "take a seat yourself",
-        "games": "list games, by bot, by loss or by forfeit",
+        "play": "play a game against bots yourself",
+        "games": "list stored games, such as those that a bot lost",
         "replay": "tell the story of one game",
         "submit": "check a bot and enter it in a tournament, or send it to a server",
     },
     "for a host": {
         "init": "write a tournament and a bot to edit, ready to run",
         "import": "enter a whole class from a Moodle, Canvas or other download",
-        "tournament": "play a tournament, or whatever is missing from it",
+        "tournament": "play a tournament, or go on with one that has games left to play",
         "standings": "print ratings, entries, grades, head-to-head results, style or faults",
         "report": "write a web site with the leaderboard and replays, or private feedback",
         "audit": "list evidence of copied entries, and of bots that help each other",
@@ -121,11 +121,12 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def parse(words: list[str]) -> argparse.Namespace:
     summaries = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
-    # No abbreviations: a later option would break the scripts that used them.
+    # Options cannot be abbreviated, because a new option would break the scripts that did so.
     if words and (name := words[0]) in summaries:
-        description = summaries[name][0].upper() + summaries[name][1:]
+        description = f"{summaries[name][0].upper()}{summaries[name][1:]}."
         command = argparse.ArgumentParser(f"referee {name}", description=description, allow_abbrev=False)
-        module = importlib.import_module(f"referee.cli.{name}{'_' * keyword.iskeyword(name)}")
+        module_name = f"{name}_" if keyword.iskeyword(name) else name
+        module = importlib.import_module(f"referee.cli.{module_name}")
         module.add_arguments(command)
         command.set_defaults(run=module.run, usage=command.format_usage)
         return command.parse_intermixed_args(words[1:])
@@ -135,8 +136,11 @@ def parse(words: list[str]) -> argparse.Namespace:
     )
     parser = argparse.ArgumentParser(
         prog="referee",
-        description="\n\n".join(["Tournaments for bots that play the card game Bullshit.", *groups]),
-        epilog="Start with: referee init my-contest. For a command's options: referee COMMAND --help",
+        description="\n\n".join(
+            ["referee runs tournaments for bots that play the card game Bullshit.", *groups]
+        ),
+        epilog="To begin, run: referee init my-contest\n"
+        "To see a command's options, run: referee COMMAND --help",
         usage="referee [-h] [--version] COMMAND ...",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -144,17 +148,17 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("command", metavar="COMMAND", choices=summaries, help=argparse.SUPPRESS)
     parser.parse_args(words or ["--help"])
-    raise BadInput("the command comes first. See: referee --help")
+    raise BadInput("put the command first, before any option. To list the commands, run: referee --help")
 
 
 def _with_remedies(error: RefereeError, arguments: argparse.Namespace) -> str:
-    """Only those that the command at hand has a flag for."""
+    """Return the error's message, with only the remedies that this command has a flag for."""
     flags = re.findall(r"--[\w-]+", arguments.usage()) if "usage" in arguments else []
     return error.with_remedies({option: flag for option, flag in _FLAGS.items() if flag in flags})
 
 
 def _replace_closed_streams() -> None:
-    """Otherwise the next file to be opened would take a closed stream's number, and be written to."""
+    """Point closed streams at /dev/null, so that no file takes their number and is written to."""
     for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
@@ -176,7 +180,7 @@ def _treat_signals_as_ctrl_c() -> None:
 
 
 def _discard_stdout() -> None:
-    """Otherwise Python tries to flush it again on the way out."""
+    """Drop any unwritten output, which Python would otherwise try to flush again on the way out."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

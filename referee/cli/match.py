@@ -16,12 +16,20 @@ from referee.tournament.run import Options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bots", metavar="BOT", nargs="+", help=f"{BOT_HELP}; samples fill the empty seats")
     parser.add_argument(
-        "--deals", metavar="N", type=whole_number(1, MAX_DEALS), help="default: 24; 1 with --wire"
+        "--deals",
+        metavar="N",
+        type=whole_number(1, MAX_DEALS),
+        help="play this many deals at each table (default: 24, or 1 with --wire)",
     )
     parser.add_argument("--wire", action="store_true", help="show every line to and from each bot, on stderr")
-    parser.add_argument("--results", metavar="DIR", type=Path, help="default: a new match-N.results")
-    parser.add_argument("--fresh", action="store_true", help="set the results in DIR aside first")
-    parser.add_argument("--yes", action="store_true", help="play over 2,000 tables")
+    parser.add_argument(
+        "--results",
+        metavar="DIR",
+        type=Path,
+        help="keep the games in this folder (default: a new match-N.results)",
+    )
+    parser.add_argument("--fresh", action="store_true", help="move any results in DIR aside, and start again")
+    parser.add_argument("--yes", action="store_true", help="go ahead even if there are over 2,000 tables")
     add_jobs(parser)
     add_format(parser)
     add_table_arguments(parser, same_if=" for bots of the same names and revisions")
@@ -41,12 +49,9 @@ def run(arguments: argparse.Namespace) -> None:
     note(f"The seed was {quoted(seed)}.")
     # In a new folder every bot would be revision 1, and get other deals.
     if not is_revised:
-        flags = [
-            f"--seed={seed}",
-            f"--deals={config.deals}",
-            *table_flags(arguments),
-            *["--yes"] * arguments.yes,
-        ]
+        flags = [f"--seed={seed}", f"--deals={config.deals}", *table_flags(arguments)]
+        if arguments.yes:
+            flags.append("--yes")
         note(f"  Play it again:    referee match {' '.join(map(quoted, [*arguments.bots, *flags]))}")
 
 

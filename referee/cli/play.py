@@ -16,7 +16,10 @@ from referee.rules.variants import MAX_SEATS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bots", metavar="BOT", nargs="*", help=f"{BOT_HELP}; samples fill the empty seats")
     parser.add_argument(
-        "--results", metavar="DIR", type=Path, help="default: a new play-N.results. Any in DIR are set aside"
+        "--results",
+        metavar="DIR",
+        type=Path,
+        help="keep the game in this folder, and move any results there aside (default: a new play-N.results)",
     )
     add_table_arguments(parser)
 

@@ -1,4 +1,4 @@
-"""Opens results for the commands that read them."""
+"""Open results for the commands that read them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from referee.results.reader import StoredResults, open_results
 
 @contextlib.contextmanager
 def read_results(path: Path) -> Iterator[StoredResults]:
-    """`path` is a results folder or its config. Notes where that config has moved on from the results."""
+    """Open a results folder or its config, and print a note if that config has changed since the run."""
     with open_results(path) as results:
         if names_config(path):
             apply_config(path, results)

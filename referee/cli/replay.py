@@ -20,25 +20,51 @@ from referee.text import did_you_mean, name_key
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
-    parser.add_argument("game", metavar="GAME", type=game_number, help="a number from referee games")
+    parser.add_argument(
+        "game", metavar="GAME", type=game_number, help="the game's number, as referee games lists it"
+    )
     whose = parser.add_mutually_exclusive_group()
-    whose.add_argument("--bot", metavar="NAME", help="only what this bot knew, with its hand and its log")
-    whose.add_argument("--seat", metavar="N", type=whole_number(0, MAX_SEATS - 1), help="the same, by seat")
+    whose.add_argument(
+        "--bot", metavar="NAME", help="show only what this bot knew, with its hand and its log"
+    )
+    whose.add_argument(
+        "--seat",
+        metavar="N",
+        type=whole_number(0, MAX_SEATS - 1),
+        help="show only what the bot in this seat knew; seats count from 0",
+    )
     group = parser.add_argument_group("debugging that bot or seat")
     how = group.add_mutually_exclusive_group()
-    how.add_argument("--messages", action="store_true", help="print the lines that it was sent, to pipe")
     how.add_argument(
-        "--with", dest="version", metavar="BOT", help="feed them to BOT with no clock, and mark new answers"
+        "--messages",
+        action="store_true",
+        help="print the messages that it was sent, so that you can pipe them into a bot",
     )
-    group.add_argument("--from-start", action="store_true", help="begin with its process's earlier games")
-    group.add_argument("--sandbox", choices=SANDBOX_MODES, help="for --with (default: auto)")
-    group.add_argument("--packages", metavar="WHICH", help="for --with: any, none, or names (default: any)")
+    how.add_argument(
+        "--with",
+        dest="version",
+        metavar="BOT",
+        help="send those messages to BOT with no time limit, and mark the answers that differ",
+    )
+    group.add_argument(
+        "--from-start", action="store_true", help="begin with the earlier games that the same process played"
+    )
+    group.add_argument(
+        "--sandbox",
+        choices=SANDBOX_MODES,
+        help="choose whether the bot of --with runs in a sandbox (default: auto)",
+    )
+    group.add_argument(
+        "--packages",
+        metavar="WHICH",
+        help="let the bot of --with install these packages: any, none, or a list of names (default: any)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     debugging = arguments.messages or arguments.version is not None
     if arguments.from_start and not debugging:
-        raise BadInput("--from-start says which messages to give. Add --messages or --with BOT.")
+        raise BadInput("--from-start works only with a bot's messages. Add --messages or --with BOT.")
     with read_results(arguments.results) as results:
         game = results.game(arguments.game)
         seat = _chosen_seat(arguments, game)
@@ -47,13 +73,13 @@ def run(arguments: argparse.Namespace) -> None:
             return
         if seat is None:
             names = ", ".join(bot.name for bot in game.bots)
-            raise BadInput(f"whose messages? Add --seat N, or --bot NAME with one of: {names}.")
+            raise BadInput(f"say whose messages you want. Add --seat N, or --bot NAME with one of: {names}.")
         script = _script(results, game, seat, arguments.from_start)
         if arguments.messages:
             messages = [Hello(), *(exchange.message for exchange in script)]
             sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(messages))
         else:
-            # Only now, so that reading a game does not wait for trio.
+            # This import is late, so that reading a game does not wait for trio to load.
             from referee.cli.replay_with import replay_with
 
             replay_with(arguments, results, game, script)

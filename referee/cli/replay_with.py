@@ -1,4 +1,4 @@
-"""`replay --with`: how another version of a bot answers a stored game's messages."""
+"""Show how another version of a bot answers a stored game's messages, for `replay --with`."""
 
 import argparse
 import textwrap
@@ -23,7 +23,7 @@ _INDENT = " " * 6
 
 
 class _Commentary(RerunReporter):
-    """Of the games before the last, only the differences are counted."""
+    """A `_Commentary` prints each answer in the last game, and counts the differences in earlier games."""
 
     def __init__(self, game: StoredGame, earlier_games: int) -> None:
         self.game = game.number - earlier_games - 1
@@ -39,7 +39,8 @@ class _Commentary(RerunReporter):
 
     def sending(self, exchange: Exchange) -> None:
         message = exchange.message
-        self.game += isinstance(message, GameStart)
+        if isinstance(message, GameStart):
+            self.game += 1
         self._is_shown = self.game == self._last_game
         if isinstance(message, GameStart):
             self._show(f"Game {self.game} starts.")
@@ -54,10 +55,13 @@ class _Commentary(RerunReporter):
     def answered(self, exchange: Exchange, reply: Reply, illegal: str) -> None:
         differs = bool(illegal) or reply != exchange.reply
         if not self._is_shown:
-            self.earlier_differences += differs
+            if differs:
+                self.earlier_differences += 1
             return
         self.answers += 1
-        line = _INDENT + describe_reply(reply) + f" (illegal: it {illegal})" * bool(illegal)
+        line = _INDENT + describe_reply(reply)
+        if illegal:
+            line += f" (illegal: it {illegal})"
         if differs:
             self.differing_turns.append(exchange.turn)
             then = describe_reply(exchange.reply) if exchange.reply else f"forfeits ({exchange.forfeit})"

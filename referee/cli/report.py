@@ -18,15 +18,19 @@ from referee.text import counted
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
     parser.add_argument(
-        "--out", metavar="DIR", type=Path, help="where to write it (default: report/ in the results folder)"
+        "--out",
+        metavar="DIR",
+        type=Path,
+        help="write the site in this folder (default: report/ in the results folder)",
     )
     parser.add_argument(
         "--private",
         metavar="DIR",
         type=Path,
-        help="write a folder of feedback for each entrant instead; with --out, write both",
+        help="write private feedback for each entrant in this folder, instead of the site; "
+        "add --out to write both",
     )
-    parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
+    parser.add_argument("--stage", choices=("main", "final"), help="report only on the games of this stage")
     parser.add_argument(
         "--game",
         metavar="N",
@@ -42,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.private and arguments.stage == "final":
-        raise BadInput("--private is for every entrant, and the final is not. Leave out --stage final.")
+        raise BadInput(
+            "--private writes feedback for everyone, not only for the finalists. Leave out --stage final."
+        )
     with read_results(arguments.results) as results:
         out = arguments.out or results.folder / "report"
         feedback = arguments.private and FeedbackFolder(arguments.private, public=out)

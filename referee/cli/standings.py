@@ -11,15 +11,17 @@ from referee.reports.tables import TABLES, render
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
-    parser.add_argument("--table", choices=TABLES, default="standings")
-    parser.add_argument("--stage", choices=("main", "final"), help="only this stage's games")
+    parser.add_argument(
+        "--table", choices=TABLES, default="standings", help="print this table (default: standings)"
+    )
+    parser.add_argument("--stage", choices=("main", "final"), help="count only the games of this stage")
     add_format(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.stage == "final" and arguments.table in ("entries", "grades"):
         raise BadInput(
-            f"the {arguments.table} list everyone, and the final does not. Leave out --stage final."
+            f"the {arguments.table} list everyone, not only the finalists. Leave out --stage final."
         )
     with read_results(arguments.results) as results:
         standings = Standings(results, arguments.stage)

@@ -17,11 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "config",
         metavar="CONFIG|URL",
-        help="a config with a submissions folder, or a contest server's address",
+        help="a config that has a submissions folder, or the address of a contest's server",
     )
-    parser.add_argument("--name", help="default: the name of the file or folder")
     parser.add_argument(
-        "--replace", action="store_true", help="take the place of the submission of that name"
+        "--name", help="enter the bot under this name (default: the name of its file or folder)"
+    )
+    parser.add_argument(
+        "--replace", action="store_true", help="replace the submission that already has this name"
     )
 
 

@@ -1,4 +1,4 @@
-"""`referee submit BOT URL`."""
+"""Send a bot to a contest's server, for `referee submit BOT URL`."""
 
 import argparse
 import os
@@ -10,7 +10,7 @@ from referee.text import printable
 
 
 def submit_remote(arguments: argparse.Namespace) -> int:
-    # Not a flag, which would show in the list of processes and in the shell's history.
+    # The token is no flag, because a flag would show in the list of processes and in the shell's history.
     token = os.environ.get("REFEREE_TOKEN", "").strip().rpartition("=")[2]
     if not token:
         raise BadInput("set REFEREE_TOKEN to your token, which is the part of your link after token=.")
@@ -21,7 +21,7 @@ def submit_remote(arguments: argparse.Namespace) -> int:
     )
     if verdict.state != "accepted":
         raise RefereeError(
-            "the upload was refused. Mend what failed above; any earlier version goes on playing."
+            "the upload was refused. Fix what failed above. Any earlier version of your bot goes on playing."
         )
     print(f"\nAccepted: it is now playing as {printable(verdict.name)}.")
     return 0

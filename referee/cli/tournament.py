@@ -18,14 +18,23 @@ from referee.tournament.run import Options, run_tournament
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", type=Path, help="the tournament's TOML file")
     add_jobs(parser)
-    parser.add_argument("--results", metavar="DIR", type=Path, help="default: NAME.results beside NAME.toml")
+    parser.add_argument(
+        "--results",
+        metavar="DIR",
+        type=Path,
+        help="keep the games in this folder (default: NAME.results beside NAME.toml)",
+    )
     parser.add_argument("--fresh", action="store_true", help="set the stored results aside and start again")
     parser.add_argument("--skip-broken", action="store_true", help="leave out bots that cannot start")
     add_format(parser)
     parser.add_argument(
-        "--dry-run", action="store_true", help="print tables, games, time and disk; store nothing"
+        "--dry-run",
+        action="store_true",
+        help="estimate the games, time and disk space that it needs, and store nothing",
     )
-    parser.add_argument("--yes", action="store_true", help="play a round-robin of over 2,000 tables")
+    parser.add_argument(
+        "--yes", action="store_true", help="go ahead even if a round-robin has over 2,000 tables"
+    )
     parser.add_argument("--cluster", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
 
 
@@ -56,7 +65,7 @@ def play_and_print(config: Config, options: Options, style: str) -> None:
     with Console(show_bar=not options.trace) as console:
         trio.run(run_tournament, config, options, console)
 
-    # Only now, so that numpy does not delay the first game.
+    # These imports are late, so that loading numpy does not delay the first game.
     from referee.analysis.standings import Standings
     from referee.reports.tables import render, standings_notes
 
@@ -81,7 +90,7 @@ def _dry_run(config: Config, options: Options, style: str) -> None:
         print(f"Disk:   about {_rounded(plan.disk_bytes, _DISK_UNITS)}, and the bots' logs")
         for name, milliseconds in list(plan.slow_bots.items())[:_MOST_SLOW_BOTS]:
             print(f"Slow:   {printable(name)} takes about {milliseconds:,} ms a decision")
-        among = f" among {plan.trial_bots} of the bots" * (plan.trial_bots < plan.bots)
+        among = f" among {plan.trial_bots} of the bots" if plan.trial_bots < plan.bots else ""
         note(f"Estimated from {plan.trial_games} trial games{among}, which were not stored.")
 
 

@@ -36,17 +36,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_parameter,
         action="append",
         required=True,
-        help="a range for the bot's argument NAME=VALUE; repeat it for more",
+        help="try values from LOW to HIGH for the bot's argument NAME=VALUE, and only whole numbers "
+        "with :int; repeat it for more",
     )
     parser.add_argument(
         "--games",
         metavar="N",
         type=whole_number(FEWEST_GAMES, 10**7),
         default=40_000,
-        help="games in all, of which a quarter test the winner (default: %(default)s)",
+        help="play this many games in all, of which a quarter test the best values (default: %(default)s)",
     )
     parser.add_argument(
-        "--results", metavar="DIR", type=Path, help="default: a new tune-N.results. The search in DIR goes on"
+        "--results",
+        metavar="DIR",
+        type=Path,
+        help="keep the search in this folder, or go on with the one there (default: a new tune-N.results)",
     )
     add_comparison_arguments(parser)
 

@@ -1,4 +1,4 @@
-"""Shows a person at a terminal that a command is still at work, whenever it has been silent for a moment."""
+"""Show a person at a terminal that a command is still at work, whenever it has been silent for a moment."""
 
 import contextlib
 import os
@@ -16,13 +16,13 @@ _TICK_SECONDS = 0.25
 
 
 class _Line:
-    """The line of status. Any other output wipes it first."""
+    """A `_Line` is the status line. Any other output wipes it first."""
 
     def __init__(self) -> None:
         self.activity = "Working"
         # Redraws a progress bar, which stands in for the line.
         self.redraw: Callable[[], object] | None = None
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._started = self._last_output = time.monotonic()
         self._width = 0
         self._at_line_start = True
@@ -30,7 +30,7 @@ class _Line:
 
     @contextlib.contextmanager
     def making_way(self, data: str | bytes, to_pipe: bool) -> Iterator[None]:
-        with self._turn:
+        with self._lock:
             self._wipe()
             if to_pipe:
                 # Whatever reads it, such as a pager, may now be using the terminal.
@@ -43,22 +43,22 @@ class _Line:
         while not self._over.wait(_TICK_SECONDS):
             if time.monotonic() - self._last_output < SILENT_SECONDS or not _is_in_foreground():
                 continue
-            # Outside the lock, since the bar has one of its own and then writes.
+            # The bar takes its own lock and then writes, so holding ours here could deadlock.
             if redraw := self.redraw:
                 redraw()
                 continue
-            with self._turn, contextlib.suppress(OSError):
+            with self._lock, contextlib.suppress(OSError):
                 if self._at_line_start and not self._over.is_set():
                     self._draw()
 
     def end(self) -> None:
-        with self._turn:
+        with self._lock:
             self._over.set()
             self._wipe()
 
     def _draw(self) -> None:
         seconds = f"... {time.monotonic() - self._started:.0f} s"
-        # In bytes, which is never less than a text's width.
+        # The text is cut in bytes, because it never has fewer bytes than columns.
         room = (os.get_terminal_size(2).columns or 80) - len(seconds) - 1
         activity = shorten(printable(self.activity), room).encode()[:room].decode(errors="ignore")
         text = (activity + seconds).encode(sys.stderr.encoding, errors="replace")
@@ -74,7 +74,7 @@ class _Line:
 
 
 class _Stream:
-    """Stands in for stdout or stderr, or for the buffer of one."""
+    """A `_Stream` wraps stdout, stderr or the buffer of one, and wipes the status line before it writes."""
 
     def __init__(self, stream: Any, line: _Line) -> None:
         self._stream, self._line, self._to_pipe = stream, line, not stream.isatty()
@@ -105,7 +105,7 @@ def showing_bar(redraw: Callable[[], object] | None) -> None:
 
 @contextlib.contextmanager
 def never_silent() -> Iterator[None]:
-    """Stderr must be a terminal."""
+    """Show the status line whenever the block prints nothing for a while. Stderr must be a terminal."""
     streams: tuple[TextIO, TextIO] = sys.stdout, sys.stderr
     sys.stderr = _Stream(sys.stderr, _line)
     if not stat.S_ISREG(os.fstat(1).st_mode) and not os.path.samestat(os.fstat(1), os.stat(os.devnull)):
@@ -119,7 +119,7 @@ def never_silent() -> Iterator[None]:
 
 
 def fall_silent() -> None:
-    """For a command that may now be waiting for a person."""
+    """Stop showing the status line, because the command may now be waiting for a person."""
     _line.end()
 
 

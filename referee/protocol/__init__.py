@@ -1,1 +1,1 @@
-"""The messages of protocol.md and bounded line framing. No I/O."""
+"""This package holds the messages of protocol.md and the dealer that sends them. It does no I/O."""

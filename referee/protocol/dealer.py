@@ -1,4 +1,4 @@
-"""Steps one game: says which seat must answer which message, and takes the answer. No I/O.
+"""Step one game: say which seat must answer which message, and take the answer. This does no I/O.
 
     dealer = Dealer(game)
     # Send each seat in `dealer.seated()` its `opening`.
@@ -34,7 +34,7 @@ class Dealer:
         absent: Iterable[tuple[int, ForfeitReason]] = (),
         after_turn: Callable[[], None] | None = None,
     ) -> None:
-        """`absent` seats forfeit before the first turn. `after_turn` is called as each turn ends."""
+        """Start the game. The `absent` seats forfeit at once, and `after_turn` is called after each turn."""
         if game.turns:
             raise OutOfOrder("the game has already begun")
         self.game = game
@@ -55,7 +55,7 @@ class Dealer:
         self._begin_turn()
 
     def seated(self) -> list[int]:
-        """The seats that have not forfeited."""
+        """Return the seats that have not forfeited."""
         return [seat for seat in range(len(self._views)) if seat not in self.game.forfeited]
 
     def opening(self, seat: int, names: list[str], seed: int, limits: TimeLimits) -> GameStart:
@@ -63,12 +63,15 @@ class Dealer:
         return GameStart(seat, names, self._first, hand, sizes, seed, self.game.rules, limits)
 
     def request(self, id: int, time_ms: int) -> Play | Challenge:
-        """What `seat` must answer. Ids and clocks outlast a game, so they are the seat's own to supply."""
+        """Return the message that `seat` must answer.
+
+        The caller supplies the id and the time, because a bot's ids and clock outlast a game.
+        """
         seat, public = self.seat, self._public
         if seat is None:
             raise OutOfOrder("the game is over")
         view, events = self._views[seat], public.events[self._told[seat] :]
-        # The hot path, hence positional arguments.
+        # This runs for every decision, and positional arguments are quicker.
         if self.calling:
             return Challenge(
                 id, seat, public.player, public.rank, public.count, public.last, view.hand,
@@ -79,7 +82,7 @@ class Dealer:
         )
 
     def answer(self, seat: int, reply: Reply) -> None:
-        """Raises `IllegalPlay`, and changes nothing, if the seat cannot play those cards."""
+        """Take the seat's reply. Raise `IllegalPlay`, and change nothing, if it cannot play those cards."""
         if seat != self.seat:
             raise self._out_of_order(seat)
         heard = len(self._public.events)
@@ -100,7 +103,7 @@ class Dealer:
         self._told[seat] = heard
 
     def forfeit(self, seat: int, reason: ForfeitReason) -> None:
-        """In place of an answer."""
+        """Make the seat that was asked forfeit, in place of an answer."""
         if seat != self.seat:
             raise self._out_of_order(seat)
         self.game.forfeit(seat, reason)

@@ -1,4 +1,4 @@
-"""Why a bot forfeited, in words for its author."""
+"""Explain to a bot's author why it forfeited."""
 
 import textwrap
 
@@ -10,7 +10,10 @@ from referee.text import printable, printable_lines, shorten
 
 
 class Explanation(msgspec.Struct, omit_defaults=True):
-    """Harmless text throughout. Only `reason`, `problem` and `hint` are free of the bot's own output."""
+    """An `Explanation` says why a bot forfeited, in text that is safe to print.
+
+    Only `reason`, `problem` and `hint` are free of the bot's own output.
+    """
 
     reason: ForfeitReason
     problem: str
@@ -23,7 +26,7 @@ class Explanation(msgspec.Struct, omit_defaults=True):
         return f"{bot} forfeited game {game} ({self.reason}): it {self.problem}.\n{self.details()}"
 
     def details(self) -> str:
-        """Indented lines to go under a heading that gives the problem."""
+        """Return indented lines to go under a heading that gives the problem."""
         lines = []
         if self.sent:
             lines += [f"sent:      {self.sent}", f"came back: {self.received or '(nothing)'}"]
@@ -35,7 +38,7 @@ class Explanation(msgspec.Struct, omit_defaults=True):
 
 
 class BotFault(Exception):
-    """Something that a bot did. Trouble of the referee's own is never one of these."""
+    """A `BotFault` is something that a bot did wrong. It is never raised for the referee's own trouble."""
 
     def __init__(
         self, reason: ForfeitReason, problem: str, hint: str = "", sent: bytes = b"", received: bytes = b""
@@ -64,4 +67,4 @@ def _one_line(data: bytes) -> str:
 
 
 class BrokenBot(BadInput):
-    """A bot cannot be found, built or started."""
+    """A `BrokenBot` is raised for a bot that cannot be found, built or started."""

@@ -1,4 +1,4 @@
-"""Turns a bot's stdout into replies, in bounded memory. Bad output raises only `ProtocolError`."""
+"""Turn a bot's stdout into replies, in bounded memory. Bad output raises only `ProtocolError`."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -35,7 +35,7 @@ class ProtocolError(Exception):
 
 
 class Framer:
-    """Splits a byte stream into reply lines and chatter, wherever its chunks were cut."""
+    """A `Framer` splits a stream of bytes into reply lines and chatter, wherever its chunks were cut."""
 
     def __init__(self, on_chatter: Callable[[bytes], None]) -> None:
         self.buffer = bytearray()
@@ -46,7 +46,7 @@ class Framer:
         self.buffer += data
 
     def next_reply(self) -> bytes | None:
-        """The next whole line that starts with `{`, or None until more has been fed."""
+        """Return the next whole line that starts with `{`, or None until more has been fed."""
         self.skip_chatter()
         if self._chatter > MAX_CHATTER:
             hint = "Print debugging text to stderr, and less of it."

@@ -1,4 +1,4 @@
-"""What a bot may use."""
+"""Define the limits on what a bot may use."""
 
 from typing import Annotated
 
@@ -28,5 +28,5 @@ class Limits(msgspec.Struct, frozen=True):
     memory_mb: Annotated[int, Meta(ge=16, le=1024 * 1024)] = 1024
 
     def for_games(self) -> TimeLimits:
-        """The part that bots are told."""
+        """Return the limits that bots are told about."""
         return TimeLimits(self.move_ms, self.bank_ms)

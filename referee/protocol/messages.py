@@ -1,4 +1,7 @@
-"""Protocol version 1. Field order is the order on the wire."""
+"""Define the messages of protocol version 1.
+
+Fields are sent in the order given here, and `referee schema` prints the docstrings of these classes.
+"""
 
 from typing import ClassVar, TypeAlias
 

@@ -1,4 +1,4 @@
-"""The protocol as JSON Schema, made from the structs."""
+"""Describe the protocol as JSON Schema, made from the classes of its messages."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""Everything that people look at. Reads records, never writes them."""
+"""This package makes the tables, stories and pages that people read. It never changes results."""

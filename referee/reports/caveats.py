@@ -1,4 +1,4 @@
-"""What a reader must know before trusting standings, in the same words for tables and web pages."""
+"""Say what a reader must know before trusting the standings, in the same words for tables and web pages."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ def caveats(standings: Standings) -> Iterator[str]:
 
 
 def scale_notes(standings: Standings) -> Iterator[str]:
-    """What the ratings and the order rest on, where that is more than one field's games about its mean."""
+    """Yield notes on how an anchor or a final affects the ratings and the order."""
     for row in standings.rows:
         if row.number == standings.anchor:
             yield f"The anchor, {row.title}, is 1500, and each interval is for the gap to it."

@@ -1,4 +1,4 @@
-"""What each seat of a stored game was sent, and what it answered."""
+"""Work out what each seat of a stored game was sent, and what it answered."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -18,14 +18,17 @@ _INFERRED = (
 
 
 class _Outline(NamedTuple):
-    """What a game leaves to the later games of its processes. Bots go by position."""
+    """An `_Outline` holds what a game means for the later games of its processes. Bots go by position."""
 
     requests: list[int]
     forfeited: set[int]
 
 
 class Transcripts:
-    """Ids run on through a process's games, so this remembers the match that it last worked on."""
+    """A `Transcripts` gives the messages of stored games.
+
+    Ids run on through all of a process's games, so it remembers the match that it last worked on.
+    """
 
     def __init__(self, results: StoredResults, note: Callable[[str], None] = lambda text: None) -> None:
         self._results = results
@@ -36,7 +39,7 @@ class Transcripts:
         self._outlines: dict[int, _Outline | None] = {}
 
     def of(self, game: StoredGame) -> list[Exchange]:
-        """All the game's messages, in order."""
+        """Return all the game's messages, in order."""
         self._turn_to(game)
         first_ids = [1] * len(game.table.bots)
         for seat, position in enumerate(game.positions):
@@ -45,7 +48,7 @@ class Transcripts:
         return self._exchanges(game, first_ids)
 
     def process_start(self, game: StoredGame, seat: int) -> int:
-        """The first game of the seat's process; this game, if it had none."""
+        """Return the first game of the seat's process, or this game if the seat had no process."""
         if start := self._results.process_start(game, seat):
             return start
         self._turn_to(game)
@@ -90,7 +93,8 @@ class Transcripts:
         sent = game.exchanges(details)
         outline = _Outline([0] * len(bots), {positions[forfeit.seat] for forfeit in record.forfeits})
         for exchange in sent:
-            outline.requests[positions[exchange.seat]] += bool(exchange.turn)
+            if exchange.turn:
+                outline.requests[positions[exchange.seat]] += 1
         self._outlines[game.number] = outline
         return sent
 
@@ -104,14 +108,14 @@ class Transcripts:
 
 
 def _match_of(game: StoredGame) -> tuple[int, int, int]:
-    """Equal for the games of one match: their numbers and deals go up together."""
+    """Return a key that the games of one match share, since their numbers and deals go up together."""
     return game.table.id, game.shift, game.number - game.deal
 
 
 def decisions(
     results: StoredResults, game: StoredGame, bot: str | None = None, transcripts: Transcripts | None = None
 ) -> Iterator[dict[str, Any]]:
-    """Each request of the game, or only those to the bot with exactly that name, as plain JSON values.
+    """Yield each request of the game, or only those to the bot of that name, as plain JSON values.
 
     To go through many games, take them in order and share one `transcripts`. Otherwise each costs as much as
     all the earlier games of its match.

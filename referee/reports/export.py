@@ -1,4 +1,4 @@
-"""One game as the JSON object that `referee export` prints."""
+"""Turn one game into the JSON object that `referee export` prints."""
 
 import hashlib
 from typing import Any
@@ -26,7 +26,7 @@ def game_fields(
     replay: Replay,
     stage: Stage = "main",
 ) -> dict[str, Any]:
-    """Also for a game that was never stored. `label` is its table's, and lists go by seat."""
+    """Return the object for any game, stored or not. `label` is its table's, and lists go by seat."""
     return {
         "game": number,
         # From the table's bots alone, so that it tells nothing about the seed.

@@ -1,4 +1,4 @@
-"""An audit, in each of the formats. It is for the host alone, and no public page uses it."""
+"""Write an audit in each format. It is for the host alone, and no public page uses it."""
 
 import textwrap
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _CSV_COLUMNS = ("kind", "bot", "other_bot", "summary", "chance", "rank", "rank_w
 
 
 def render_audit(audit: Audit, title: str, style: str) -> str:
-    """CSV has no room for the notes."""
+    """Return the audit as text in the given style. CSV leaves out the notes."""
     if style == "json":
         return msgspec.json.encode({"name": title, "findings": audit.findings, "notes": audit.notes}).decode()
     if style == "csv":
@@ -36,7 +36,9 @@ def render_audit(audit: Audit, title: str, style: str) -> str:
         blocks += [heading(f"{number}. {_headline(finding)}"), paragraph(finding.summary)]
         if isinstance(finding, CopyFinding) and finding.parts:
             blocks.append(textwrap.indent("\n".join(_matching_parts(finding)), "    "))
-    return "\n\n".join([*blocks, *map(paragraph, [_CAUTION] * bool(audit.findings) + audit.notes)])
+    if audit.findings:
+        blocks.append(paragraph(_CAUTION))
+    return "\n\n".join([*blocks, *map(paragraph, audit.notes)])
 
 
 def _headline(finding: Finding) -> str:

@@ -1,4 +1,4 @@
-"""Writes a grid of text as a terminal table, Markdown or CSV, in which nobody's name can act as markup."""
+"""Write a grid of text as a terminal table, Markdown or CSV, in which nobody's name can act as markup."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from referee.text import printable
 # One row of a table, for programs.
 Record = dict[str, Any]
 
-# Also what would become a link. An underscore inside a word means nothing.
+# These include the marks that would make a link. An underscore inside a word is no markup.
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 _HTML_MARKS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -56,7 +56,7 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 
 def _csv_cell(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula; an apostrophe makes it stay text."""
+    """Return a cell for CSV. An apostrophe stops a spreadsheet from running text as a formula."""
     if isinstance(cell, bool):
         return str(cell).lower()
     if not isinstance(cell, str | list):

@@ -1,4 +1,4 @@
-"""Finds games by bot, loss, forfeit and stage."""
+"""Find games by bot, loss, forfeit and stage."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Games in words: public events for a person at the table, and a whole stored game afterwards."""
+"""Tell games in words: public events for a person at the table, and a whole stored game afterwards."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -7,31 +7,12 @@ from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply
 from referee.protocol.replay import Exchange, Replay, Step
 from referee.results.reader import StoredResults
 from referee.results.rows import PERSON_DIGEST, StoredGame
-from referee.rules.cards import Card, sort_cards
+from referee.rules.cards import RANKS, Card, sort_cards
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
 from referee.text import counted, printable, shorten
 
-RANK_WORDS = dict(
-    zip(
-        "A23456789TJQK",
-        (
-            "ace",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "jack",
-            "queen",
-            "king",
-        ),
-        strict=True,
-    )
-)
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+RANK_WORDS = dict(zip(RANKS, ("ace", *_NUMBER_WORDS, "jack", "queen", "king"), strict=True))
 
 
 def plural_rank(rank: str) -> str:
@@ -82,12 +63,14 @@ def describe_reply(reply: Reply) -> str:
         return "calls" if reply.call else "passes"
     assert isinstance(reply, PlayReply)
     said = [f"{key} {value}" for key in ("count", "rank") if (value := getattr(reply, key)) is not None]
-    words = f"plays {' '.join(reply.cards) or 'nothing'}" + f", announcing {' and '.join(said)}" * bool(said)
+    words = f"plays {' '.join(reply.cards) or 'nothing'}"
+    if said:
+        words += f", announcing {' and '.join(said)}"
     return printable(shorten(words, 700))
 
 
 def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Iterator[str]:
-    """Everything about the game, or only what `seat` knew, with its log."""
+    """Yield lines that tell everything about the game, or only what `seat` knew, with its log."""
     replay = game.replay()
     names = [bot.name for bot in game.bots]
     yield f"Game {game.number} of {results.setup.name}" + (
@@ -125,14 +108,15 @@ def _code_that_played(results: StoredResults, game: StoredGame, seat: int) -> st
 
 
 def _turn_lines(step: Step, hands: list[list[Card]], names: list[str], seat: int | None) -> Iterator[str]:
-    """`hands` are as the turn found them."""
+    """Yield the lines for one turn. `hands` are as they were before it."""
     held = "" if seat is None else " ".join(hands[seat])
     for event in step.events:
         line = describe_event(event, names)
         if isinstance(event, Played):
             if seat in (None, step.player):
                 line += f" with {' '.join(step.cards)}{'  [LIE]' if step.lie else ''}"
-            line += "  (stand-in)" if step.stand_in else ""
+            if step.stand_in:
+                line += "  (stand-in)"
             if noticed := [names[other] for other in step.noticed if seat in (None, other)]:
                 line += f"  (hidden card noticed by {', '.join(noticed)})"
         yield line

@@ -1,4 +1,4 @@
-"""The tables of `referee standings`, each as data for programs and as a grid for people."""
+"""Build the tables of `referee standings`, each as data for programs and as a grid for people."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ from referee.rules.events import FORFEIT_REASONS
 from referee.text import counted, shorten
 
 
-class _Table(msgspec.Struct):
+class _TableLayout(msgspec.Struct):
     records: Callable[[Standings], list[Record]]
     csv_columns: list[str] | Callable[[Standings], list[str]]
     grid: Callable[[Standings], Grid]
@@ -54,7 +54,7 @@ def render(standings: Standings, name: str, style: str) -> str:
 
 
 def standings_notes(standings: Standings) -> Iterator[str]:
-    """All that stands under the standings, for the formats that have no room for it."""
+    """Return the notes that go under the standings, for the formats that have no room for them."""
     return itertools.chain(caveats(standings), _rating_notes(standings))
 
 
@@ -209,13 +209,13 @@ def _style_notes(standings: Standings) -> Iterator[str]:
 
 
 def first_forfeits(standings: Standings, row: Row) -> list[tuple[int, Explanation]]:
-    """For each way in which the bot has forfeited: the first such game, and why."""
+    """Return the first game that the bot forfeited for each reason, with the explanation."""
     reasons = [reason for reason, count in row.forfeits.items() if count]
     return [first for reason in reasons if (first := next(forfeits_of(standings, row, reason), None))]
 
 
 def forfeits_of(standings: Standings, row: Row, reason: str) -> Iterator[tuple[int, Explanation]]:
-    """Each of the standings' games that the bot forfeited for `reason`, in order, and why."""
+    """Yield each of the standings' games that the bot forfeited for `reason`, with the explanation."""
     return (each for each in standings.results.forfeits(row.bot, reason) if standings.summary.holds(each[0]))
 
 
@@ -250,22 +250,26 @@ def _faults_notes(standings: Standings) -> Iterator[str]:
 _STANDINGS_COLUMNS = ["rank", "bot", "elo", "elo_low", "elo_high", "games", "wins", "win_share", "fouls"]
 _LATER_COLUMNS = ["too_close_to_next", "rated", "rank_low", "rank_high", "above_anchor", "stage", "final_elo"]
 TABLES = {
-    "standings": _Table(
+    "standings": _TableLayout(
         _standings_records,
         [*_STANDINGS_COLUMNS, "forfeits", *FORFEIT_REASONS, "revision", *_LATER_COLUMNS],
         _standings_grid,
         _rating_notes,
     ),
-    "head-to-head": _Table(
+    "head-to-head": _TableLayout(
         _head_to_head_records,
         ["bot", "opponent", "games", "ahead", "share"],
         _head_to_head_grid,
         _head_to_head_notes,
     ),
-    "style": _Table(_style_records, ["bot", *_STYLE_RATES, *_STYLE_COUNTS], _style_grid, _style_notes),
-    "faults": _Table(
+    "style": _TableLayout(_style_records, ["bot", *_STYLE_RATES, *_STYLE_COUNTS], _style_grid, _style_notes),
+    "faults": _TableLayout(
         _faults_records, ["bot", "games", "fouls", *FORFEIT_REASONS], _faults_grid, _faults_notes
     ),
-    "entries": _Table(entries.entry_records, entries.ENTRY_COLUMNS, entries.entry_grid, entries.entry_notes),
-    "grades": _Table(entries.grade_records, entries.grade_columns, entries.grade_grid, entries.grade_notes),
+    "entries": _TableLayout(
+        entries.entry_records, entries.ENTRY_COLUMNS, entries.entry_grid, entries.entry_notes
+    ),
+    "grades": _TableLayout(
+        entries.grade_records, entries.grade_columns, entries.grade_grid, entries.grade_notes
+    ),
 }

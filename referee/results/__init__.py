@@ -1,1 +1,1 @@
-"""Stored results: the only code that knows SQL and stored bytes."""
+"""This package stores and reads results. No other code knows SQL or the stored bytes."""

@@ -1,4 +1,4 @@
-"""Stored bytes and the values that they stand for. Whatever cannot be decoded raises `Damaged`."""
+"""Turn values into stored bytes and back. Whatever cannot be decoded raises `Damaged`."""
 
 import functools
 import struct
@@ -15,14 +15,13 @@ TALLY_FIELDS = Tally.__struct_fields__
 _TALLY = struct.Struct("<13I")
 TALLY_BYTES = _TALLY.size
 _RECORD = msgspec.msgpack.Decoder(GameRecord)
-# msgspec's own errors are among the first.
 _UNREADABLE = (msgspec.DecodeError, ValueError, TypeError, RecursionError, OverflowError)
 
 encode_record = msgspec.msgpack.Encoder().encode
 
 
 class Damaged(Exception):
-    """The database opens, but what it holds makes no sense."""
+    """`Damaged` is raised when the database opens, but what it holds makes no sense."""
 
 
 def decode_record(data: bytes) -> GameRecord:
@@ -33,7 +32,7 @@ def decode_record(data: bytes) -> GameRecord:
 
 
 def opener_offset(record: GameRecord) -> int:
-    """Where the opener's byte is in this record, and in any other of as many seats and cards."""
+    """Return where the opener's byte is in this record, and in any other with as many seats and cards."""
     return len(encode_record([record.hands]))
 
 
@@ -50,7 +49,7 @@ def from_json(text: str, kind: type[T], what: str) -> T:
 
 
 def from_row(row: object, kind: type[T], what: str) -> T:
-    """SQLite checks no types, so a damaged row may hold anything."""
+    """Convert a row to `kind`. SQLite checks no types, so a damaged row may hold anything."""
     try:
         return msgspec.convert(row, kind, builtin_types=(bytes,))
     except _UNREADABLE as error:

@@ -1,4 +1,4 @@
-"""Each revision's files. Equal contents are stored once, compressed."""
+"""Store and read the files of each revision. Equal contents are stored once, compressed."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ from referee.results.rows import Bot
 
 
 class StoredFile(msgspec.Struct):
-    """With neither `data` nor `link`, it is a folder."""
+    """A `StoredFile` is a file or a link. With neither `data` nor `link`, it is a folder."""
 
     path: PurePosixPath
     data: bytes | None
@@ -35,7 +35,7 @@ def keep_files(db: sqlite3.Connection, bot: int, folder: Path) -> None:
 
 
 def stored_files(results: StoredResults, bot: Bot) -> Iterator[StoredFile]:
-    """In order of path, so a folder comes before what it holds."""
+    """Yield the revision's files in order of path, so that a folder comes before what it holds."""
     what, folders = f"a file of {bot.name}", {PurePosixPath()}
     query = """
         SELECT path, link, sha256, data FROM files LEFT JOIN contents USING (sha256)
@@ -54,7 +54,7 @@ def stored_files(results: StoredResults, bot: Bot) -> Iterator[StoredFile]:
 
 
 def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
-    """Into an empty `folder`. Returns how many there are."""
+    """Write the revision's files into an empty `folder`, and return how many there are."""
     count = 0
     for file in stored_files(results, bot):
         target = folder / file.path
@@ -66,7 +66,7 @@ def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
         else:
             with target.open("xb") as stream:
                 stream.write(file.data)
-            # As in the snapshot that played.
+            # Every file was executable in the snapshot that played.
             target.chmod(0o755)
         count += 1
     return count

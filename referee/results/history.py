@@ -1,4 +1,4 @@
-"""What earlier runs leave to a new one: revisions to take up again, and tables that count for a field."""
+"""Find what earlier runs leave to a new one: revisions to use again, and tables that still count."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ from referee.results.rows import Bot, Table
 
 
 def known_revisions(results: StoredResults, digests: Mapping[str, str]) -> dict[str, Bot]:
-    """By name: the stored revision with that digest. Format 1 may hold two, and then the later stands."""
+    """Return the stored revision with each name and digest. If format 1 holds two, return the later."""
     ranked = sorted(results.bots.values(), key=lambda bot: (bot.counts, bot.revision))
     return {bot.name: bot for bot in ranked if digests.get(bot.name) == bot.digest}
 
@@ -19,7 +19,7 @@ def field_key(bots: Iterable[Bot]) -> str:
 
 
 def inherited_tables(results: StoredResults, digests: Mapping[str, str]) -> list[Table]:
-    """The stored tables of the main stage that count for the field with these `digests`, planned or not.
+    """Return the stored tables of the main stage that count for the bots with these `digests`.
 
     A field that has played before gets back just what counted then. So tables that filled in for an absent
     bot stop counting when it returns.
@@ -37,7 +37,7 @@ def inherited_tables(results: StoredResults, digests: Mapping[str, str]) -> list
 
 
 def earlier_plan(results: StoredResults, fingerprint: str) -> list[Table] | None:
-    """The tables that were chosen for this very schedule and field, if any were."""
+    """Return the tables that were chosen for this same schedule and field, if any were."""
     if results.setup.plan == fingerprint:
         return [table for table in results.tables.values() if table.planned and table.stage == "main"]
     row = results.db.execute("SELECT planned FROM plans WHERE fingerprint = ?", (fingerprint,)).fetchone()

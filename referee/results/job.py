@@ -1,4 +1,4 @@
-"""What a worker is asked to play, and what it sends back."""
+"""Define what a worker is asked to play, and what it sends back."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,10 @@ ALIASES = "abcdefghij"
 
 
 class MatchJob(msgspec.Struct, frozen=True):
-    """One table and one shift, for the deals from `start` up to `stop`. Lists go by table position."""
+    """A `MatchJob` asks for one table and one shift to play the deals from `start` up to `stop`.
+
+    Its lists go by position at the table.
+    """
 
     match: int
     bots: list[str]
@@ -52,7 +55,7 @@ class MatchJob(msgspec.Struct, frozen=True):
         return bot_seeds(self.key, "" if self.by_hand else f"{deal} {self.shift}", len(self.bots))
 
     def after(self, batch: "Batch") -> "MatchJob":
-        """What is left of the match once `batch` has been played."""
+        """Return what is left of the match once `batch` has been played."""
         late = {(f.deal, f.position) for f in batch.faults if f.explanation.reason == "timeout"}
         timeouts = self.timeouts or [0] * len(self.bots)
         stop = batch.start + len(batch.records)
@@ -76,7 +79,7 @@ class SeatLog(msgspec.Struct, array_like=True):
 
 
 class Batch(msgspec.Struct):
-    """Consecutive finished games of one match, from the deal `start` on."""
+    """A `Batch` holds consecutive finished games of one match, from the deal `start` on."""
 
     match: int
     start: int
@@ -97,7 +100,7 @@ class Batch(msgspec.Struct):
     seconds: float = 0.0
 
     def add(self, record: GameRecord, positions: Sequence[int]) -> None:
-        """`positions` are by seat."""
+        """Add a finished game. `positions` gives the position of the bot in each seat."""
         self.records.append(encode_record(record))
         self.places.extend([record.places[positions.index(position)] for position in range(len(positions))])
         self.stopped += record.stopped

@@ -1,4 +1,4 @@
-"""The file in which a search for a bot's parameters keeps its finished rounds."""
+"""Keep the finished rounds of a search for a bot's parameters in a file."""
 
 import os
 from pathlib import Path
@@ -24,7 +24,10 @@ def read_journal(folder: Path, kind: type[T]) -> T | None:
 
 
 def write_journal(folder: Path, journal: msgspec.Struct) -> None:
-    """The caller holds `lock_results`. Whenever the referee is killed, the old or the new one is whole."""
+    """Replace the journal so that, if the referee is killed, either the old or the new one is whole.
+
+    The caller must hold `lock_results`.
+    """
     draft = folder / f"{_FILE}.new"
     with draft.open("wb") as file:
         file.write(msgspec.json.encode(journal))

@@ -1,4 +1,4 @@
-"""How deals and bots' seeds follow from the seed. Stored games are read through this: never change it."""
+"""Derive deals and bots' seeds from the seed. Stored games are read through this, so never change it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ BY_HAND = "play"
 
 
 def table_label(bots: Sequence[tuple[str, int]]) -> str:
-    """What a table's deals are keyed on: its bots' names and revisions."""
+    """Return the text that a table's deals come from: its bots' names and revisions."""
     return msgspec.json.encode(sorted(bots)).decode()
 
 
@@ -23,7 +23,7 @@ def table_key(seed: str, label: str) -> bytes:
 
 
 def bot_seeds(key: bytes, game: str, seats: int) -> list[int]:
-    """Below 2^31, so that they fit every language's int."""
+    """Return a seed for each seat. Each is below 2^31, so that it fits an int in every language."""
     return [number >> 33 for number in numbers(key, f"seeds {game}", seats)]
 
 

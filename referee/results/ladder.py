@@ -1,4 +1,4 @@
-"""Writes a ladder, whose bots come and go, and whose tables are planned one at a time and played once."""
+"""Write a ladder, whose bots come and go, and whose tables are planned one at a time and played once."""
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
@@ -20,7 +20,7 @@ MOST_RETIRED = 600
 def enrol_ladder(
     store: Store, setup: Setup, digests: Mapping[str, str], guests: Mapping[str, str], barred: Collection[str]
 ) -> dict[str, Bot]:
-    """Makes just the bots of `digests` count, and returns them and the `guests` by name.
+    """Make only the bots of `digests` count, and return them and the `guests` by name.
 
     Guests may sit at unrated tables. No game of any revision of a `barred` name counts.
     """
@@ -48,7 +48,10 @@ def enrol_ladder(
 def add_table(
     store: Store, setup: Setup, bots: Sequence[Bot], deals: int, rated: bool
 ) -> tuple[Table, list[MatchJob]]:
-    """Its random label keeps its deals its own. It is never resumed, so it is not marked as planned."""
+    """Add a table, and return it with its matches.
+
+    A random label gives it deals of its own. It is never resumed, so it is not marked as planned.
+    """
     db, label = store.db, f"{LADDER if rated else CHALLENGE} {secrets.token_hex(16)}"
     with store.transaction():
         insert = "INSERT INTO tables (bots, label, planned) VALUES (?, ?, 0)"

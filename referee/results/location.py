@@ -1,4 +1,4 @@
-"""The results folder: finding it, locking it, and setting its contents aside."""
+"""Find a results folder, lock it, and set its contents aside."""
 
 import contextlib
 import fcntl
@@ -19,7 +19,7 @@ def default_results(config: Path) -> Path:
 
 
 def results_folder(path: Path) -> Path:
-    """`path` is a results folder, its database or its config."""
+    """Return the results folder for `path`, which names that folder, its database or its config."""
     if names_config(path):
         return default_results(path)
     return path.parent if path.name == RESULTS_FILE and not os.path.isdir(path) else path

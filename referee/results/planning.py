@@ -1,4 +1,8 @@
-"""Writes a plan: who counts, at which tables, and their games' numbers. The caller has a transaction."""
+"""Write a plan: which bots count, at which tables, and the numbers of their games.
+
+The caller must have begun a transaction. The games of a table that is listed in `benched` stay stored, but
+do not count.
+"""
 
 import itertools
 import sqlite3
@@ -27,12 +31,12 @@ def plan_main_stage(
 ) -> None:
     assert setup.deals
     if before and before.setup.table_size != setup.table_size:
-        # Allowed only while no game is stored.
+        # The size may change only while no game is stored, so nothing is lost here.
         for name in ("tables", "matches", "plans", "benched", "finals"):
             db.execute(f"DELETE FROM {name}")
     elif before and before.setup.plan != setup.plan:
         _remember(db, before)
-        _bench_fill_ins(db, before, digests)
+        _stop_counting_fill_ins(db, before, digests)
     ids = enrol(db, before, digests)
     save_setup(db, setup)
     if tables is not None:
@@ -40,7 +44,7 @@ def plan_main_stage(
         planned = _plan_tables(db, (([ids[name] for name in table], label) for table in tables))
         _plan_matches(db, planned, setup.table_size, setup.deals)
     if not (setup.final and setup.final.finalists):
-        _bench_final(db)
+        _stop_counting_final(db)
 
 
 def plan_final(
@@ -52,7 +56,7 @@ def plan_final(
     deals: int,
 ) -> None:
     save_setup(db, setup)
-    _bench_final(db)
+    _stop_counting_final(db)
     bots = {bot.name: bot for bot in results.entrants}
     seated = ([bots[name] for name in table] for table in tables)
     planned = _plan_tables(
@@ -67,35 +71,37 @@ def plan_final(
 
 
 def _remember(db: sqlite3.Connection, results: StoredResults) -> None:
-    """Note the plan that is being left, in case its field comes back."""
+    """Note the plan that is being replaced, in case the same bots come back."""
     tables = [table for table in results.tables.values() if table.stage == "main" and table.counts]
     planned = [table.id for table in tables if table.planned]
     row = (results.setup.plan, field_key(results.entrants), to_json(planned), to_json([t.id for t in tables]))
     db.execute("REPLACE INTO plans VALUES (?, ?, ?, ?)", row)
 
 
-def _bench_fill_ins(db: sqlite3.Connection, results: StoredResults, digests: Mapping[str, str]) -> None:
-    """Of the tables whose bots are all in the new field, only the inherited ones count."""
+def _stop_counting_fill_ins(
+    db: sqlite3.Connection, results: StoredResults, digests: Mapping[str, str]
+) -> None:
+    """Stop counting the tables of the new field's bots that it does not inherit."""
     bots = set(known_revisions(results, digests).values())
     inherited = {table.id for table in inherited_tables(results, digests)}
-    _unbench(db, inherited)
+    _count_again(db, inherited)
     for table in results.tables.values():
         if table.id not in inherited and table.stage == "main" and bots.issuperset(table.bots):
             db.execute("INSERT OR IGNORE INTO benched VALUES (?)", (table.id,))
 
 
-def _unbench(db: sqlite3.Connection, tables: Iterable[int]) -> None:
+def _count_again(db: sqlite3.Connection, tables: Iterable[int]) -> None:
     benched = {number for (number,) in db.execute("SELECT table_id FROM benched")}
     db.executemany("DELETE FROM benched WHERE table_id = ?", zip(benched.intersection(tables)))
 
 
-def _bench_final(db: sqlite3.Connection) -> None:
+def _stop_counting_final(db: sqlite3.Connection) -> None:
     db.execute("UPDATE tables SET planned = 0 WHERE id IN finals")
     db.execute("INSERT OR IGNORE INTO benched SELECT table_id FROM finals")
 
 
 def enrol(db: sqlite3.Connection, before: StoredResults | None, digests: Mapping[str, str]) -> dict[str, int]:
-    """Returns each bot's id. Files that have played before get their old revision back."""
+    """Make exactly these bots count, and return their ids. Files that played before keep their revision."""
     ids = {name: bot.id for name, bot in known_revisions(before, digests).items()} if before else {}
     insert = """
         INSERT INTO bots (name, revision, digest, counts)
@@ -108,7 +114,7 @@ def enrol(db: sqlite3.Connection, before: StoredResults | None, digests: Mapping
 
 
 def _plan_tables(db: sqlite3.Connection, tables: Iterable[tuple[list[int], str | None]]) -> list[int]:
-    """Each is its bots' ids and its label. Returns the tables' own ids."""
+    """Mark the tables as planned, and return their ids. Each is given as its bots' ids and its label."""
     known = {
         (bots, label): number for number, bots, label in db.execute("SELECT id, bots, label FROM tables")
     }
@@ -123,7 +129,7 @@ def _plan_tables(db: sqlite3.Connection, tables: Iterable[tuple[list[int], str |
             planned.append(
                 db.execute("INSERT INTO tables (bots, label, planned) VALUES (?, ?, 1)", key).lastrowid
             )
-    _unbench(db, planned)
+    _count_again(db, planned)
     return sorted(planned)
 
 
@@ -135,6 +141,8 @@ def _plan_matches(db: sqlite3.Connection, tables: list[int], size: int, deals: i
     for block, table in itertools.product(range(0, deals, MATCH_DEALS), tables):
         check_cancelled()
         start, stop = max(block, reached.get(table, 0)), min(block + MATCH_DEALS, deals)
-        for shift in range(size if start < stop else 0):
+        if start >= stop:
+            continue
+        for shift in range(size):
             db.execute(insert, (number, table, shift, start, stop - start))
             number += stop - start

@@ -1,4 +1,4 @@
-"""Reads on past damage, to save the games that are still whole."""
+"""Read on past damage, to save the games that are still whole."""
 
 import contextlib
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from referee.results.rows import Match, Stage, StoredGame
 
 
 class Salvage:
-    """Go through `games`, using each inside `attempt`. Then call `finish`, which reports any damage."""
+    """A `Salvage` reads games and remembers the first damage that it meets.
+
+    Go through `games`, and use each inside `attempt`. Then call `finish`, which reports any damage.
+    """
 
     def __init__(self, results: StoredResults) -> None:
         self._results = results
@@ -26,7 +29,7 @@ class Salvage:
             self._first_damage = self._first_damage or error
 
     def games(self, stage: Stage | None = None) -> Iterator[StoredGame]:
-        """Those that count, in order of number."""
+        """Yield the readable games that count, in order of number."""
         for match in self._matches():
             table = self._results.tables[match.table_id]
             if not table.counts or stage not in (None, table.stage):
@@ -34,9 +37,10 @@ class Salvage:
             games = []
             with self.attempt():
                 games = self._results.games_of(match)
-            for number in range(match.first_game, match.first_game + match.played) if not games else ():
-                with self.attempt():
-                    games += self._results.stored_games(match, number, number + 1)
+            if not games:
+                for number in range(match.first_game, match.first_game + match.played):
+                    with self.attempt():
+                        games += self._results.stored_games(match, number, number + 1)
             yield from games
 
     def finish(self) -> None:

@@ -1,4 +1,4 @@
-"""Checks everything that any command reads, and deals every stored game again from the seed."""
+"""Check everything that any command reads, and deal every stored game again from the seed."""
 
 from collections.abc import Generator, Iterator
 
@@ -17,14 +17,14 @@ _CHECKED_BYTES = 64 * MIB
 
 
 def check_before_writing(results: StoredResults) -> None:
-    """Raises `Damaged` if what a run builds on is unsound."""
+    """Raise `Damaged` if anything that a run builds on is unsound."""
     small = (results.folder / RESULTS_FILE).stat().st_size < _CHECKED_BYTES
     (check_pages if small else check_length)(results.db, results.folder)
     _check_plan(results)
 
 
 def differences(results: StoredResults) -> Iterator[str]:
-    """A line for each game that is not what it should be, counted or not. Other faults raise `Damaged`."""
+    """Yield a line for each stored game that is not what it should be. Other faults raise `Damaged`."""
     check_pages(results.db, results.folder)
     _check_plan(results)
     seen = expected = 0
@@ -33,11 +33,12 @@ def differences(results: StoredResults) -> Iterator[str]:
         seen += yield from _match_differences(results, match)
     if stray := count_games(results) - seen:
         yield f"{stray} stored games belong to no match that was played"
-    # A missing game has been reported already, and would orphan its notes.
-    for name in ("faults", "logs", "starts") if seen == expected else ():
-        query = f"SELECT count(*) FROM {name} WHERE game NOT IN (SELECT number FROM games)"
-        if results.db.execute(query).fetchone()[0]:
-            raise Damaged(f"some of its {name} belong to no game")
+    # A missing game has been reported already, so its notes are not reported as well.
+    if seen == expected:
+        for name in ("faults", "logs", "starts"):
+            query = f"SELECT count(*) FROM {name} WHERE game NOT IN (SELECT number FROM games)"
+            if results.db.execute(query).fetchone()[0]:
+                raise Damaged(f"some of its {name} belong to no game")
     if results.db.execute("SELECT 1 FROM starts WHERE typeof(seats) != 'integer'").fetchone():
         raise Damaged("a process's start cannot be read")
     for bot in results.bots.values():
@@ -62,13 +63,15 @@ def _check_plan(results: StoredResults) -> None:
     if {entry.name for entry in results.register.entries if entry.status == "playing"} != entrants:
         raise Damaged("its entries are not its bots")
     final, anchor = results.setup.final, results.setup.anchor
-    named = {*([*final.finalists, *final.fillers] if final else ()), *([anchor] if anchor else ())}
+    named = {*final.finalists, *final.fillers} if final else set()
+    if anchor:
+        named.add(anchor)
     if not named <= entrants or not (results.tables or results.is_ladder):
         raise Damaged("its settings do not fit its bots")
 
 
 def _match_differences(results: StoredResults, match: Match) -> Generator[str, None, int]:
-    """Also checks the match's totals, which the standings are made from. Returns its number of games."""
+    """Yield the differences in a match's games and totals, and return how many games it has."""
     size = results.setup.table_size
     expected = range(match.first_game, match.first_game + match.played)
     games = {game.number: game for game in results.stored_games(match, expected.start, expected.stop)}

@@ -1,1 +1,1 @@
-"""Bullshit itself: cards, the true state, and what one seat may see. No I/O."""
+"""This package holds the rules of Bullshit: cards, the true state and each seat's view. It does no I/O."""

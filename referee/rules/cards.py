@@ -1,4 +1,4 @@
-"""Cards are their two-letter names, such as "TH"."""
+"""Name, sort and pack cards. A card is its two-letter name, such as "TH"."""
 
 from collections.abc import Iterable
 from typing import TypeAlias

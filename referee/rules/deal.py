@@ -1,4 +1,4 @@
-"""Every chance event of a game, drawn from one secret key.
+"""Draw every chance event of a game from one secret key.
 
 Stored games are checked against these derivations, so they must never change. They use SHAKE rather
 than `random`, whose output may differ between Python versions and can be predicted from a sample.
@@ -20,12 +20,12 @@ T = TypeVar("T")
 
 
 def subkey(key: bytes, purpose: str) -> bytes:
-    """A key that tells nothing about `key` or about the key for any other purpose."""
+    """Return a key that tells nothing about `key` or about the key for any other purpose."""
     return hashlib.blake2b(purpose.encode(), key=key, digest_size=32).digest()
 
 
 def numbers(key: bytes, purpose: str, count: int) -> tuple[int, ...]:
-    """`count` uniform 64-bit numbers."""
+    """Return `count` uniform 64-bit numbers."""
     return struct.unpack(f"<{count}Q", hashlib.shake_256(key + purpose.encode()).digest(8 * count))
 
 

@@ -1,4 +1,7 @@
-"""What happens in public. Every seat is told every event, so none may hold a secret."""
+"""Define what happens in public. Every seat is told every event, so no event may hold a secret.
+
+`referee schema` prints the docstrings of these classes.
+"""
 
 from typing import Literal, TypeAlias, get_args
 

@@ -1,4 +1,4 @@
-"""The true state of one game, and every change to it.
+"""Keep the true state of one game, and make every change to it.
 
 Invariants:
 - Each card is in exactly one of: a hand, the pile, the draw pile, the discards.
@@ -26,16 +26,16 @@ _LARGEST_COUNT = 9999
 
 
 class IllegalPlay(Exception):
-    """No cards, a string that is no card, or cards that the player does not hold."""
+    """An `IllegalPlay` has no cards, a string that is no card, or cards that the player does not hold."""
 
 
 class OutOfOrder(Exception):
-    """A step that is not the one due. It is the caller's mistake, and changes nothing."""
+    """An `OutOfOrder` is the caller's mistake: it took a step that is not due. Nothing changes."""
 
 
 class Game:
     def __init__(self, rules: Rules, deal: Deal, tallies: Sequence[Tally] | None = None) -> None:
-        """`tallies`, by seat, are added to as the game goes."""
+        """Start a game, which adds to each seat's tally in `tallies` as it goes."""
         seats = range(len(deal.hands))
         self.rules = rules
         self.deal = deal
@@ -65,7 +65,7 @@ class Game:
         self._reseat()
 
     def play(self, cards: Sequence[str], rank: str | None = None, count: int | None = None) -> bool:
-        """Put cards down. Returns False for a foul, which also ends the turn."""
+        """Put cards down. Return False for a foul, which also ends the turn."""
         if self.open_play or self.over:
             raise OutOfOrder("the game is over" if self.over else "the last play is still open to a call")
         public = self.public
@@ -167,7 +167,8 @@ class Game:
         self.tallies[caller].calls += 1
         if self.lie:
             self.tallies[caller].right_calls += 1
-            self.tallies[player].caught += player not in self.forfeited
+            if player not in self.forfeited:
+                self.tallies[player].caught += 1
         taker = player if self.lie else caller
         drew = self.lie and self.rules.draw_pile
         public = self.public
@@ -232,6 +233,7 @@ class Game:
 def _order(
     count: int, out: frozenset[int], forfeited: frozenset[int]
 ) -> tuple[Sequence[int], Sequence[int], Sequence[Sequence[int]]]:
+    """Return the seats that can still win, and for each seat, the next one and those that may call it."""
     playing = [seat for seat in range(count) if seat not in out]
     after = [[s for s in playing if s > seat] + [s for s in playing if s < seat] for seat in range(count)]
     return (
@@ -242,7 +244,7 @@ def _order(
 
 
 def take_cards(hand: list[Card], spellings: Sequence[str]) -> list[Card]:
-    """Removes them from `hand`, and returns them sorted."""
+    """Remove the cards from `hand`, and return them sorted."""
     played: list[Card] = []
     for spelling in spellings:
         try:

@@ -1,4 +1,4 @@
-"""A whole game in little space.
+"""Record a whole game in little space.
 
 These structs are stored. A turn, a forfeit or a record may gain fields, last and with a default. A tally may
 not: results hold exactly its 13 counts.
@@ -12,7 +12,7 @@ _SHORT_KEYS = {"cards": "c", "caller": "x", "count": "n", "rank": "r", "drawn": 
 
 
 class Turn(msgspec.Struct, omit_defaults=True, rename=_SHORT_KEYS, gc=False):
-    """One play. Cards are packed; `count` and `rank` are set only if the announcement was unusual."""
+    """A `Turn` is one play, with its cards packed. It has a `count` or `rank` only if that was unusual."""
 
     cards: bytes
     caller: int | None = None
@@ -22,7 +22,7 @@ class Turn(msgspec.Struct, omit_defaults=True, rename=_SHORT_KEYS, gc=False):
 
 
 class Forfeit(msgspec.Struct, array_like=True):
-    """`turns` plays had been made; `calling` says that the last of them was still open to a call."""
+    """A `Forfeit` came after `turns` plays. `calling` says that the last of them was still open to a call."""
 
     seat: int
     reason: ForfeitReason
@@ -41,7 +41,7 @@ class GameRecord(msgspec.Struct, array_like=True):
 
 
 class Tally(msgspec.Struct, array_like=True, gc=False):
-    """What one bot did. A stand-in's moves are not its own, and a foul is not a play."""
+    """A `Tally` counts what one bot did. A stand-in's moves do not count, and a foul is not a play."""
 
     plays: int = 0
     lies: int = 0

@@ -1,11 +1,11 @@
-"""Who sits where. Stored games are read through this, so it must never change."""
+"""Decide who sits where. Stored games are read through this, so it must never change."""
 
 import functools
 
 
 @functools.cache
 def order_cycle(size: int) -> tuple[tuple[int, ...], ...]:
-    """Orders round a table over which each bot sits directly after each other equally often.
+    """Return seating orders in which each bot sits directly after each other bot equally often.
 
     Bot 0 stays put and the others follow the rows of a Williams square, in which every ordered pair is
     adjacent once. A square of odd side needs its mirror image as well.
@@ -19,7 +19,7 @@ def order_cycle(size: int) -> tuple[tuple[int, ...], ...]:
 
 
 def seating(size: int, deal: int, shift: int) -> tuple[int, ...]:
-    """By seat, the position in the table's list of the bot that sits there."""
+    """Return, for each seat, the position in the table's list of the bot that sits there."""
     cycle = order_cycle(size)
     order = cycle[deal % len(cycle)]
     return order[size - shift :] + order[: size - shift]

@@ -1,4 +1,4 @@
-"""The settings that choose a variant of the game."""
+"""Define the settings that choose a variant of the game."""
 
 from typing import Annotated
 
@@ -20,5 +20,5 @@ class Rules(msgspec.Struct, frozen=True):
     draw_pile: bool = False
 
     def for_seats(self, seats: int) -> "Rules":
-        """These rules at a table of `seats`: two players always use two decks and a draw pile."""
+        """Return these rules for a table of `seats`. Two players always use two decks and a draw pile."""
         return msgspec.structs.replace(self, decks=2, draw_pile=True) if seats == 2 else self

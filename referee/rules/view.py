@@ -1,4 +1,4 @@
-"""What one seat may see. Messages to bots are made from these types and never from `Game`."""
+"""Define what one seat may see. Messages to bots are made from these types and never from `Game`."""
 
 import msgspec
 
@@ -7,7 +7,7 @@ from referee.rules.events import Event
 
 
 class Public(msgspec.Struct):
-    """What every seat knows. `count` and `last` describe the play that is open to a call."""
+    """A `Public` holds what every seat knows. `count` and `last` describe the play that is open to a call."""
 
     player: int
     rank: str
@@ -19,7 +19,7 @@ class Public(msgspec.Struct):
 
 
 class View(msgspec.Struct):
-    """One seat's knowledge. The game keeps it current in place, so copy what must not change."""
+    """A `View` holds what one seat knows. The game changes it in place, so copy what must not change."""
 
     seat: int
     hand: list[Card]
@@ -30,5 +30,5 @@ class View(msgspec.Struct):
 
 
 def stand_in_play(view: View) -> list[Card]:
-    """What is played for a seat that has forfeited."""
+    """Return the cards that are played for a seat that has forfeited."""
     return [card for card in view.hand if card[0] == view.public.rank] or view.hand[:1]

@@ -1,1 +1,1 @@
-"""The static web site of `referee report`."""
+"""This package makes the static web site that `referee report` writes."""

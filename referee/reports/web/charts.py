@@ -1,4 +1,4 @@
-"""The geometry of the charts. Templates draw them as SVG, placed in percent so that text keeps its size."""
+"""Work out the geometry of the charts. Templates draw them as SVG, in percent so that text keeps its size."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -21,12 +21,12 @@ class Axis(msgspec.Struct):
     ticks: list[float]
 
     def at(self, value: float) -> float:
-        """Percent along the axis."""
+        """Return how far along the axis `value` lies, in percent."""
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
 
 
 def axis_over(values: Sequence[float], least_span: float, most_ticks: int) -> Axis:
-    """With a little room at each end, and round ticks."""
+    """Return an axis that covers `values`, with round ticks and a little room at each end."""
     span = max(max(values) - min(values), least_span)
     middle = (max(values) + min(values)) / 2
     low, high = middle - 0.56 * span, middle + 0.56 * span
@@ -36,7 +36,7 @@ def axis_over(values: Sequence[float], least_span: float, most_ticks: int) -> Ax
 
 
 def elo_axis(rows: Sequence[Row]) -> Axis:
-    """A bot with no games has only the prior's vast interval, which would flatten all the others."""
+    """Return an axis for the rated bots. An unrated bot's vast interval would flatten all the others."""
     ends = [end for row in rows if row.rated for end in (row.elo_low, row.elo_high)]
     return axis_over([MEAN_ELO, *ends], 20, 5)
 
@@ -62,13 +62,13 @@ class Meeting(msgspec.Struct):
 
 
 def meetings(standings: Standings, row: Row, top: int | None = None) -> list[Meeting]:
-    """With each of the `top` bots, in order of rank."""
+    """Return the bot's record against each of the `top` bots, in order of rank."""
     ahead, together = (matrix[row.index, :top].tolist() for matrix in standings.head_to_head)
     return list(map(Meeting, standings.rows, map(int, together), ahead))
 
 
 def opponents_met(standings: Standings, row: Row) -> tuple[list[Meeting], int]:
-    """Those met most, in order of rank, and how many more there are."""
+    """Return the opponents that the bot met most, in order of rank, and how many more there are."""
     met = sorted((m for m in meetings(standings, row) if m.games), key=lambda meeting: -meeting.games)
     listed = sorted(met[:LISTED_OPPONENTS], key=lambda meeting: meeting.opponent.index)
     return listed, len(met) - len(listed)

@@ -1,4 +1,4 @@
-"""Writes a site into a folder without touching any file that an earlier report did not write.
+"""Write a site into a folder without touching any file that an earlier report did not write.
 
 A manifest lists the report's own files. It gains a name before that file is written and loses it only after
 the file is gone, so the next run tidies up after one that was broken off.
@@ -24,7 +24,7 @@ class ReportFolder:
     _mode = 0o777
 
     def __init__(self, path: Path) -> None:
-        """Raises `BadInput` at once if `path` is somebody else's."""
+        """Raise `BadInput` at once if `path` holds files that are not a report's."""
         self.path = path
         self._draft = path / f"{self._manifest}.new"
         self._owned: set[str] = set()
@@ -38,7 +38,7 @@ class ReportFolder:
             raise self._refusal(f"{path} holds files that are not from {self._kind}.")
 
     def write(self, files: Mapping[str, bytes]) -> None:
-        """`files` go by their path within the site."""
+        """Replace the earlier site with `files`, which go by their path within the site."""
         old_folders, folders = self._folders_of(self._owned), self._folders_of(files)
         in_the_way = [path for path in old_folders | folders if path.is_symlink() or path.is_file()]
         in_the_way += filter(os.path.lexists, (self.path / name for name in files.keys() - self._owned))
@@ -46,7 +46,7 @@ class ReportFolder:
             raise self._refusal(f"{min(in_the_way)} is in the way and is not from {self._kind}. Move it.")
         self.path.mkdir(self._mode, parents=True, exist_ok=True)
         self._save_manifest(self._owned | files.keys())
-        # All of them, first: no old log outlasts a failed write, and no write goes through a link.
+        # Delete them all first, so that no old log outlasts a failed write and no write follows a link.
         for name in self._owned:
             (self.path / name).unlink(missing_ok=True)
         for folder in sorted(old_folders - folders, reverse=True):
@@ -76,7 +76,7 @@ class ReportFolder:
 
 
 class FeedbackFolder(ReportFolder):
-    """Holds a site for each entrant, and is closed to the machine's other users."""
+    """A `FeedbackFolder` holds a site for each entrant, and is closed to the machine's other users."""
 
     _manifest = ".referee-feedback"
     _own_file = re.compile(rf"[^./\0][^/\0]*/{_SITE_FILE}")
@@ -84,7 +84,7 @@ class FeedbackFolder(ReportFolder):
     _mode = 0o700
 
     def __init__(self, path: Path, public: Path) -> None:
-        """`public` is where a public report may yet be written."""
+        """Raise `BadInput` if `path` is inside a report, or inside `public`, where one may be written."""
         whole = Path(os.path.realpath(path))
         for place in (whole, *whole.parents):
             if place == Path(os.path.realpath(public)) or os.path.isfile(place / MANIFEST):

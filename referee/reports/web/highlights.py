@@ -1,4 +1,4 @@
-"""Finds the moments of a game that are worth watching."""
+"""Find the moments of a game that are worth watching."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ TITLES = {
 
 
 class Moment(msgspec.Struct):
-    """Of two moments of a kind, the one with the higher `score` is shown."""
+    """A `Moment` is a turn worth watching. Of two of a kind, the one with the higher `score` is shown."""
 
     kind: str
     seat: int
@@ -39,7 +39,7 @@ class Moment(msgspec.Struct):
 
 
 def best_moments(replay: Replay) -> Iterator[Moment]:
-    """At most one of each kind for each seat. A stand-in's moves are nobody's."""
+    """Yield each seat's best moment of each kind. A stand-in's moves do not count."""
     best: dict[tuple[str, int], tuple[tuple[int, ...], int]] = {}
     for turn, step in enumerate(replay.steps, start=1):
         if found := _scored(step):
@@ -80,7 +80,7 @@ def _story(kind: str, step: Step) -> str:
 
 
 def _comeback(replay: Replay) -> Iterator[Moment]:
-    """Only a winner that got rid of its cards has come back."""
+    """Yield the moment when the winner was furthest behind, if it went on to get rid of its cards."""
     if not replay.steps or 1 not in replay.places:
         return
     winner = replay.places.index(1)

@@ -1,4 +1,4 @@
-"""Turns templates and values into pages. Templates are handed only what their reader may see."""
+"""Turn templates and values into pages. Templates are handed only what their reader may see."""
 
 import functools
 import hashlib
@@ -24,7 +24,7 @@ def bot_page(bot: Bot) -> str:
 
 @functools.cache
 def static_files() -> Mapping[str, bytes]:
-    """By path within the site."""
+    """Return the styles, scripts and icon, by their path within the site."""
     return {
         f"static/{file.name}": file.read_bytes()
         for file in (resources.files(_PACKAGE) / "static").iterdir()
@@ -33,7 +33,7 @@ def static_files() -> Mapping[str, bytes]:
 
 
 def new_environment(loader: jinja2.BaseLoader | None = None) -> jinja2.Environment:
-    """`loader` is asked for each template before the report's own."""
+    """Return an environment that asks `loader` for each template before it tries the report's own."""
     own = jinja2.PackageLoader(_PACKAGE)
     templates = jinja2.Environment(
         loader=jinja2.ChoiceLoader([loader, own]) if loader else own,
@@ -60,7 +60,10 @@ def new_environment(loader: jinja2.BaseLoader | None = None) -> jinja2.Environme
 def environment(
     standings: Standings, loader: jinja2.BaseLoader | None = None, private: bool = False, **shared: object
 ) -> jinja2.Environment:
-    """`standings` has the names to show. `private` pages stand alone, with no link to a public report."""
+    """Return an environment for pages about `standings`, which must have the names to show.
+
+    `private` pages stand alone, with no link to a public report.
+    """
     templates = new_environment(loader)
     setup = standings.results.setup
     templates.globals.update(
@@ -88,12 +91,12 @@ def environment(
 
 
 def render_page(templates: jinja2.Environment, template: str, root: str = "", **values: object) -> bytes:
-    """`root` leads from the page's folder to the site's."""
+    """Render one page. `root` is the path from the page's folder to the site's."""
     return templates.get_template(template).render(root=root, **values).encode(errors="replace")
 
 
 @functools.cache
 def _static_address(name: str) -> str:
-    """It changes with the file, so that no browser runs an old script on new games."""
+    """Return an address that changes with the file, so that no browser runs an old script on new games."""
     path = f"static/{name}"
     return f"{path}?{hashlib.sha256(static_files()[path]).hexdigest()[:8]}"

@@ -1,4 +1,4 @@
-"""Each bot's results by how far it sat from the opener."""
+"""Sum up each bot's results by how far it sat from the opener."""
 
 import msgspec
 import numpy as np
@@ -24,7 +24,7 @@ class SeatResult(msgspec.Struct):
 
 
 def results_by_seat(results: StoredResults, summary: Summary) -> list[list[SeatResult]]:
-    """By bot, as numbered in `Outcomes`, then by seats after the opener."""
+    """Return the results by bot, as numbered in `Outcomes`, and then by seats after the opener."""
     outcomes, size = summary.outcomes, results.setup.table_size
     orders = len(order_cycle(size))
     seat_of = np.argsort([[seating(size, deal, shift) for shift in range(size)] for deal in range(orders)])
@@ -39,7 +39,7 @@ def results_by_seat(results: StoredResults, summary: Summary) -> list[list[SeatR
 
 
 def _openers(results: StoredResults, numbers: Ints) -> Ints:
-    """The opening seat of each of these games."""
+    """Return the opening seat of each of these games."""
     if not len(numbers):
         return numbers
     rows = results.openers(like=results.game(int(numbers[0])))

@@ -1,4 +1,4 @@
-"""Chooses the games that get a replay, with a bound on the work whatever the size of the results."""
+"""Choose the games that get a replay, with a bound on the work whatever the size of the results."""
 
 import bisect
 import itertools
@@ -20,7 +20,7 @@ from referee.results.rows import Bot, StoredGame
 
 
 class Budget(msgspec.Struct, frozen=True):
-    """A game may have 100,000 turns, so the size of its moves is what bounds both time and space."""
+    """A `Budget` limits the replays. It counts their bytes too, because a game may have 100,000 turns."""
 
     searched_games: int = 3000
     searched_bytes: int = 6_000_000
@@ -55,7 +55,7 @@ class Selection(msgspec.Struct):
         return [self.highlights[bot.id, kind] for kind in TITLES if (bot.id, kind) in self.highlights]
 
     def best_highlights(self) -> list[Highlight]:
-        """The best of each kind over all bots, fouls aside."""
+        """Return the best highlight of each kind over all bots, except for fouls."""
         ranked = sorted(self.highlights.values(), key=lambda highlight: highlight.moment.score)
         best = {highlight.moment.kind: highlight for highlight in ranked}
         return [best[kind] for kind in TITLES if kind in best and kind != "foul"]
@@ -107,7 +107,7 @@ def _search(standings: Standings, selection: Selection, budget: Budget) -> dict[
 
 
 def _fair_order(summary: Summary) -> Iterator[int]:
-    """Game numbers, with repeats: one of each bot's in turn, so that stopping early slights no bot."""
+    """Yield a game of each bot in turn, so that stopping early is fair to all. Numbers may repeat."""
     outcomes = summary.outcomes
     # A fixed shuffle spreads them over tables and deals, and gives the same report each time.
     shuffled = np.random.default_rng(0).permutation(len(summary.numbers))
@@ -129,7 +129,7 @@ def _add_forfeits(standings: Standings, selection: Selection, bytes_left: int) -
 
 
 def stored_game(results: StoredResults, number: int) -> StoredGame:
-    """One that the results say they have."""
+    """Return a game that the results say they have, and raise `Damaged` if it is missing."""
     try:
         return results.game(number)
     except BadInput:

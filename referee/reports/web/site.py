@@ -1,4 +1,4 @@
-"""Renders the public report, whole or a file at a time."""
+"""Render the public report, whole or a file at a time."""
 
 import functools
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class ForfeitExample(msgspec.Struct):
 
 
 class Site:
-    """Bots have their public names throughout. The results must be open while it is used."""
+    """A `Site` renders the report, with the bots' public names. The results must be open while it is used."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Site:
         with_logs: bool,
         loader: jinja2.BaseLoader | None = None,
     ) -> None:
-        """`loader` is asked for each template before the report's own."""
+        """Prepare the pages. `loader` is asked for each template before the report's own are tried."""
         names = Names(standings.results)
         self.standings = names.applied_to(standings)
         self._selection = selection
@@ -73,14 +73,14 @@ class Site:
             self._makers[f"games/{number}.js"] = functools.partial(self._script, replay)
 
     def page(self, path: str) -> bytes | None:
-        """Any file of the site, or None if it has no such path."""
+        """Return any file of the site, or None if it has no such path."""
         return self._makers[path]() if path in self._makers else static_files().get(path)
 
     def files(self) -> dict[str, bytes]:
         return {**static_files(), **{path: make() for path, make in self._makers.items()}}
 
     def replay(self, game: StoredGame, owner: str | None = None) -> bytes:
-        """What `games/N.js` holds, for any game. It has the logs of the bot whose own name is `owner`."""
+        """Return `games/N.js` for any game, with the logs of the bot whose own name is `owner`."""
         return self._script(pack_replay(game, game.replay()), owner)
 
     def standings_json(self) -> str:
