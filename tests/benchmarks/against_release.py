@@ -1,18 +1,29 @@
-"""This checkout against an earlier release: the same games and revisions, and no loss of speed.
+"""Check that this checkout plays and prints the same as the release, and is no slower.
 
-Install that release elsewhere, and give its command: python -m tests.benchmarks.against_release PATH/referee
+This takes about 20 minutes on a quiet machine. With --short, `games` takes about two, and so do `speed` and
+`contest` together.
 """
 
 import argparse
-import json
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from statistics import median
 
-from tests.benchmarks.measuring import COMMAND, Scorecard, cpu_seconds, python_contest, timed, trivial_config
-from tests.commands import PROGRAMS, query, stored_games, wait_until, write_bot, write_config
+from tests.benchmarks.measuring import (
+    COMMAND,
+    Scorecard,
+    add_release_arguments,
+    alternated,
+    cpu_seconds,
+    measure_both,
+    python_contest,
+    release_command,
+    timed,
+    trivial_config,
+)
+from tests.commands import PROGRAMS, export, printed, query, stored_games, wait_until, write_bot, write_config
 
 VARIANTS = {
     "standard": {},
@@ -20,6 +31,16 @@ VARIANTS = {
     "two seats": {"table_size": 2},
     "every variant": {"rules": {"play_on": True, "decks": 2, "honest_count": False, "max_turns": 200}},
 }
+TABLES = ("standings", "head-to-head", "style", "faults", "entries", "grades")
+READERS = [
+    ["export"],
+    ["export", "--decisions"],
+    *(
+        ["standings", "--table", table, "--format", form]
+        for table in TABLES
+        for form in ("table", "csv", "json")
+    ),
+]
 # It fouls, hides cards and crashes, as its seed says.
 ROUGH = """
     if kind == 'game_start': seed = m['seed']
@@ -32,16 +53,25 @@ def output(*command):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
 
-def exported(command, config):
-    return [json.loads(line) for line in output(command, "export", config).splitlines()]
+def without_times(text):
+    """Blank the times at which entries were first seen, since those differ from run to run."""
+    return re.sub(r"\d{4}-\d\d-\d\dT[\d:+-]+", "TIME", text)
 
 
-def same(new, old):
-    """A later release may add fields."""
-    return len(new) == len(old) > 0 and all(a.items() >= b.items() for a, b in zip(new, old, strict=True))
+def differences(old, configs):
+    """Yield each output for any of `configs` that is not what the release prints for the first."""
+    for command, *flags in READERS:
+        expected = without_times(output(old, command, configs[0], *flags))
+        for config in configs:
+            if without_times(printed(command, config, *flags)) != expected:
+                yield " ".join([command, config.name, *flags])
+    revisions = [query(config, "SELECT name, revision, digest FROM bots") for config in configs]
+    if any(each != revisions[0] for each in revisions):
+        yield "the revisions"
 
 
-def games(old, folder, card):
+def games(old, folder, card, short):
+    """Compare a run of the release, a run of this checkout, and a run that one began and the other ended."""
     for name, settings in VARIANTS.items():
         write_bot(folder / name / "rough.py", ROUGH)
         bots = [
@@ -52,12 +82,14 @@ def games(old, folder, card):
             "random",
         ]
         before, after, halfway = (
-            write_config(folder / name, bots, deals=6, file=f"{run}.toml", **settings)
+            write_config(
+                folder / name, bots, deals=2 if short else 6, file=f"{run}.toml", name=name, **settings
+            )
             for run in ("before", "after", "halfway")
         )
         output(old, "tournament", before)
         output(COMMAND, "tournament", after)
-        expected = exported(old, before)
+        expected = export(before)
         with subprocess.Popen(
             [old, "tournament", halfway], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as process:
@@ -65,39 +97,37 @@ def games(old, folder, card):
             process.kill()
         stopped = stored_games(halfway)
         output(COMMAND, "tournament", halfway)
-        digests = [
-            query(config, "SELECT name, revision, digest FROM bots") for config in (before, after, halfway)
-        ]
-        equal = all(same(exported(COMMAND, config), expected) for config in (before, after, halfway))
+        differing = list(differences(old, [before, after, halfway]))
         forfeits = sum(len(game["forfeits"]) for game in expected)
         shown = f"{len(expected)} games with {forfeits} forfeits, stopped at {stopped}"
+        if differing:
+            shown += f". These differ: {'; '.join(differing)}"
         card.add(
-            name, shown, "the same games and revisions", equal and digests[0] == digests[1] == digests[2]
+            name, shown, "the same games, revisions, tables and exports", bool(expected) and not differing
         )
 
 
-def alternated(old, make_config, jobs, rounds):
-    """How many times as fast this checkout is, by the medians, and each run's seconds."""
-    seconds = {old: [], COMMAND: []}
-    for turn in range(rounds):
-        for command in sorted(seconds, reverse=turn % 2):
-            seconds[command].append(timed(command, "tournament", make_config(), "--jobs", jobs)[0])
-    before, after = ([round(each, 1) for each in times] for times in seconds.values())
-    return median(seconds[old]) / median(seconds[COMMAND]), f"{after} s against {before} s"
+def speed(old, folder, card, short):
+    def seconds(command, deals=250 if short else 1000):
+        return timed(command, "tournament", trivial_config(folder / "run", deals), "--jobs", 1)[0]
+
+    # The first run of each builds the bot, which is not what is being timed.
+    measure_both(lambda command: seconds(command, deals=1), old, 0)
+    card.add_comparison("Trivial C bots", *alternated(seconds, old, rounds=7))
 
 
-def speed(old, folder, card):
-    ratio, times = alternated(old, lambda: trivial_config(folder / "run", 1000), jobs=1, rounds=7)
-    card.add("Speed with trivial bots", f"{ratio:.3f} times: {times}", "at least 0.95", ratio >= 0.95)
+def contest(old, folder, card, short):
+    bots, deals, rounds = (8, 12, 5) if short else (30, 24, 3)
+
+    def seconds(command):
+        config = python_contest(folder / "run", bots, meetings=1, deals=deals)
+        return timed(command, "tournament", config, "--jobs", 2)[0]
+
+    card.add_comparison(f"A contest of {bots} Python bots", *alternated(seconds, old, rounds))
 
 
-def contest(old, folder, card):
-    ratio, times = alternated(old, lambda: python_contest(folder / "run", 30, meetings=1), jobs=2, rounds=2)
-    card.add("Speed of a contest of 30 Python bots", f"{ratio:.2f} times: {times}", "at least 1", ratio >= 1)
-
-
-def profile(old, folder, card):
-    """Where that contest's CPU time goes, from runs of it with less and less left in."""
+def profile(old, folder, card, short):
+    """Show where that contest's CPU time goes, from runs of it with less and less left in."""
     whole, own = cpu_seconds(folder, "tournament", python_contest(folder / "run", 30, meetings=1))
     bare = {"meetings": 1, "deals": 1, "rules": {"max_turns": 1}}
     starts, own_starts = cpu_seconds(folder, "tournament", python_contest(folder / "run", 30, **bare))
@@ -123,12 +153,14 @@ def profile(old, folder, card):
 def main():
     parts = {part.__name__: part for part in (games, speed, contest, profile)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", help="the earlier release's referee")
-    parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--only", action="append", choices=parts, help="run this part; repeat it for more")
+    add_release_arguments(parser)
     arguments, card = parser.parse_args(), Scorecard()
-    for part in arguments.only or parts:
-        with tempfile.TemporaryDirectory() as name:
-            parts[part](arguments.command, Path(name), card)
+    usual_parts = ("games", "speed", "contest") if arguments.short else parts
+    with tempfile.TemporaryDirectory() as name:
+        old = release_command(arguments.release, Path(name))
+        for part in arguments.only or usual_parts:
+            parts[part](old, Path(name, part), card, arguments.short)
     card.exit()
 
 

@@ -1,4 +1,4 @@
-"""How often the audit names a helper, and how often it names the innocent, on really played contests.
+"""Measure how often the audit names a helper, and how often the innocent, in really played contests.
 
     python -m tests.benchmarks.audit FOLDER --fields 0 1 2 [--bots 12] [--champion] [--helpers 4]
 
@@ -34,7 +34,7 @@ VARIANTS = {
 
 
 class Piped:
-    """A program as a bot of this process. It ends with its match."""
+    """A `Piped` runs a program as a bot of this process. It ends with its match."""
 
     def __init__(self, *command):
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -108,6 +108,12 @@ def shared_win_share(folder, pair):
     return won / games
 
 
+def size_of_gain(gain):
+    if gain >= 0.1:
+        return "10 points or more"
+    return "5 to 10 points" if gain >= 0.05 else "under 5 points"
+
+
 def measure(folder):
     rows = {"clean": [], "10 points or more": [], "5 to 10 points": [], "under 5 points": []}
     wrong = 0
@@ -119,10 +125,7 @@ def measure(folder):
         seconds = time.process_time() - start
         gain = pair and shared_win_share(contest, pair) - shared_win_share(contest.with_name("clean"), pair)
         if pair:
-            row = (
-                "10 points or more" if gain >= 0.1 else "5 to 10 points" if gain >= 0.05 else "under 5 points"
-            )
-            rows[row].append(pair in named)
+            rows[size_of_gain(gain)].append(pair in named)
             wrong += bool(set(named) - {pair})
         else:
             rows["clean"].append(bool(named))
@@ -131,6 +134,8 @@ def measure(folder):
         print(f"{row}: named in {sum(named)} of {len(named)}")
     print(f"contests with a helper in which another pair was named: {wrong}")
     clean, strong = rows["clean"], rows["10 points or more"]
+    if not (clean and strong):
+        sys.exit("The targets need a clean contest and a helper worth 10 points. Play more --fields.")
     sys.exit(sum(clean) > 0.05 * len(clean) or sum(strong) < 0.9 * len(strong))
 
 

@@ -1,4 +1,4 @@
-"""How often `compare` is wrong, and how many games it takes, paired and not. Takes about three minutes.
+"""Measure how often `compare` is wrong and how many games it takes, in about three minutes.
 
 Three bots really play the same 4,000 deals against compare's default opponents: two copies of a careless
 `honest` with independent luck, and a careful one. Each run draws deals from those, with replacement. The
@@ -24,7 +24,7 @@ MOST_DEALS = 25_000
 
 
 def play_block(block):
-    """By version, deal and shift: the version's share of the win."""
+    """Return each version's share of the win, by version, deal and shift."""
     opponents = [functools.partial(sample, name) for name in ("bluffer", "counter", "honest")]
     makers = [functools.partial(Careless, "honest", *version) for version in VERSIONS]
     first = np.array([play_table([maker, *opponents], f"block {block}", 100) for maker in makers]) == 1

@@ -1,4 +1,4 @@
-"""1,000 seeded bit flips and cuts of a database, each given to every command. Takes about ten minutes."""
+"""Give every command 1,000 databases with seeded bit flips and cuts. This takes about ten minutes."""
 
 import argparse
 import faulthandler

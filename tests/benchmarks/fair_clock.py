@@ -1,4 +1,4 @@
-"""The clock at move_ms = 50 and bank_ms = 0, with four busy processes a core. Takes about six minutes."""
+"""Test the clock at move_ms = 50 and bank_ms = 0, with four busy processes a core, for about six minutes."""
 
 import signal
 import tempfile
@@ -26,7 +26,7 @@ async def healthy_moves(card, name, bots, wanted):
 
 
 async def slow_moves(card, name, bot):
-    """Each match times one move, on a new process. Any forfeit at a later move would not count."""
+    """Time one move in each match, on a new process. A forfeit at a later move would not count."""
     caught = 0
     for _ in range(100):
         played = await play_match(bot, TRIVIAL, seats=2, max_turns=1, **TIGHT)
@@ -36,7 +36,9 @@ async def slow_moves(card, name, bot):
 
 def ctrl_c(card, folder):
     write_bot(folder / "long.py", "if asked: think(60)")
-    config = write_config(folder, [{"path": "long.py"}, "honest", "counter"], limits={"move_ms": 100_000})
+    config = write_config(
+        folder, [{"path": "long.py"}, "honest", "counter"], limits={"move_ms": 100_000}, sandbox="required"
+    )
     waits = []
     for _ in range(5):
         with start_referee("tournament", config) as process:

@@ -1,4 +1,4 @@
-"""Fuzzes the reply framing and the config reader, by turns, for ten minutes."""
+"""Fuzz the reply framing and the config reader, by turns, for ten minutes."""
 
 import argparse
 import faulthandler

@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the long-run rating, on really played games. Takes about three minutes.
+"""Measure how often the 95% intervals hold the long-run rating. This takes about three minutes.
 
 Round-robin: each tournament plays new games, and the long run is the fit of them all together.
 Balanced: every possible table plays 48 deals once, and the fit of those is the long run. Each tournament

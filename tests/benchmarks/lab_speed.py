@@ -1,4 +1,4 @@
-"""The environment against PettingZoo's hold'em, and `simulate` against the same Python bots through pipes."""
+"""Time the environment against PettingZoo's hold'em, and `simulate` against the same bots through pipes."""
 
 import random
 import statistics
@@ -18,7 +18,7 @@ GAMES = 500
 
 
 def steps_a_second(env, seconds=1.0):
-    """Random allowed actions, chosen as PettingZoo's own performance benchmark does."""
+    """Take random allowed actions, as PettingZoo's own benchmark does, and return their rate."""
     chance, steps, started = random.Random(0), 0, time.process_time()
     env.reset(seed=0)
     while (spent := time.process_time() - started) < seconds:

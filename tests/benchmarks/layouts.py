@@ -1,4 +1,4 @@
-"""Runs `referee check` in the sandbox on the starters, and on each of tests/projects.py, also zipped.
+"""Run `referee check` in the sandbox on the starters, and on each of tests/projects.py, also zipped.
 
     python -m tests.benchmarks.layouts [WORD ...]
 
@@ -45,7 +45,7 @@ def main():
             print(f"FAIL {name}\n{done.stdout}" if done.returncode else f"ok   {name}: {summary}", flush=True)
             passed, failed = passed + (not done.returncode), failed + bool(done.returncode)
     print(f"{passed} passed, {failed} failed")
-    return bool(failed)
+    return bool(failed) or not passed
 
 
 if __name__ == "__main__":

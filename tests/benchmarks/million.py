@@ -1,4 +1,4 @@
-"""`standings` and `report` on a real store of over a million games and 200 bots.
+"""Time `standings` and `report` on a real store of over a million games and 200 bots.
 
 The schedule is the real balanced one. Its tables share 50 sets of deals, so that each set's games are played
 once and stored many times, and every stored game still follows from the seed.

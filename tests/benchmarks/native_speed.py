@@ -1,4 +1,4 @@
-"""Measures how many times the games a second of `champion` the real referee plays with `champion-native`.
+"""Measure how many times as fast as `champion` the real referee plays `champion-native`.
 
 python -m tests.benchmarks.native_speed
 """
@@ -15,7 +15,7 @@ DEALS = {"champion": 24, "champion-native": 500}
 
 
 def games_a_second(folder, sample, deals):
-    """At a table of four copies, in the sandbox, from the command to the standings."""
+    """Time a table of four copies, in the sandbox, from the command to the standings."""
     bots = [{"sample": sample, "name": f"copy-{number}"} for number in range(SEATS)]
     settings = {"deals": deals, "seed": secrets.token_hex(16), "sandbox": "required"}
     config = write_config(folder, bots, file=f"{sample}-{deals}.toml", **settings)

@@ -1,8 +1,9 @@
-"""How often rank ranges hold, how often a final errs, and the games that it saves. Takes about five minutes.
+"""Measure how often rank ranges hold, how often a final errs, and the games that it saves.
 
 Games are really played once, at every table of six kinds of bot, and contests draw whole deals from those.
 A contest's bot has a skill on a ladder of five of the kinds: at 2.3, it is the third kind in 70% of its deals
 and the fourth in the rest. So bots can be as close as wanted, or exactly equal. The sixth kind never wins.
+This takes about five minutes.
 """
 
 import argparse
@@ -33,7 +34,7 @@ CLOSE_CLASS = np.linspace(WEAKEST, BEST, 30)
 
 
 def play_pool():
-    """By the four kinds in rising order, then deal, shift and position: the place."""
+    """Return the places, by the four kinds in rising order and then by deal, shift and position."""
     pool = np.zeros((*[len(KINDS)] * SEATS, POOL_DEALS, SEATS, SEATS), np.uint8)
     for kinds in itertools.combinations_with_replacement(range(len(KINDS)), SEATS):
         if kinds.count(HOPELESS) < 2:
@@ -49,7 +50,7 @@ class Field:
         self.all_tables = np.array(list(itertools.combinations(range(self.size), SEATS)))
 
     def play(self, tables, deals):
-        """By table, deal, shift and position: the place."""
+        """Return the places, by table, deal, shift and position."""
         shape = (len(tables), deals, SEATS)
         kinds = (self.skills[tables][:, None] + self.chance.random(shape)).astype(int)
         # Bots of one kind take its positions at random, which makes them exactly equal.
@@ -63,7 +64,7 @@ class Field:
 
     @functools.cached_property
     def long_run(self):
-        """The ratings from about two million games at all tables."""
+        """These are the ratings from about two million games at all tables."""
         tables = self.all_tables
         return fit(self.outcomes(tables, self.play(tables, 500_000 // len(tables)))).elo
 
@@ -74,7 +75,7 @@ class Field:
         return np.array(draft.tables)
 
     def schedule(self):
-        """The default balanced one, with the bots in new places."""
+        """Return the default balanced schedule, with the bots in new places."""
         return self.chance.permutation(self.size)[self._schedule]
 
     def main_stage(self, deals):
@@ -82,7 +83,7 @@ class Field:
         return self.outcomes(tables, self.play(tables, deals))
 
     def final(self, finalists, terms=TERMS):
-        """The last verdict, and the games that it took."""
+        """Return the last verdict, and the number of games that it took."""
         tables = np.array(list(itertools.combinations(finalists, SEATS)))
         places = self.play(tables, 0)
         for deals in looks(SEATS, terms):
@@ -93,7 +94,7 @@ class Field:
         return verdict, places.size // SEATS
 
     def games_with_no_final(self, deals):
-        """By the final's rule, doubling the tables at each of as many looks. Infinite if in vain."""
+        """Return the games needed to meet the final's rule by doubling the tables, or infinity."""
         tables = self.schedule()
         places = self.play(tables, deals)
         for look in range(len(looks(SEATS, TERMS))):
@@ -108,7 +109,7 @@ class Field:
         return math.inf
 
     def is_wrong(self, verdict):
-        """Between equal bots, any order is wrong."""
+        """Return whether a clear verdict is wrong. Between equal bots, any order is wrong."""
         skills = self.skills[verdict.order]
         prized = verdict.order[: verdict.prizes]
         falling = (np.diff(skills[: verdict.prizes]) < 0).all()
@@ -155,7 +156,7 @@ def whole_contests(card, name, field, contests, deals=6):
             f"median {np.median(each):,.0f}, mean {mean:,.0f}; {settled.mean():.0%} settle",
         )
     ratios = f"{np.median(games) / np.median(without):.2f} by medians, {means[0] / means[1]:.2f} by means"
-    card.add("  Ratio (the aim is 0.33)", ratios)
+    card.add("  Ratio", ratios, "at most 0.33 by means", means[0] / means[1] <= 0.33)
 
 
 def main():

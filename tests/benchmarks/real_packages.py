@@ -1,4 +1,4 @@
-"""Takes bots with real packages from `submit` to the standings. Needs the host's package registries.
+"""Take bots with real packages from `submit` to the standings. This needs the host's package registries.
 
 Run from the project's root: python -m tests.benchmarks.real_packages
 """

@@ -1,4 +1,4 @@
-"""A live contest of 30 entrants: waiting times, a rush at the deadline, kills, and memory.
+"""Measure a live contest of 30 entrants: waiting times, a rush at the deadline, kills, and memory.
 
 Takes about 45 minutes on a quiet machine, of which `memory` takes 30.
 """
@@ -36,7 +36,7 @@ versions = itertools.count()
 
 
 def new_club(folder, deals=1, **terms):
-    """With every entrant's first bot already in."""
+    """Write a contest that already has a bot from every entrant, and a ladder that never rests."""
     terms = {"ladder_games": 100_000, "uploads_per_hour": 10_000} | terms
     config = club_config(
         folder, server=terms, table_size=4, rules={}, schedule="balanced", meetings=1, deals=deals
@@ -74,7 +74,7 @@ def all_rated(server):
 
 @contextlib.contextmanager
 def viewers(server):
-    """Yields their waiting times. Each keeps a connection, and fetches the whole page each time."""
+    """Yield the waiting times of viewers, who each keep a connection and fetch the whole page each time."""
     waits, stop = [], threading.Event()
 
     async def view(path):
@@ -218,8 +218,14 @@ def kills(folder, card, arguments):
         card.add(f"verify {suffix}", referee("verify", config.with_suffix(suffix)).stdout.strip())
 
 
+def stored_ladder_games(config):
+    return query(config, "SELECT count(*) FROM games", suffix=".ladder")[0][0]
+
+
 def memory(folder, card, arguments):
-    config, samples = new_club(folder, ladder_games=24), []
+    config, samples = new_club(folder), []
+    # By upload: the games that the ladder stored from 10 to 20 seconds after it was accepted.
+    ladder_games = []
     with serving(config) as server:
         clients = [server.client(token) for token in server.invite(*ENTRANTS).values()]
         all_rated(server)
@@ -231,9 +237,13 @@ def memory(folder, card, arguments):
                 assert verdict(client, send(client, new_version()))["state"] == "accepted"
                 client.post("/api/challenges")
                 client.post("/api/table")
-                time.sleep(20)
+                time.sleep(10)
+                before = stored_ladder_games(config)
+                time.sleep(10)
+                ladder_games.append(stored_ladder_games(config) - before)
                 client.post("/api/table/leave")
                 samples.append(footprint(config)[:2])
+    card.add("Fewest ladder games in 10 s", min(ladder_games), "it never rests", min(ladder_games) > 0)
     fifth = len(samples) // 5
     for name, column in zip(("Memory in MB", "Descriptors"), zip(*samples, strict=True), strict=True):
         before, after = statistics.median(column[fifth : 2 * fifth]), statistics.median(column[-fifth:])

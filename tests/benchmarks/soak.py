@@ -1,4 +1,4 @@
-"""100,000 games unbroken, and again with 20 SIGKILLs at random moments. Takes about ten minutes."""
+"""Play 100,000 games unbroken, and again with 20 SIGKILLs at random moments, in about ten minutes."""
 
 import argparse
 import contextlib
@@ -17,7 +17,7 @@ KILLS = 20
 
 
 def start(config):
-    """Its temporary folder, and so every sandbox's command line, holds the config's folder."""
+    """Start a run. Its temporary folder, and so every sandbox's command line, holds the config's folder."""
     (config.parent / "tmp").mkdir(exist_ok=True)
     env = os.environ | {"TMPDIR": str(config.parent / "tmp")}
     return subprocess.Popen(
@@ -26,7 +26,7 @@ def start(config):
 
 
 def footprint(config):
-    """Resident MB, descriptors and child processes of the referee and its workers together."""
+    """Return the resident MB, descriptors and child processes of the referee and its workers together."""
     megabytes = descriptors = children = 0
     for pid in processes_mentioning(str(config)):
         with contextlib.suppress(OSError):

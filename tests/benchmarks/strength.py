@@ -1,4 +1,4 @@
-"""Measures the champion against its targets, through the real `referee` command and on fresh seeds.
+"""Measure the champion against its targets, through the real `referee` command and on fresh seeds.
 
     python -m tests.benchmarks.strength [--games 2000] [--jobs 1] [PART ...]
 
@@ -48,7 +48,7 @@ class Figure(NamedTuple):
 
 
 class Results(NamedTuple):
-    """`standings` are by bot, best first. `turns` has the length of each game."""
+    """This holds a tournament's `standings` by bot, best first, and the length of each game in `turns`."""
 
     standings: dict[str, dict]
     turns: list[int]
@@ -84,7 +84,7 @@ class Bench:
         self.runner_up = None
 
     def tournament(self, rivals, table_size, rules=None):
-        """The champion and the samples named in `rivals`, for at least `games` games of each."""
+        """Play the champion against the samples named in `rivals`, for at least `games` games of each."""
         games_per_deal = math.comb(len(rivals), table_size - 1) * table_size
         bots = [{"sample": CHAMPION, "name": "champion"}]
         bots += [{"sample": rival, "name": f"{rival}-{number}"} for number, rival in enumerate(rivals)]
@@ -133,7 +133,7 @@ class Bench:
             yield Figure(name, results.describe_wins(), "no forfeit or foul", not results.faults)
 
     def scripts(self) -> Iterator[Figure]:
-        """In each variant, the dumper and the search's latest find, each at a table of champions."""
+        """Play the dumper and the search's latest find against a table of champions, in each variant."""
         latest = {exploit.variant: exploit for exploit in known_exploits()}
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder, "scripted")
@@ -148,7 +148,7 @@ class Bench:
                     yield Figure(f"{variant}, {name}", measured, target, share <= MOST_WINS)
 
     def _script_wins(self, program, exploit):
-        """In matches of the default length. Spare champions make more tables, and so more matches."""
+        """Play matches of the default length. Spare champions make more tables, and so more matches."""
         size, simulated = SEARCHED_VARIANTS[exploit.variant]
         rules = {key: value for key, value in simulated.items() if key != "hidden_cards"}
         rules["honest_count"] = "hidden_cards" not in simulated

@@ -1,4 +1,4 @@
-"""How much of a known gain `tune` recovers, and whether it claims one where there is none.
+"""Measure how much of a known gain `tune` recovers, and whether it claims one where there is none.
 
 programs/dials.c throws a share of its games that grows with the distance from its best arguments, so its
 win share is proportional to one minus that share.

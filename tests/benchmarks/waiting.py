@@ -1,4 +1,4 @@
-"""How long people wait: for a large field to start, for a late entry's plan, for an estimate, and for logs.
+"""Measure how long people wait for a large field to start, a late entry's plan, an estimate, and logs.
 
 Takes about four minutes, on a quiet machine. Needs bubblewrap.
 """
@@ -51,7 +51,7 @@ def start(folder, card):
 
 
 class Stopwatch(Listener):
-    """Times the planning, and stops the run once it has more games."""
+    """A `Stopwatch` times the planning, and stops the run once it has more games."""
 
     seconds = None
 
@@ -78,7 +78,9 @@ def late_entry(folder, card):
 
 def estimate(folder, card):
     write_bot(folder / "slow.py", "if asked: think(0.9)")
-    config = write_config(folder, [{"path": "slow.py"}, "honest", "counter", "bluffer"], deals=24)
+    config = write_config(
+        folder, [{"path": "slow.py"}, "honest", "counter", "bluffer"], deals=24, sandbox="required"
+    )
     started = time.perf_counter()
     slow = json.loads(referee("tournament", config, "--dry-run", "--format", "json").stdout)["slow_bots"]
     seconds = time.perf_counter() - started
@@ -90,7 +92,9 @@ def logs(folder, card):
     seconds = {"quiet": [], "logging": []}
     for name in ("quiet", "logging") * 3:
         write_bot(folder / f"{name}/bot.py", LOGGING if name == "logging" else "pass")
-        config = write_config(folder / name, [{"path": "bot.py", "name": bot} for bot in "abcd"], deals=482)
+        config = write_config(
+            folder / name, [{"path": "bot.py", "name": bot} for bot in "abcd"], deals=482, sandbox="required"
+        )
         seconds[name].append(timed(COMMAND, "tournament", config, "--fresh")[0])
     ratio = median(seconds["logging"]) / median(seconds["quiet"])
     each = query(config, "SELECT avg(length(text)) FROM logs")[0][0] / 1024
