@@ -29,7 +29,7 @@ def test_the_public_names_are_these_and_the_manual_has_them():
         "export_bot",
         "gym_env",
     ]
-    manual = (ROOT / "docs/python.md").read_text() + (ROOT / "docs/environment.md").read_text()
+    manual = (ROOT / "docs/author/python.md").read_text() + (ROOT / "docs/author/environment.md").read_text()
     keywords = inspect.signature(referee.run_tournament).parameters
     for name in [
         *referee.__all__,

@@ -163,6 +163,6 @@ def test_bad_arguments_are_refused_by_name(bots, keywords, words):
 
 
 def test_the_manuals_example_runs():
-    example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/author/python.md").read_text(), re.DOTALL)[1]
     exec(example.replace("games=300", "games=3"), names := {})
     assert len(names["games"]) == 3 and not any(game["forfeits"] for game in names["games"])

@@ -116,7 +116,7 @@ def test_a_seed_seats_a_person_and_deals_as_in_the_first_release(tmp_path):
 
 
 def test_the_manuals_breakpoint_stops_a_bot_that_reads_piped_messages(tmp_path):
-    manual = (ROOT / "docs/lab.md").read_text()
+    manual = (ROOT / "docs/author/lab.md").read_text()
     stop = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     command("new", tmp_path / "v1", "--lang", "python")
     command(
