@@ -1,4 +1,4 @@
-"""Lets blocking code be stopped by whoever started it, without knowing who that is."""
+"""Let blocking code be stopped by whoever started it, without knowing who that is."""
 
 import contextlib
 import threading
@@ -11,18 +11,21 @@ _thread = threading.local()
 
 
 class Cancelled(BaseException):
-    """Raised in a job that nobody waits for any more."""
+    """`Cancelled` is raised in a job that nobody waits for any more."""
 
 
 def check_cancelled() -> None:
-    """Blocking code calls this at least ten times a second, so that Ctrl-C is prompt."""
+    """Raise an exception if this thread's job has been cancelled.
+
+    Blocking code calls this at least ten times a second, so that Ctrl-C is prompt.
+    """
     if check := getattr(_thread, "check", None):
         check()
 
 
 @contextlib.contextmanager
 def cancelled_by(check: Callable[[], None]) -> Iterator[None]:
-    """In this thread, `check_cancelled` calls `check`, which raises to stop the work."""
+    """Make `check_cancelled` call `check` in this thread. `check` raises to stop the work."""
     outer = getattr(_thread, "check", None)
     _thread.check = check
     try:
@@ -44,7 +47,7 @@ async def in_thread(job: Callable[..., T], *arguments: object) -> T:
 
 @contextlib.asynccontextmanager
 async def entered_in_thread(manager: contextlib.AbstractContextManager[T]) -> AsyncIterator[T]:
-    """`with manager`, for one whose entry and exit block."""
+    """Enter and leave `manager` off the event loop, since both may block."""
     import trio
 
     stack = contextlib.ExitStack()

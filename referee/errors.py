@@ -1,4 +1,4 @@
-"""Errors that reach the user as a message instead of a traceback."""
+"""Define the errors that reach the user as a message instead of a traceback."""
 
 import contextlib
 import errno
@@ -6,43 +6,44 @@ from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Literal, TypeAlias
 
-# A choice that the caller of a use case has. Each door has its own words for it, such as a flag.
+# A choice that an error may suggest. The command line calls it by a flag, and Python by a keyword.
 Option: TypeAlias = Literal[
     "confirmed", "estimate", "fresh", "jobs", "name", "out", "port", "replace", "results", "skip_broken"
 ]
 
 
 class RefereeError(Exception):
-    """A run or a check failed. The message names the cause and the fix."""
+    """A `RefereeError` means that a run or a check failed. Its message names the cause and the fix."""
 
     exit_code = 1
 
     def __init__(self, message: str, remedies: dict[Option, str] | None = None) -> None:
-        """Each remedy is a sentence in which {} stands for the door's name for that option."""
+        """Keep the remedies, which are sentences in which {} stands for the name of that option."""
         super().__init__(message)
         self.remedies = remedies or {}
 
     def with_remedies(self, names: Mapping[Option, str]) -> str:
-        """The message, and the remedies for which a door has `names`."""
+        """Return the message, followed by the remedies whose options are in `names`."""
         offered = [text.format(names[option]) for option, text in self.remedies.items() if option in names]
-        return (" " if str(self).endswith(".") else "\n").join([str(self), *offered])
+        separator = " " if str(self).endswith(".") else "\n"
+        return separator.join([str(self), *offered])
 
 
 class BadInput(RefereeError):
-    """A file or an argument that the user gave cannot be used."""
+    """`BadInput` means that a file or an argument that the user gave cannot be used."""
 
     exit_code = 2
 
 
 class DiskFull(RefereeError):
-    """Something could not be written, and may be once there is room."""
+    """`DiskFull` means that something could not be written until there is more room."""
 
 
 class Bug(RefereeError):
-    """Made from the traceback of an error that nothing expected."""
+    """A `Bug` holds the traceback of an error that nothing expected."""
 
     def __str__(self) -> str:
-        return f"this is a bug in referee, and no bot's doing. Please report it with this:\n{self.args[0]}"
+        return f"this is a bug in referee, and no bot caused it. Please report it with this:\n{self.args[0]}"
 
 
 def is_disk_full(error: Exception) -> bool:
@@ -50,7 +51,7 @@ def is_disk_full(error: Exception) -> bool:
 
 
 def describe(error: Exception) -> str:
-    """For a long-lived program, which reports even a bug and goes on."""
+    """Return the message for any error, so that a long-lived program can report even a bug and go on."""
     import traceback
 
     expected = isinstance(error, RefereeError | OSError)
@@ -59,7 +60,7 @@ def describe(error: Exception) -> str:
 
 @contextlib.contextmanager
 def writing_to(folder: PathLike[str]) -> Iterator[None]:
-    """A failed write names no file, so this says which disk is full."""
+    """Turn a write that fails for lack of space into an error that says which folder is full."""
     try:
         yield
     except OSError as error:
@@ -74,7 +75,7 @@ def writing_to(folder: PathLike[str]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def only_first_error() -> Iterator[None]:
-    """Unwraps a nursery's exception group: Ctrl-C if it holds one, else its first error."""
+    """Unwrap a nursery's exception group, and raise its Ctrl-C or else its first error."""
     try:
         yield
     except BaseExceptionGroup as group:

@@ -1,4 +1,4 @@
-"""Makes other people's text safe to show, and words counts and near misses."""
+"""Turn bytes into text, make other people's text safe to show, and word counts and suggestions."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ def printable(text: str, keep: str = "") -> str:
 
 
 def printable_lines(data: bytes) -> str:
-    """A program's output as harmless text, line breaks kept."""
+    """Return a program's output as harmless text, with its line breaks kept."""
     return printable(data.decode(errors="backslashreplace").replace("\r\n", "\n"), keep="\n\t")
 
 
@@ -48,7 +48,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or lists them all if none is near."""
+    """Return a sentence that offers the nearest choice, or lists them all if none is near."""
     import difflib
 
     choices = list(choices)
@@ -57,6 +57,6 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that a reader or a file system could mix up."""
+    """Return a key that is equal for names that a reader or a file system could mix up."""
     visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
     return unicodedata.normalize("NFKC", visible).casefold()

@@ -1,4 +1,4 @@
-"""An entry's own source, as phrases that renaming, comments and layout do not change."""
+"""Cut an entry's own source into phrases that renaming, comments and layout do not change."""
 
 import functools
 import re
@@ -67,7 +67,7 @@ class TokenizedCode(msgspec.Struct):
 
 
 def read_program(files: Mapping[PurePosixPath, bytes], whole: bool = False) -> TokenizedCode:
-    """Other people's packages are left out, unless `whole`."""
+    """Return the tokens and phrases of `files`, without other people's packages unless `whole` is set."""
     program, room, deadline = TokenizedCode(), MOST_BYTES, time.thread_time() + _MOST_SECONDS
     sources = {path: found for path, data in files.items() if (found := _source(path, data))}
     kept = sources if whole else _own_files({path: data for path, (data, _) in sources.items()}, files)
@@ -115,7 +115,10 @@ def _lexer(language: str | None, suffix: str) -> Lexer | None:
 def _own_files(
     sources: Mapping[PurePosixPath, bytes], files: Mapping[PurePosixPath, bytes]
 ) -> Iterator[PurePosixPath]:
-    """Not those in a folder of packages, nor installed by pip, nor a library that knows nothing of cards."""
+    """Yield the files that the author seems to have written.
+
+    This leaves out folders of packages, what pip installed, and libraries that know nothing of cards.
+    """
     installed = {
         path.parent.parent / line.partition(",")[0]
         for path, data in files.items()
@@ -150,7 +153,10 @@ def _tokens(lines: list[str], lexer: Lexer, deadline: float) -> list[Token] | No
 
 
 def _phrases(tokens: list[Token]) -> Iterator[int]:
-    """A name stands as how far back in the phrase it was last used, which no renaming changes."""
+    """Yield a hash of each run of `PHRASE` tokens.
+
+    A name is replaced by how far back in the phrase it was last used, which no renaming changes.
+    """
     last_used: dict[str, int] = {}
     marks: list[int | str] = []
     for index, token in enumerate(tokens):

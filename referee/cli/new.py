@@ -1,3 +1,5 @@
+"""Write a starter bot for `referee new`."""
+
 import argparse
 import os
 import shutil
@@ -26,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def write_starter(folder: Path, language: str) -> Path:
-    """Returns the file to edit."""
+    """Copy the starter for `language` into `folder`, and return the file to edit."""
     if os.path.lexists(folder) and not (
         folder.is_dir() and all(name.startswith(".") for name in os.listdir(folder))
     ):

@@ -1,4 +1,4 @@
-"""Reads a class list, as a spreadsheet, Moodle or Canvas saves it."""
+"""Read a class list, as a spreadsheet, Moodle or Canvas saves it."""
 
 import collections
 import csv
@@ -36,10 +36,12 @@ _NOT_PEOPLE = ("points possible", "student, test", "test student")
 
 
 class BadRoster(BadInput):
-    """Its message is for the host alone."""
+    """A `BadRoster` error may quote the class list, so only the host may see its message."""
 
 
 class Person(msgspec.Struct, frozen=True):
+    """A `Person` is one row of the class list."""
+
     name: str
     # The whole row, by column.
     cells: dict[str, str]
@@ -64,7 +66,8 @@ def read_roster(file: Path) -> Roster:
     width = max(len(cells) for cells in (header, *(cells for _, cells in rows)))
     if len(rows) > MAX_PEOPLE or width > MAX_COLUMNS:
         raise BadRoster(
-            f"{file}: past the limit of {MAX_PEOPLE:,} rows or {MAX_COLUMNS:,} columns. Shorten it."
+            f"{file}: the roster is over the limit of {MAX_PEOPLE:,} rows or {MAX_COLUMNS:,} columns. "
+            "Shorten it."
         )
     used = [
         index
@@ -104,7 +107,7 @@ def _read_text(file: Path) -> tuple[str, str]:
         raise BadRoster(f"{file}: the roster cannot be read ({error.strerror}). Check its path.") from None
     if len(data) > MAX_BYTES:
         raise BadRoster(
-            f"{file}: larger than the limit of 8 MiB. Leave out the columns that you do not need."
+            f"{file}: the roster is over the limit of 8 MiB. Leave out the columns that you do not need."
         )
     unreadable = BadRoster(
         f'{file}: this is not CSV in an encoding that referee reads. Save it as "CSV UTF-8".'
@@ -119,7 +122,10 @@ def _read_text(file: Path) -> tuple[str, str]:
 
 
 def _table(file: Path, text: str) -> list[tuple[int, list[str]]]:
-    """From the header on, each row with its line, cut at the separator that gives the widest header."""
+    """Return the header and the rows below it, each with its line number.
+
+    The separator is the one that gives the widest header.
+    """
     headers = [
         (len(cells), -index, -line, separator)
         for index, separator in enumerate(_SEPARATORS)

@@ -1,1 +1,1 @@
-"""From what was handed in to something that runs: archives, layouts, packages and builds."""
+"""Turn what was handed in into something that runs, through archives, layouts, packages and builds."""

@@ -1,4 +1,4 @@
-"""Unpacks a stranger's zip or tarball, or refuses it."""
+"""Unpack a stranger's zip or tarball, or refuse it."""
 
 import contextlib
 import functools
@@ -42,6 +42,8 @@ _READ_FACTOR = 8
 
 
 class Member(NamedTuple):
+    """A `Member` is one file, folder or link in an archive."""
+
     name: str
     kind: Literal["file", "folder", "link", "device", "oddly compressed"]
     size: int
@@ -58,7 +60,7 @@ class Member(NamedTuple):
 
 
 class _Refused(Exception):
-    pass
+    """`_Refused` carries the reason why an archive may not be unpacked."""
 
 
 def is_clutter(name: str) -> bool:
@@ -66,7 +68,7 @@ def is_clutter(name: str) -> bool:
 
 
 def is_archive(path: str | os.PathLike[str]) -> bool:
-    """By name alone. True also for the kinds that `unpack` only refuses, such as .rar."""
+    """Return whether the name is an archive's, even of a kind that `unpack` refuses, such as .rar."""
     return os.fspath(path).lower().endswith(_SUFFIXES)
 
 
@@ -88,7 +90,7 @@ def unpack(
 
 @contextlib.contextmanager
 def listing(archive: Path, max_bytes: int, max_files: int) -> Iterator[list[Member]]:
-    """All that the archive holds, unchecked. Raises `BrokenBot` if it cannot be read."""
+    """Give all that the archive holds, unchecked, or raise `BrokenBot` if it cannot be read."""
     with _refusing(archive.name):
         if archive.stat().st_size > max_bytes:
             raise _too_large(max_bytes)
@@ -103,7 +105,7 @@ def extract(
     max_bytes: int = MAX_BOT_BYTES,
     max_files: int = MAX_BOT_FILES,
 ) -> dict[str, str]:
-    """As `unpack`, for some of an archive's members, which a refusal calls `title`."""
+    """Unpack some of an archive's members as `unpack` does. An error message calls them `title`."""
     target.mkdir()
     try:
         with _refusing(title):
@@ -146,7 +148,7 @@ def _refusing(title: str) -> Iterator[None]:
 
 
 def unwrapped(folder: Path) -> Path:
-    """The folder that is left inside any wrapping ones."""
+    """Return the innermost folder, going down for as long as a folder holds nothing but one other."""
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
         folder = inside[0]
     return folder
@@ -231,7 +233,7 @@ def _tar_members(
 
 
 class _MeteredStream:
-    """Bounds a tarball's length, and its headers, which tarfile would read whole whatever their size."""
+    """A `_MeteredStream` limits a tarball's length and its headers, which tarfile would read whole."""
 
     def __init__(self, stream: IO[bytes], max_bytes: int) -> None:
         self._stream = stream
@@ -317,8 +319,8 @@ def _unsafe(member: Member, problem: str) -> _Refused:
 
 
 def _too_large(max_bytes: int) -> _Refused:
-    return _Refused(f"it passes the limit of {max_bytes // MIB:,} MiB. Leave out what is not needed.")
+    return _Refused(f"it is over the limit of {max_bytes // MIB:,} MiB. Leave out what is not needed.")
 
 
 def _too_many(max_files: int) -> _Refused:
-    return _Refused(f"it passes the limit of {max_files:,} files. Leave out what is not needed.")
+    return _Refused(f"it is over the limit of {max_files:,} files. Leave out what is not needed.")

@@ -1,4 +1,4 @@
-"""Builds a bot, confined like the bot itself, and caches the result by content."""
+"""Build a bot, confined like the bot itself, and cache the result by its content."""
 
 import contextlib
 import hashlib
@@ -38,11 +38,11 @@ def build(
     supervisor: Supervisor,
     note: Callable[[str], None],
 ) -> Path:
-    """The folder to run the bot in. The snapshot itself stays as it was taken."""
+    """Build the bot, and return the folder to run it in. The snapshot itself stays as it was taken."""
     recipe, original = snapshot.recipe, Path(snapshot.folder)
     if sandbox and not (recipe.build or recipe.writes):
         return original
-    # New each time: a worker may have been lost halfway through this same build.
+    # The folder is new each time, since a worker may have been lost halfway through this build.
     folder = Path(tempfile.mkdtemp(prefix="built-", dir=original.parent), "bot")
     if not recipe.build:
         _copy(original, folder, recipe)
@@ -86,7 +86,9 @@ def _copy(original: Path, folder: Path, recipe: Recipe) -> None:
     shutil.copytree(original, folder, symlinks=True)
     for place, text in recipe.writes.items():
         file = folder / place
-        in_the_way = BrokenBot(f"referee needs to write {place} for the build. Remove what is in its way.")
+        in_the_way = BrokenBot(
+            f"referee needs to write {place} for the build. Remove or rename what is there."
+        )
         # A link could lead on into the packages, which other bots share.
         if not Path(os.path.realpath(file)).is_relative_to(folder):
             raise in_the_way

@@ -1,4 +1,4 @@
-"""Runs one command of a build, within a build's limits."""
+"""Run one command of a build, within a build's limits."""
 
 import errno
 import os
@@ -21,7 +21,7 @@ BUILD_DISK = 1024 * MIB
 
 
 class BuildClock:
-    """The time that all the steps of one build share."""
+    """A `BuildClock` measures the time that all the steps of one build share."""
 
     def __init__(self, seconds: float) -> None:
         self.limit = seconds
@@ -34,7 +34,7 @@ class BuildClock:
 def run_step(
     launch: Launch, folder: Path, clock: BuildClock, supervisor: Supervisor
 ) -> tuple[str | None, str]:
-    """What went wrong, if anything did, and what it printed."""
+    """Run the command, and return what went wrong (or None) and what it printed."""
     # Imported only now: most workers never build.
     import trio
 

@@ -1,4 +1,4 @@
-"""Compiles a Python bot once for a run. Its folder is read-only, so otherwise each match would do it."""
+"""Compile a Python bot once for a run. Its folder is read-only, so otherwise each match would do it."""
 
 import itertools
 import os
@@ -25,7 +25,7 @@ _HARMLESS_FLAGS = ("-u", "-B")
 def with_bytecode(
     argv: list[str], tool: Tool, folder: Path, cwd: str, sandbox: Sandbox, supervisor: Supervisor
 ) -> tuple[list[str], Path]:
-    """The command and the folder to run instead, where `tool` is Python. `folder` stays as it is."""
+    """Return the command and the folder to run instead, if `tool` is Python. `folder` stays as it is."""
     modules = _modules(folder) if _PYTHON.fullmatch(os.path.basename(tool.path)) else {}
     if sum(modules.values()) < _LEAST_BYTES:
         return argv, folder
@@ -50,7 +50,7 @@ def with_bytecode(
 
 
 def _modules(folder: Path) -> dict[str, int]:
-    """Each one's size, by its path. Those nearest to the top come first, and are taken while they fit."""
+    """Return the size of each module to compile, by path. Those nearest the top are taken while they fit."""
     found = (
         Path(parent, name) for parent, _, names in os.walk(folder) for name in names if name.endswith(".py")
     )

@@ -1,4 +1,4 @@
-"""Run in a sandbox by a bot's own Python, 3.9 or newer: compiles the bot's sources, and runs none of them.
+"""Compile a bot's sources without running them. The bot's own Python, 3.9 or newer, runs this in a sandbox.
 
 Its arguments are the folder to work in, the script to start or else "", where its code goes, and the modules.
 Whatever fails or warns is left as it is, so that the bot's author hears of it from Python itself.
@@ -19,16 +19,19 @@ MOST_BYTES = 32 << 20
 
 
 def write_script(script: str, target: str) -> None:
-    """Python caches no script. This one's code first puts right all that would show where it came from."""
+    """Compile the main script, which Python itself never caches.
+
+    The code first sets `__file__`, `sys.argv` and `sys.path` as they would be if the source were run.
+    """
     path, home = os.path.join(os.getcwd(), script), os.path.dirname(os.path.realpath(script))
     with open(script, "rb") as source:
         tree = ast.parse(source.read(), path)
-    disguise = (
+    preamble = (
         f"__file__ = {path!r}; __import__('sys').argv[0] = {script!r}; __import__('sys').path[0] = {home!r}"
     )
     start = int(ast.get_docstring(tree) is not None)
     start += sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body)
-    tree.body[start:start] = ast.parse(disguise).body
+    tree.body[start:start] = ast.parse(preamble).body
     data = MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(tree, path, "exec", dont_inherit=True))
     if len(data) < MOST_BYTES:
         os.makedirs(os.path.dirname(target), exist_ok=True)

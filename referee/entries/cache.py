@@ -1,4 +1,4 @@
-"""Where builds and packages are kept between runs."""
+"""Say where builds and packages are kept between runs, and for how long."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Copies a bot's own files, within the limits on any bot, and hashes each."""
+"""Copy a bot's own files, within the limits on any bot, and hash each one."""
 
 import hashlib
 import os
@@ -17,12 +17,13 @@ _MAX_DEPTH = 64
 
 
 class OverLimit(BrokenBot):
-    pass
+    """`OverLimit` means that a bot has too many bytes, files or folders."""
 
 
 class Copier:
+    """A `Copier` fills a new folder. It skips the paths in `private` and the folders named in `without`."""
+
     def __init__(self, folder: Path, private: Collection[Path], without: Collection[str] = ()) -> None:
-        """Leaves out the paths in `private`, and folders with a name in `without`."""
         folder.mkdir()
         # By place in `folder`.
         self.digests: dict[str, str] = {}
@@ -37,16 +38,19 @@ class Copier:
         if place in self.digests:
             return
         is_folder = path.is_dir() and not path.is_symlink()
-        self._folders += is_folder
-        self._bytes += 0 if is_folder else path.lstat().st_size
+        if is_folder:
+            self._folders += 1
+        else:
+            self._bytes += path.lstat().st_size
+        files = len(self.digests) if is_folder else len(self.digests) + 1
         limits = {
             f"{MAX_BOT_BYTES // MIB} MiB": self._bytes > MAX_BOT_BYTES,
-            f"{MAX_BOT_FILES:,} files": len(self.digests) + (not is_folder) > MAX_BOT_FILES,
+            f"{MAX_BOT_FILES:,} files": files > MAX_BOT_FILES,
             f"{MAX_BOT_FILES:,} folders": self._folders > MAX_BOT_FILES,
             f"{_MAX_DEPTH} levels of folders": place.count("/") > _MAX_DEPTH,
         }
         if passed := next((limit for limit, is_passed in limits.items() if is_passed), None):
-            raise OverLimit(f"{root} passes the limit of {passed}. Remove what the bot does not need.")
+            raise OverLimit(f"{root} is over the limit of {passed}. Remove what the bot does not need.")
         target.parent.mkdir(parents=True, exist_ok=True)
         if is_folder:
             target.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""A revision's digest. Nothing here may change, or the stored games of unchanged bots would stop counting.
+"""Compute a revision's digest. It must never change, or unchanged bots would lose their stored games.
 
 The digest covers the files, and the commands that version 1.0 chose for them. Those commands are also the
 last resort for the file that they name, so that what ran then still runs. Better ways belong in layouts/.
@@ -29,19 +29,19 @@ _JAVA_TOKEN = re.compile(r"[{}]|\b(?:class|record|enum|interface)\s++(\w++)|\bvo
 
 
 def digest(recipe: Recipe | None, file_digests: Mapping[str, str], garbled: Mapping[str, str]) -> str:
-    """`garbled` has the names of a zip's files and folders as version 1.0 misread them."""
+    """Return the digest. `garbled` has the names of a zip's files and folders as version 1.0 misread them."""
     command, builds = (recipe.command, recipe.build) if recipe else ([], [])
     files = sorted((_as_read(file, garbled), value) for file, value in file_digests.items())
     return hashlib.sha256(ascii([command, builds[0] if builds else [], files]).encode()).hexdigest()
 
 
 def is_stored_as_unix_text(name: str) -> bool:
-    """Whether a snapshot drops the file's BOM and CRLF, even if it has no #! line."""
+    """Return whether a snapshot drops the file's BOM and CRLF, even if it has no #! line."""
     return _kind(name) in {*_INTERPRETERS, *_COMPILED} - {".jar"} or name.lower().endswith((".h", ".hpp"))
 
 
 def usual_file(folder: Path, files: Sequence[str], name: str) -> str | None:
-    """The one at the top that is called main, bot, index or `name`, or else the only one."""
+    """Return the runnable file at the top that is called main, bot, index or `name`, or else the only one."""
     runnable = [
         file
         for file in files

@@ -1,4 +1,4 @@
-"""Compiles each package of Go's standard library once. Since Go 1.20, none comes compiled."""
+"""Compile each package of Go's standard library once. Since Go 1.20, none comes compiled."""
 
 import hashlib
 import os
@@ -30,7 +30,7 @@ def with_standard_library(
     sandbox: Sandbox,
     supervisor: Supervisor,
 ) -> tuple[list[str], dict[str, str]]:
-    """`argv` with a cache that holds what `sources` import, and the mount that it then needs.
+    """Return `argv` changed to use a cache of what `sources` import, and the mount that it then needs.
 
     Only Go itself ever writes to the shared cache, in a sandbox that holds nothing of any entry.
     """

@@ -1,4 +1,4 @@
-"""Tells a file's language, and how to start one that needs no build."""
+"""Tell a file's language, and how to start a file that needs no build."""
 
 import codecs
 from pathlib import Path, PurePosixPath
@@ -22,7 +22,7 @@ def is_native(file: Path) -> bool:
 
 
 def interpreter(file: Path) -> list[str]:
-    """The words to put before the file: by its extension, or else by its #! line."""
+    """Return the words to put before the file, going by its extension or else by its #! line."""
     language = language_of(file)
     by_extension = list(BY_NAME[language].interpreter) if language else []
     if language == "shell":
@@ -32,7 +32,7 @@ def interpreter(file: Path) -> list[str]:
 
 
 def shebang(file: Path) -> list[str]:
-    """The words of the file's #! line without a leading `env`, or [] if it has none."""
+    """Return the words of the file's #! line without a leading `env`, or [] if it has none."""
     line = as_unix_text(_head(file), is_source=False).split(b"\n")[0]
     words = line[2:].decode(errors="replace").replace("\0", "").split() if line.startswith(b"#!") else []
     if len(words) > 1 and PurePosixPath(words[0]).name == "env":
@@ -41,7 +41,10 @@ def shebang(file: Path) -> list[str]:
 
 
 def as_unix_text(data: bytes, is_source: bool = True) -> bytes:
-    """Source or a #! script as compilers and shells expect it: no UTF-16, BOM or CRLF. Digests rest on it."""
+    """Return source code or a #! script without UTF-16, a BOM or CRLF, as compilers and shells expect it.
+
+    Digests are computed from the result, so it must never change.
+    """
     if is_source and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", errors="replace").encode()
     text = data.removeprefix(codecs.BOM_UTF8)

@@ -1,4 +1,4 @@
-"""Turns a snapshot's command into something that can be launched on this machine."""
+"""Turn a snapshot's command into something that can be launched on this machine."""
 
 import os
 import re
@@ -24,14 +24,18 @@ _SETTINGS = {name: value for language in LANGUAGES for name, value in language.e
 
 
 def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
-    """The command with its program made exact, and the installed tools that it needs."""
+    """Return the command with the full path of its program, and the installed tools that it needs."""
     recipe = snapshot.recipe
     argv, tools = _resolve(command, folder, folder / recipe.cwd, snapshot)
-    steps = [f"cd {shlex.quote(f'./{recipe.cwd}')}"] * (recipe.cwd != ".")
+    steps = []
+    if recipe.cwd != ".":
+        steps.append(f"cd {shlex.quote(f'./{recipe.cwd}')}")
     if recipe.python_path:
         own = shlex.quote(os.pathsep.join(recipe.python_path))
         steps.append(f'export PYTHONPATH={own}"${{PYTHONPATH:+:$PYTHONPATH}}"')
-    return ["/bin/sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *argv] if steps else argv, tools
+    if steps:
+        argv = ["/bin/sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *argv]
+    return argv, tools
 
 
 def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
@@ -53,7 +57,7 @@ def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) ->
             fix = _fix_for(program) or "Check 'command', 'build' and 'files'."
             raise BrokenBot(f"{program} is not among the bot's files. {fix}")
         return [program, *arguments], []
-    _refuse_planted(program, snapshot)
+    _refuse_untrusted_program(program, snapshot)
     tools = [find_tool(program)]
     name = os.path.basename(program)
     if tool_spec(name).starts_others or name in _WRAPPERS:
@@ -78,7 +82,7 @@ def make_launch(
         env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
         if "PYTHONPATH" in settings and env.get("PYTHONPATH"):
             settings["PYTHONPATH"] += os.pathsep + env["PYTHONPATH"]
-        # Past rustup, which would download whatever toolchain the bot's rust-toolchain.toml names.
+        # Cargo's own folder comes before rustup, which would download whatever toolchain the bot names.
         rust = [os.path.dirname(tool.path) for tool in tools if os.path.basename(tool.path) == "cargo"]
         path = os.pathsep.join([*packages.path, *rust, *search_path()])
         return Launch(argv, env | settings | {"PATH": path}, str(folder))
@@ -90,7 +94,7 @@ def make_launch(
 
 
 def runtime_settings(memory_mb: int) -> dict[str, str]:
-    """Left alone, runtimes size their heaps and thread pools by the host rather than by the bot's limits."""
+    """Return the environment variables that fit each runtime's heap and threads to the bot's limits."""
     heap_mb = memory_mb * 65 // 100
     return {
         name: value.format(memory_mb=memory_mb, heap_mb=heap_mb, heap_bytes=heap_mb * MIB)
@@ -99,8 +103,11 @@ def runtime_settings(memory_mb: int) -> dict[str, str]:
     }
 
 
-def _refuse_planted(program: str, snapshot: Snapshot) -> None:
-    """An installed program brings its folders into the sandbox, so an author must not get to choose them."""
+def _refuse_untrusted_program(program: str, snapshot: Snapshot) -> None:
+    """Raise `BrokenBot` if the author names a program in a place that the host did not choose.
+
+    An installed program brings its folders into the sandbox, so an author must not get to choose them.
+    """
     if snapshot.off_limits is None or program == sys.executable:
         return
     if not (os.path.isabs(program) and os.path.exists(program)):
@@ -117,7 +124,7 @@ def _refuse_planted(program: str, snapshot: Snapshot) -> None:
 
 
 def _tools_mentioned(arguments: list[str], folder: Path, cwd: Path) -> list[Tool]:
-    """Toolchains that a script or a Makefile seems to call, so that those outside /usr get mounted."""
+    """Return the tools that a script or a Makefile seems to call, so that the sandbox can show them."""
     text = " ".join(arguments)
     for name in [*arguments, "Makefile", "makefile", "GNUmakefile"]:
         file = Path(os.path.realpath(cwd / name))

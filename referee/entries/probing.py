@@ -1,4 +1,4 @@
-"""Tries a toolchain on a trivial program, so that no bot is blamed for the host's installation."""
+"""Try a toolchain on a trivial program, so that no bot is blamed for the host's installation."""
 
 import contextlib
 import os
@@ -16,11 +16,11 @@ from referee.runtime.toolchains import Tool, find_tool
 from referee.text import printable_lines, shorten
 
 _SECONDS = 60
-_verdicts: dict[tuple[str, str, bool], str] = {}
+_problems: dict[tuple[str, str, bool], str] = {}
 
 
 def tools_named(commands: list[list[str]]) -> list[Tool]:
-    """The toolchains that these commands start, or that those start in turn."""
+    """Return the tools that these commands start, or that those start in turn."""
     names = [command[0] for command in commands if tool_spec(command[0]).trial]
     names += [compiler for name in names for compiler in tool_spec(name).compilers]
     tools = []
@@ -33,13 +33,13 @@ def tools_named(commands: list[list[str]]) -> list[Tool]:
 def toolchain_problem(
     tools: list[Tool], folder: Path, sandbox: Sandbox | None, supervisor: Supervisor
 ) -> str:
-    """Empty if each of them works. `folder` is the run's own."""
+    """Return what is wrong with the first broken tool, or "" if all work. `folder` is the run's own."""
     for tool in tools:
         key = (tool.path, str(folder), sandbox is not None)
-        if key not in _verdicts:
-            _verdicts[key] = _try(tool, folder, sandbox, supervisor)
-        if _verdicts[key]:
-            return _verdicts[key]
+        if key not in _problems:
+            _problems[key] = _try(tool, folder, sandbox, supervisor)
+        if _problems[key]:
+            return _problems[key]
     return ""
 
 
@@ -50,13 +50,14 @@ def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervis
         argv, settings = ["/bin/sh", "-c", trial, tool.path], runtime_settings(1024)
         launch = make_launch(argv, [tool], Path(scratch), Installed(), sandbox, settings, 1024 * MIB, True)
         done = supervisor.run(launch, _SECONDS)
-    # A sandbox that never stood, or a machine too busy to finish, says nothing about the toolchain.
+    # A sandbox that did not start, or a machine too busy to finish, says nothing about the toolchain.
     if done is None or not done.returncode or (sandbox and READY_MARK not in done.stderr):
         return ""
     lines = printable_lines(done.stdout + done.stderr.replace(READY_MARK, b"")).split("\n")
     said = " ".join(line.strip() for line in lines if not line.startswith("Picked up JAVA")).strip()
+    where = " in the sandbox" if sandbox else ""
     return (
         f"This is not the bot's doing: the host's {tool.path} fails even on a trivial program"
-        f"{' in the sandbox' * bool(sandbox)} ({shorten(said, 300) or f'exit code {done.returncode}'}). "
-        "The host must mend it, or put another first on PATH, such as the system's own."
+        f"{where} ({shorten(said, 300) or f'exit code {done.returncode}'}). "
+        "The host must mend it, or put a working one first on PATH, such as the system's own."
     )

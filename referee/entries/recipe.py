@@ -1,4 +1,4 @@
-"""How an entry is built and run, and which of its files may be the bot."""
+"""Describe how an entry is built and run, and which of its files may be the bot."""
 
 import os
 import shlex
@@ -14,7 +14,10 @@ BUILT = "./bot.built"
 
 
 class Recipe(msgspec.Struct, frozen=True):
-    """One way to run a bot. Commands run in `cwd`; other paths are from the top of the snapshot."""
+    """A `Recipe` is one way to build and run a bot.
+
+    Commands run in `cwd`. Other paths are relative to the top of the snapshot.
+    """
 
     command: list[str]
     build: list[list[str]] = []
@@ -23,7 +26,7 @@ class Recipe(msgspec.Struct, frozen=True):
     # The main source file.
     script: str | None = None
     cwd: str = "."
-    # From `cwd`.
+    # The folders to put on PYTHONPATH, relative to `cwd`.
     python_path: list[str] = []
     # Files to write before the build, in its copy of the snapshot.
     writes: dict[str, str] = {}
@@ -31,11 +34,13 @@ class Recipe(msgspec.Struct, frozen=True):
     products: list[str] = []
     # What to add if the build's output matches a pattern.
     advice: dict[str, str] = {}
-    # Tried only if the way before it lacked a tool.
+    # Whether to try this recipe only if the one before it lacked a tool.
     spare: bool = False
 
     def describe(self) -> str:
-        steps = [["cd", self.cwd]] * (self.cwd != ".") + [*self.build, self.command]
+        steps = [*self.build, self.command]
+        if self.cwd != ".":
+            steps.insert(0, ["cd", self.cwd])
         line = " && ".join(map(_briefly, steps))
         if self.script and os.path.basename(self.script) not in line:
             line = f"{shorten(self.script, 90)}, by {line}"
@@ -43,13 +48,18 @@ class Recipe(msgspec.Struct, frozen=True):
 
 
 class Candidate(msgspec.Struct, frozen=True):
+    """A `Candidate` is a file that may be the bot, with the ways to run it."""
+
     file: str
-    # To be tried in order.
+    # These are tried in order.
     recipes: list[Recipe]
 
 
 class Choice(msgspec.Struct, frozen=True):
-    """What only starting them can settle. It follows from the entry's files and name alone."""
+    """A `Choice` lists the files that may be the bot. Only starting them can settle which one is.
+
+    It follows from the entry's files and name alone.
+    """
 
     # The file that its name or a bot.toml picks. If it answers hello, nothing else is tried.
     usual: Candidate | None = None
@@ -66,7 +76,7 @@ class Choice(msgspec.Struct, frozen=True):
         return (self.usual or self.likely[0]).recipes[0]
 
     def passed_over(self, file: str) -> str:
-        """The rivals of `file`, in words."""
+        """Return the other files that could have been taken for the bot, in words."""
         others = [rival for rival in self.rivals if rival != file]
         return _listed(others) + _name_clash([file, *others]) if others and file else ""
 
@@ -90,11 +100,13 @@ def _listed(files: list[str]) -> str:
 def _name_clash(files: list[str]) -> str:
     stems = [os.path.splitext(os.path.basename(file))[0].lower() for file in files]
     count = stems.count(stems[0])
-    return f" ({'two' if count == 2 else count} files are called {printable(stems[0])})" * (count > 1)
+    if count == 1:
+        return ""
+    return f" ({'two' if count == 2 else count} files are called {printable(stems[0])})"
 
 
 def _briefly(command: list[str]) -> str:
-    """With no path of the host's, and with the middle of a long command left out."""
+    """Return the command without any path of the host's, and without its middle if it is long."""
     words = [os.path.basename(word) if word[:1] == "/" else word for word in command]
     words = [shorten(shlex.quote("python" if word == OWN_PYTHON else word), 70) for word in words]
     if len(" ".join(words)) <= 80:

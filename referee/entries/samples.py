@@ -1,4 +1,4 @@
-"""Fills a table's empty seats with samples."""
+"""Fill a table's empty seats with samples."""
 
 import collections
 import itertools
@@ -14,7 +14,7 @@ _FILLERS = ("counter", "bluffer", "honest", "skeptic", "planner")
 
 
 def with_samples(sources: Sequence[Source], count: int) -> list[Source]:
-    """`sources`, then samples up to `count`, all with names of their own."""
+    """Return `sources` and enough samples to make `count` bots, each with a name of its own."""
     taken = {name_key(source.name) for source in sources}
     fillers = itertools.chain((name for name in _FILLERS if name not in taken), itertools.cycle(_FILLERS))
     filled = [*sources, *map(from_sample, itertools.islice(fillers, max(0, count - len(sources))))]
@@ -22,7 +22,7 @@ def with_samples(sources: Sequence[Source], count: int) -> list[Source]:
 
 
 def with_distinct_names(sources: Sequence[Source]) -> list[Source]:
-    """Bots that share a name are told apart by their arguments, or else by a number."""
+    """Rename the bots that share a name, by adding their arguments or else a number."""
     shared = collections.Counter(name_key(source.name) for source in sources)
     taken: set[str] = set()
     renamed = []

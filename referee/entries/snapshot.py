@@ -1,4 +1,4 @@
-"""Fixes an entry's files, so that what runs cannot change, and says what to run and which revision it is."""
+"""Copy an entry's files so that they cannot change, and work out what to run and which revision it is."""
 
 import errno
 import shutil
@@ -23,6 +23,8 @@ _MAX_ARCHIVES_IN_ARCHIVES = 3
 
 
 class Snapshot(msgspec.Struct, frozen=True):
+    """A `Snapshot` is a private copy of an entry's files, with its digest and the ways to run it."""
+
     name: str
     folder: str
     # The one to build and run: at first, the first that `choice` offers.
@@ -86,7 +88,7 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
 
 
 def digest_with(digest: str, arguments: list[str]) -> str:
-    """Other arguments make another revision."""
+    """Return the digest of a bot that is run with `arguments`, which make it another revision."""
     return fingerprint.digest(Recipe([digest, *arguments]), {}, {})
 
 
@@ -98,24 +100,28 @@ def _with_arguments(choice: Choice, arguments: list[str]) -> Choice:
         return replace(candidate, recipes=recipes)
 
     return replace(
-        choice, usual=choice.usual and extended(choice.usual), likely=[*map(extended, choice.likely)]
+        choice,
+        usual=choice.usual and extended(choice.usual),
+        likely=[extended(each) for each in choice.likely],
     )
 
 
 def _copy_project(
     path: Path, folder: Path, private: Collection[Path], nesting: int = 0
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns the files' digests, and the garbled form of each name that unpacking mended."""
+    """Copy a folder or an archive. Return its files' digests, and the garbled form of each mended name."""
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         root, garbled = path, {}
         if not path.is_dir():
             garbled = unpack(path, Path(scratch, "unpacked"))
             root = unwrapped(Path(scratch, "unpacked"))
         try:
-            (copier := Copier(folder, private)).copy(root, ".", root)
+            copier = Copier(folder, private)
+            copier.copy(root, ".", root)
         except OverLimit:
             shutil.rmtree(folder)
-            (copier := Copier(folder, private, without=REMADE)).copy(root, ".", root)
+            copier = Copier(folder, private, without=REMADE)
+            copier.copy(root, ".", root)
         files = [file for file in copier.digests if (folder / file).is_file()]
         archives = [file for file in files if is_archive(file)]
         has_code = any(Path(file).name == "bot.toml" or is_runnable(folder / file) for file in files)

@@ -1,4 +1,4 @@
-"""Works out from an entry which files are a bot's own, what it is called, and how it is run."""
+"""Work out from an entry which files are a bot's own, what it is called, and how it is run."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _OUTSIDE = "outside"
 
 
 class Source(msgspec.Struct, frozen=True):
-    """A bot where its author keeps it: a `path` (file, folder or zip), or a `command` with `files`."""
+    """A `Source` is a bot where its author keeps it: a file, folder or zip, or a command with its files."""
 
     name: str
     path: Path | None = None
@@ -51,7 +51,7 @@ def sample_names(main: str = "main.*") -> list[str]:
 
 
 def python_sample_names() -> list[str]:
-    """Those that may be seated unasked, since they need no compiler."""
+    """Return the samples that need no compiler, and so may be seated without being asked for."""
     return sample_names("main.py")
 
 
@@ -73,7 +73,10 @@ def from_command(
     files: list[str] | None = None,
     private: Collection[Path] = (),
 ) -> Source:
-    """Words and `files` resolve against `base`. Nothing in `private` can become one of the bot's files."""
+    """Return the bot that `command` runs.
+
+    Its words and `files` are relative to `base`. Nothing in `private` can become one of the bot's files.
+    """
     base = Path(os.path.abspath(base))
     paths = [Path(os.path.normpath(base / word)) for word in command]
     # As in a shell, a bare `python3` is the installed one even if a file here has that name.
@@ -116,7 +119,7 @@ def from_command(
 
 
 def from_argument(argument: str) -> Source:
-    """A BOT on the command line: a file, a folder or sample:NAME, with any arguments, or a command."""
+    """Return the bot that a command line names: a file, a folder, sample:NAME or a command."""
     words = [argument] if os.path.lexists(argument) else split_command(argument)
     if argument.startswith("sample:"):
         first, *rest = words or [argument]
@@ -138,7 +141,7 @@ def is_parameter(word: str) -> bool:
 
 
 def _is_entry(path: Path, words: list[str]) -> bool:
-    """Whether the first of `words` is a bot to be built or looked into, rather than a program to start."""
+    """Return whether the first of `words` is a bot to build or look into, and not a program to start."""
     only_parameters = all(map(is_parameter, words[1:]))
     if not os.path.lexists(path):
         # A misspelt one, which its error will say.
@@ -152,7 +155,7 @@ def _is_entry(path: Path, words: list[str]) -> bool:
 
 
 def file_name(path: Path) -> str:
-    """The bot's name that a file or folder gives."""
+    """Return the name that a bot takes from its file or folder."""
     path = Path(os.path.abspath(path))
     if path.is_dir():
         return printable(path.name)

@@ -1,4 +1,4 @@
-"""A cheap sign that an entry's files have not been touched."""
+"""Tell cheaply whether an entry's files have been touched."""
 
 import hashlib
 import itertools
@@ -11,7 +11,7 @@ from referee.protocol.limits import MAX_BOT_FILES
 
 
 def stamp(source: Source) -> str:
-    """Equal for as long as the files keep their names, sizes and times. Empty if that cannot be told."""
+    """Return a text that changes with the files' names, sizes and times, or "" if those cannot be read."""
     paths = itertools.chain.from_iterable(map(_walk, sorted(source.own_paths())))
     try:
         states = [(str(path), _state(path)) for path in itertools.islice(paths, MAX_BOT_FILES + 1)]

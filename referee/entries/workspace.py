@@ -1,4 +1,4 @@
-"""One run's temporary folder and sandbox, in which bots go from sources to programs."""
+"""Turn sources into programs, in one run's temporary folder and sandbox."""
 
 import secrets
 import tempfile
@@ -25,13 +25,13 @@ from referee.runtime.supervisor import Supervisor, this_platform
 
 
 class Workspace(msgspec.Struct, frozen=True):
-    """Plain data, so that workers can be sent it."""
+    """A `Workspace` holds a run's folder and sandbox. It is plain data, so that workers can be sent it."""
 
     folder: Path
     sandbox: Sandbox | None = None
 
     def confined(self, mode: str, hidden: Sequence[Path], note: Callable[[str], None]) -> "Workspace":
-        """This workshop with the sandbox that `mode` asks for. Notes what protection is missing."""
+        """Return this workspace with the sandbox that `mode` asks for, and note any missing protection."""
         if shortfall := this_platform().shortfall:
             note(shortfall)
         if mode == "off":
@@ -99,7 +99,7 @@ class Workspace(msgspec.Struct, frozen=True):
 
 
 def new_workspace(reaper: Reaper) -> Workspace:
-    """With no sandbox yet. Its folder goes when `reaper` is closed."""
+    """Return a workspace that has no sandbox yet. Its folder is removed when `reaper` is closed."""
     with writing_to(Path(tempfile.gettempdir())):
         folder = Path(tempfile.mkdtemp(prefix="referee-")).resolve()
     reaper.remove_at_exit(str(folder))

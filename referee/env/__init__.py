@@ -1,4 +1,4 @@
-"""Training environments on the real rules, and the way from a trained policy to a bot."""
+"""Provide training environments on the real rules, and make a trained policy into a bot."""
 
 import importlib.util
 

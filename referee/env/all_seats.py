@@ -1,4 +1,4 @@
-"""The PettingZoo environment, in which every seat is an agent."""
+"""Provide the PettingZoo environment, in which every seat is an agent."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar, Unpack
@@ -67,14 +67,14 @@ class AllSeats(AECEnv):  # type: ignore[misc]
             self._move_on()
 
     def game(self) -> dict[str, Any]:
-        """The game that has just ended, as `referee export` would print it."""
+        """Return the game that has just ended, as `referee export` would print it."""
         return self._episodes.game()
 
     def render(self) -> str | None:
         return self._episodes.render(self.render_mode)
 
     def close(self) -> None:
-        """It holds nothing that must be freed."""
+        """Do nothing, since this environment holds nothing that must be freed."""
 
     def _move_on(self) -> None:
         if (seat := self._episodes.asked) is not None:
@@ -90,5 +90,5 @@ class AllSeats(AECEnv):  # type: ignore[misc]
 def env(
     seats: int | None = None, *, render_mode: str | None = None, **settings: Unpack[Settings]
 ) -> AllSeats:
-    """A PettingZoo AEC environment of 4 seats, unless `seats` or a `config` says otherwise."""
+    """Return a PettingZoo AEC environment of 4 seats, unless `seats` or a `config` says otherwise."""
     return AllSeats(seats, render_mode, settings)

@@ -1,4 +1,4 @@
-"""A bot that plays by the policy in policy.pickle, on the observations that encoder.py makes."""
+"""Play by the policy in policy.pickle, on the observations that encoder.py makes."""
 
 import json
 import pickle

@@ -1,4 +1,4 @@
-"""Turns one seat's messages into observations, and actions into its replies.
+"""Turn one seat's messages into observations, and actions into its replies.
 
 Training and exported bots share this one file, so it imports only numpy and the standard library.
 Ranks count from the required one, and seats from this one, so a policy fits any turn, seat and variant.
@@ -77,7 +77,9 @@ _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class Encoder:
-    """Let it `hear` every message. After a request, `observe` and `act` in turn until there is a reply.
+    """An `Encoder` follows one seat's game.
+
+    Let it `hear` every message. After a request, call `observe` and `act` in turn until there is a reply.
 
     This is the hot path of training. So the numbers are kept in plain arrays, whose items are several times
     quicker to set than numpy's, and each event changes only what it must.
@@ -103,14 +105,18 @@ class Encoder:
             self._describe(message, kind == "play")
 
     def observe(self) -> Observation:
-        """As of the seat's latest request. While it is not asked, no action is allowed."""
+        """Return the observation at the seat's latest request. Between requests, no action is allowed."""
         return {
             "observation": np.frombuffer(self._values[:], _FLOAT),
             "action_mask": np.frombuffer(self._mask[:], _BYTE),
         }
 
     def act(self, action: int) -> Message | None:
-        """None while the play is still being built. An action that the mask forbids becomes a quiet one."""
+        """Take the action, and return the reply, or None while the play is still being built.
+
+        An action that the mask forbids is replaced by DONE if that is allowed, or else by the first allowed
+        one.
+        """
         mask, values = self._mask, self._values
         if not mask[action]:
             action = DONE if mask[DONE] else mask.index(1)
@@ -226,7 +232,7 @@ class Encoder:
 
 
 def action_of(value: Any) -> int:
-    """Takes numpy's integers too, and an array or a tensor of one."""
+    """Return the action as an int. It may be given as a numpy integer, or as an array or a tensor of one."""
     try:
         action = operator.index(value.item() if type(value) is np.ndarray else value)
     except (TypeError, ValueError):
@@ -237,7 +243,7 @@ def action_of(value: Any) -> int:
 
 
 class PolicyBot:
-    """A function from a message to its reply. `policy` gives an action, or a score for each action."""
+    """A `PolicyBot` answers messages by `policy`, which gives an action or a score for each action."""
 
     def __init__(self, policy: Callable[[Observation], Any], owns_process: bool = False) -> None:
         self.policy = policy

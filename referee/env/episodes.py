@@ -1,4 +1,4 @@
-"""What the two environments share: spaces, actions, deals, rewards and the finished game."""
+"""Provide what the two environments share: spaces, actions, deals, rewards and the finished game."""
 
 import contextlib
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def observation_space() -> spaces.Space[Any]:
 
 
 class Actions(spaces.Discrete):
-    """Gymnasium takes longer to check a mask and sample from it than this game takes for a step."""
+    """An `Actions` space samples from a mask quickly. Gymnasium's own way takes longer than a game's step."""
 
     def __init__(self) -> None:
         super().__init__(ACTIONS)
@@ -39,7 +39,10 @@ class Actions(spaces.Discrete):
 
 
 def rewards(places: Sequence[int], play_on: bool) -> list[float]:
-    """By seat, with 1 for a sole winner and a sum of 0. Later places count only if they are played for."""
+    """Return each seat's reward. They sum to 0, and a sole winner gets 1.
+
+    Later places count only if they are played for.
+    """
     others = len(places) - 1
     if play_on:
         return [sum((place < other) - (place > other) for other in places) / others for place in places]
@@ -47,7 +50,10 @@ def rewards(places: Sequence[int], play_on: bool) -> list[float]:
 
 
 class Episodes:
-    """Games at a table whose first `agents` positions are played by actions. It opens at the first deal."""
+    """An `Episodes` plays games at a table whose first `agents` positions are played by actions.
+
+    The table opens at the first deal.
+    """
 
     def __init__(self, table: SimulatedTable, agents: int) -> None:
         self.encoders = [Encoder() for _ in range(agents)]
@@ -59,7 +65,7 @@ class Episodes:
         self._seed, self._deal = "", -1
 
     def deal(self, seed: int | None) -> None:
-        """The first game of `seed`, or else the next of the last seed."""
+        """Start the first game of `seed`, or else the next game of the last seed."""
         if seed is not None or self._deal < 0:
             self._seed, self._deal = seed_text(seed), -1
         self._deal += 1
@@ -85,17 +91,16 @@ class Episodes:
         except ValueError as error:
             raise BadInput(str(error)) from None
         if reply is not None:
+            reply_type = ChallengeReply if "call" in reply else PlayReply
             try:
-                self.asked = self._simulation.answer(
-                    (ChallengeReply if "call" in reply else PlayReply)(**reply)
-                )
+                self.asked = self._simulation.answer(reply_type(**reply))
             except BaseException:
                 # A bot may be in the middle of an answer, so the next game gets new processes.
                 self.close()
                 raise
 
     def outcomes(self) -> list[tuple[float, dict[str, Any]]]:
-        """Each agent's reward and info, for a game that has just ended."""
+        """Return each agent's reward and info, for a game that has just ended."""
         simulation = self._finished()
         places, seats = simulation.places(), map(simulation.positions.index, range(len(self.encoders)))
         earned = rewards(places, self._table.config.rules.play_on)
@@ -105,7 +110,7 @@ class Episodes:
         return exported(self._finished().finished())
 
     def render(self, mode: str | None) -> str | None:
-        """The request that is being answered, as a bot would read it."""
+        """Show the request that is being answered, as a bot would read it."""
         text = "" if self.asked is None else msgspec.json.encode(self.encoders[self.asked].request).decode()
         if mode == "human":
             print(text)

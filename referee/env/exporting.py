@@ -1,4 +1,4 @@
-"""Makes a policy into a bot: a function for this process, or a folder that can be submitted."""
+"""Make a policy into a bot: a function for this process, or a folder that can be submitted."""
 
 import contextlib
 import importlib.metadata
@@ -29,12 +29,15 @@ _TRIAL: Settings = {"sandbox": "off", "max_turns": 20, "move_ms": 60_000, "start
 
 
 def as_bot(policy: object) -> PolicyBot:
-    """A bot for `simulate` and `gym_env`, which may take several seats. See `export_bot` for `policy`."""
+    """Return a bot for `simulate` and `gym_env`, which may take several seats.
+
+    `policy` is as in `export_bot`.
+    """
     return PolicyBot(_function(policy))
 
 
 def export_bot(policy: object, folder: AnyPath) -> Path:
-    """Write a bot that needs no referee into `folder`, once it has played a trial game. Returns the folder.
+    """Write a bot that needs no referee into `folder`, once it has played a trial game. Return the folder.
 
     `policy` is a function from an observation to an action, or to a score for each action. Or it is a
     Stable-Baselines3 model or a PyTorch network, which then takes its best allowed action.
@@ -88,7 +91,7 @@ class _Strict(Reporter):
 
 
 def _try(bot: Path) -> None:
-    """In a process of its own, where what the pickle left behind is missed."""
+    """Play the bot in a process of its own, where anything that the pickle lacks will show."""
     table = SimulatedTable([bot, as_bot(lambda observation: DONE)], 2, _TRIAL)
     try:
         with contextlib.ExitStack() as stack:
@@ -98,7 +101,10 @@ def _try(bot: Path) -> None:
 
 
 def _requirements(imports: set[str]) -> str:
-    """numpy has no version, so that the copy beside referee fits where a host allows no packages."""
+    """Return the text of the bot's requirements.txt.
+
+    numpy has no version, so that the copy beside referee fits where a host allows no packages.
+    """
     owners = importlib.metadata.packages_distributions() if imports else {}
     names = sorted({name for package in imports for name in owners.get(package, ())})
     return "numpy\n" + "".join(f"{name}=={importlib.metadata.version(name)}\n" for name in names)

@@ -1,4 +1,4 @@
-"""Copies a PyTorch or Stable-Baselines3 model into a `Network`, since PyTorch is too large for an entry."""
+"""Copy a PyTorch or Stable-Baselines3 model into a `Network`, since PyTorch is too large for an entry."""
 
 import copy
 import importlib
@@ -15,7 +15,7 @@ _PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
 
 
 def is_agent(model: object) -> bool:
-    """Whether it is one of Stable-Baselines3's models, or such a model's policy."""
+    """Return whether it is one of Stable-Baselines3's models, or such a model's policy."""
     return any(base.__name__ in ("BaseAlgorithm", "BasePolicy") for base in type(model).__mro__)
 
 
@@ -48,7 +48,7 @@ def _copied(module: Any, inputs: list[str]) -> Network:
     torch, fx = sys.modules["torch"], importlib.import_module("torch.fx")
     # Wrapped, so that a lone layer is traced as one.
     module = torch.nn.Sequential(copy.deepcopy(module)).cpu().float().eval()
-    size = len(HIGHEST) + ACTIONS * ("action_mask" in inputs)
+    size = len(HIGHEST) + ACTIONS if "action_mask" in inputs else len(HIGHEST)
     trials = np.random.default_rng(0).random((8, size), np.float32)
     try:
         nodes = [node for node in fx.symbolic_trace(module).graph.nodes if node.op.startswith("call_")]

@@ -1,4 +1,4 @@
-"""Rebuilds the code of a pickled policy. Exported bots carry this file."""
+"""Rebuild the code of a pickled policy. Exported bots carry this file."""
 
 import functools
 import marshal
@@ -9,7 +9,10 @@ from typing import Any
 
 
 def from_source(source: str, file: str) -> CodeType:
-    """`source` is one function, inside a function that has its free variables, inside a class."""
+    """Return the code of one function. In `source` it is inside a function that is inside a class.
+
+    The outer function provides its free variables.
+    """
     code = compile(source, file, "exec", dont_inherit=True)
     for _ in range(3):
         code = [constant for constant in code.co_consts if isinstance(constant, CodeType)][-1]

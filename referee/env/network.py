@@ -1,4 +1,4 @@
-"""A trained multilayer perceptron, run by numpy alone. Exported bots carry this file."""
+"""Run a trained multilayer perceptron with numpy alone. Exported bots carry this file."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +32,10 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 class Network:
-    """A layer is an activation's name, or weights and biases. `inputs` are an observation's keys."""
+    """A `Network` is a chain of layers, each an activation's name or a pair of weights and biases.
+
+    `inputs` are the keys of an observation that it reads.
+    """
 
     def __init__(self, inputs: list[str], layers: list[str | tuple[Array, Array]]) -> None:
         self.inputs = inputs
@@ -41,7 +44,7 @@ class Network:
         self.greedy = False
 
     def __call__(self, observation: dict[str, Array] | Array) -> Array:
-        """A score for each action."""
+        """Return a score for each action."""
         if isinstance(observation, dict):
             observation = np.concatenate([observation[key] for key in self.inputs])
         values = np.ravel(observation)
@@ -57,11 +60,11 @@ class Network:
         deterministic: bool = False,
         action_masks: Array | None = None,
     ) -> tuple[np.intp, None]:
-        """As Stable-Baselines3's, for a policy that calls the model which this stands in for."""
+        """Choose an action as Stable-Baselines3 does, for a policy that called the original model."""
         scores = self(observation)
         if not (deterministic or self.greedy):
             # The highest of these is a sample from the softmax of the scores.
             scores = scores + np.random.gumbel(size=scores.shape)
-        return np.where(
-            True if action_masks is None else np.ravel(action_masks), scores, -np.inf
-        ).argmax(), None
+        if action_masks is not None:
+            scores = np.where(np.ravel(action_masks), scores, -np.inf)
+        return scores.argmax(), None

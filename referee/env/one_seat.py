@@ -1,4 +1,4 @@
-"""The Gymnasium environment: one seat, against bots."""
+"""Provide the Gymnasium environment, in which one seat plays against bots."""
 
 import os
 import weakref
@@ -54,18 +54,18 @@ class OneSeat(gymnasium.Env[Observation, Any]):
         return observation, reward, True, False, info | outcome
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Where sb3-contrib looks for the mask."""
+        """Return the allowed actions. sb3-contrib looks for a method of this name."""
         return self._encoder.observe()["action_mask"].astype(bool)
 
     def game(self) -> dict[str, Any]:
-        """The game that has just ended, as `referee export` would print it."""
+        """Return the game that has just ended, as `referee export` would print it."""
         return self._episodes.game()
 
     def render(self) -> Any:
         return self._episodes.render(self.render_mode)
 
     def close(self) -> None:
-        """Ends the opponents' processes. A later `reset` starts new ones."""
+        """End the opponents' processes. A later `reset` starts new ones."""
         self._episodes.close()
 
     def _observed(self) -> tuple[Observation, dict[str, Any]]:
@@ -76,7 +76,7 @@ class OneSeat(gymnasium.Env[Observation, Any]):
 
 
 def _close_if_ours(episodes: Episodes, owner: int) -> None:
-    """A forked process has a copy of the environment, whose opponents are still its parent's."""
+    """Close the table, except in a forked process, whose opponents are still its parent's."""
     if os.getpid() == owner:
         episodes.close()
 
@@ -88,7 +88,7 @@ def gym_env(
     render_mode: str | None = None,
     **settings: Unpack[Settings],
 ) -> OneSeat:
-    """A Gymnasium environment for one seat, which changes from game to game.
+    """Return a Gymnasium environment for one seat, which changes from game to game.
 
     `opponents` are bots as `simulate` takes them, and samples fill any further `seats`.
     """

@@ -1,4 +1,4 @@
-"""Pickles a policy with its author's code and data, for a process that has neither them nor referee."""
+"""Pickle a policy with its author's code and data, for a process that has neither them nor referee."""
 
 import contextlib
 import dis
@@ -125,7 +125,7 @@ def _imported_by(code: CodeType) -> Iterator[str]:
 
 
 def _is_own(package: str) -> bool:
-    """Whether it is the author's, and neither Python's nor an installed one."""
+    """Return whether the package is the author's, and neither Python's nor an installed one."""
     if package in sys.stdlib_module_names:
         return False
     try:

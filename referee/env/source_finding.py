@@ -1,4 +1,4 @@
-"""Finds a function's source, which unlike its bytecode runs on whichever Python a host has."""
+"""Find a function's source, which unlike its bytecode runs on whichever Python a host has."""
 
 import ast
 import dis
@@ -10,7 +10,7 @@ from referee.env.loading import from_source
 
 
 def source_of(code: CodeType) -> str | None:
-    """As `from_source` takes it. None unless its file is at hand, and still compiles to the same."""
+    """Return the source as `from_source` takes it, or None if its file is missing or has changed."""
     try:
         tree = ast.parse("".join(linecache.getlines(code.co_filename)))
     except (SyntaxError, ValueError):
@@ -24,7 +24,7 @@ def source_of(code: CodeType) -> str | None:
             and getattr(node, "name", "<lambda>") == code.co_name
         ):
             is_global = code.co_name.isidentifier() and code.co_name not in code.co_freevars
-            body = ast.parse(f"global {code.co_name}" * is_global).body
+            body = [ast.Global([code.co_name])] if is_global else []
             wrapper = ast.parse(f"class {classes[-1]}:\n def _({', '.join(code.co_freevars)}): pass")
             function = wrapper.body[0].body[0]  # type: ignore[attr-defined]
             function.body = [*body, ast.Expr(node) if isinstance(node, ast.Lambda) else node]
@@ -38,7 +38,7 @@ def source_of(code: CodeType) -> str | None:
 
 
 def _outline(code: CodeType) -> list[object]:
-    """What it does, but for how methods are looked up, which depends on the rest of its file."""
+    """Return what the code does, except how it looks up methods, which depends on the rest of its file."""
     outline: list[object] = [code.co_varnames, code.co_freevars, code.co_argcount, code.co_kwonlyargcount]
     for step in dis.get_instructions(code):
         if isinstance(step.argval, CodeType):

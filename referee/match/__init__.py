@@ -1,1 +1,1 @@
-"""Drives one table: asks the bots, applies the rules, makes game records."""
+"""Play at one table: ask the bots, apply the rules, and make game records."""

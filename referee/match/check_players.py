@@ -1,4 +1,4 @@
-"""Seats for `referee check`: built-in opponents, and a wrapper that watches the bot under test."""
+"""Provide the players of `referee check`: built-in opponents, and a wrapper around the bot under test."""
 
 import random
 import time
@@ -20,7 +20,7 @@ _UNKNOWN_VALUE = {
 
 
 class CheckOpponent:
-    """Lies, calls and fouls now and then, so that the bot hears every kind of event."""
+    """A `CheckOpponent` lies, calls and fouls now and then, so that the bot hears every kind of event."""
 
     next_id = 0
     time_ms = 0
@@ -40,16 +40,20 @@ class CheckOpponent:
         if isinstance(request, Challenge):
             return ChallengeReply(request.id, request.last or roll < 0.08)
         cards = [card for card in request.hand if card[0] == request.rank] or request.hand[-2:]
-        count = len(cards) + 1 if roll < 0.05 else 1 if self._may_hide and roll < 0.5 else None
+        count = None
+        if roll < 0.05:
+            count = len(cards) + 1
+        elif self._may_hide and roll < 0.5:
+            count = 1
         return PlayReply(request.id, cards, count=count)
 
 
 class CheckedBot:
-    """The bot under test. It is timed, a foul counts against it, and it may be sent things it cannot know."""
+    """A `CheckedBot` times the bot under test, refuses its fouls, and may send it things it cannot know."""
 
     def __init__(self, bot: Connection, seconds: list[float], honest_count: bool) -> None:
         self.bot = bot
-        self.surprises = False
+        self.sends_unknowns = False
         self.next_id, self.time_ms = bot.next_id, bot.time_ms
         self._seconds = seconds
         self._honest_count = honest_count
@@ -58,15 +62,15 @@ class CheckedBot:
         self.next_id = self.bot.next_id = number
 
     def tell(self, message: Notice) -> None:
-        if self.surprises and isinstance(message, GameStart):
+        if self.sends_unknowns and isinstance(message, GameStart):
             self.bot.tell(_extended(message, "weather", {}))
-        self.bot.tell(self._disguised(message))
+        self.bot.tell(self._with_unknowns(message))
         self.time_ms = self.bot.time_ms
 
     def ask(self, request: Play | Challenge) -> Reply:
         started = time.monotonic()
         self.bot.charged = None
-        reply = self.bot.ask(self._disguised(request))
+        reply = self.bot.ask(self._with_unknowns(request))
         self._seconds.append(self.bot.charged or time.monotonic() - started)
         self.next_id, self.time_ms = self.bot.next_id, self.bot.time_ms
         if isinstance(request, Play) and isinstance(reply, PlayReply):
@@ -89,8 +93,8 @@ class CheckedBot:
         problem = f"announced the wrong {wrong}, which is a foul and costs it the pile"
         raise BotFault("illegal", problem, f'{fix}, or leave "{wrong}" out.', sent, received)
 
-    def _disguised(self, message: Any) -> Any:
-        if not self.surprises:
+    def _with_unknowns(self, message: Any) -> Any:
+        if not self.sends_unknowns:
             return message
         fields = msgspec.to_builtins(message)
         if "events" in fields:

@@ -1,4 +1,4 @@
-"""The steps of `referee check`. Each runs on a fresh process, so one fault does not hide the next."""
+"""Run the steps of `referee check`. Each has a fresh process, so that one fault does not hide the next."""
 
 import contextlib
 import functools
@@ -53,7 +53,7 @@ def examine(
     deliver: Callable[[CheckResult | str], None],
     supervisor: Supervisor,
 ) -> None:
-    """Delivers notes as text. Raises `BrokenBot` if the bot cannot be built."""
+    """Deliver the result of each step, and notes as text. Raise `BrokenBot` if the bot cannot be built."""
     attempt = Trial(workspace, snapshot, limits, deliver, supervisor).outcome(always_start=False)
     deliver(CheckResult("ran" if attempt.program else "tried", "note", attempt.recipe.describe()))
     if passed_over := snapshot.choice.passed_over(attempt.file):
@@ -101,11 +101,11 @@ class BotCheck:
             ("exit at end of input", self._exit),
             ("time", self._time),
         ]
-        hopeless = False
+        skip_the_rest = False
         explained: set[str] = set()
         unplaced: Explanation | None = None
         for name, step in steps:
-            if hopeless and not (name == "time" and self._timeout):
+            if skip_the_rest and not (name == "time" and self._timeout):
                 yield CheckResult(name, "skip")
                 continue
             try:
@@ -121,7 +121,7 @@ class BotCheck:
                 yield CheckResult(name, "skip", "another fault got in the way")
                 continue
             # Every later step would only wait for the same silence.
-            hopeless = hopeless or name in ("handshake", "flushing")
+            skip_the_rest = skip_the_rest or name in ("handshake", "flushing")
             symptom = why.problem + why.stderr
             if symptom in explained:
                 advised = Explanation(why.reason, why.problem, "See the same fault above.")
@@ -133,17 +133,19 @@ class BotCheck:
             yield CheckResult("ordinary play", "FAIL", f"it {unplaced.problem}", unplaced)
 
     def _advice(self, step: str, why: Explanation) -> str:
-        """Only where the bot gets through the like of that step, without what the step is about."""
+        """Return advice on what the step tests, but only if the bot passes a test that leaves that out."""
         if step == "handshake":
-            return 'Answer {"type":"hello","id":0} with {"id":0}.' * (why.reason in ("timeout", "protocol"))
+            misanswered = why.reason in ("timeout", "protocol")
+            return 'Answer {"type":"hello","id":0} with {"id":0}.' if misanswered else ""
         if step == "ids":
             return "Do not count ids yourself."
         if step.endswith(" seats"):
             seats = int(step.split()[0])
             other = 3 if seats == 4 else 4
             # A rare fault of any kind could have struck once.
-            fits = self._passes(self._table_of, other) and not self._passes(self._table_of, seats)
-            return f'It plays with {other} seats. The number of seats is the length of "hand_sizes".' * fits
+            if self._passes(self._table_of, other) and not self._passes(self._table_of, seats):
+                return f'It plays with {other} seats. The number of seats is the length of "hand_sizes".'
+            return ""
         advice, control = {
             "forced lies": ("With no card of the required rank, play any other.", self._honest_opening),
             "a huge hand": ("A hand can hold nearly every card, so do not fix its size.", self._openings),
@@ -174,7 +176,7 @@ class BotCheck:
                 self._play(bot, turns=2 * self._seats)
 
     def _failed_game_alone(self) -> None:
-        """The last game again, as a fresh process's first, and with no surprises."""
+        """Play the last game again as a fresh process's first, with no unknown fields or messages."""
         state, turns = self._last_game
         self._chance.setstate(state)
         with self._seated() as bot:
@@ -313,7 +315,7 @@ class BotCheck:
 
     def _unknowns(self) -> str:
         with self._seated() as bot:
-            bot.surprises = True
+            bot.sends_unknowns = True
             for _ in range(2):
                 self._play(bot, turns=2 * self._seats)
         return "ignores what later versions may add"
@@ -342,7 +344,7 @@ class BotCheck:
 
 
 def _dealt_in_order(deal: Deal, aces_last: bool) -> Deal:
-    """Seat 0 opens, with no ace or with all of them."""
+    """Return a deal in which seat 0 opens, with no ace or with all of them."""
     cards = sort_cards(card for hand in deal.hands for card in hand)
     hands = [[cards.pop(-1 if aces_last else 0) for _ in hand] for hand in deal.hands]
     return Deal([sort_cards(hand) for hand in hands], 0, deal.draw_pile, deal.key)

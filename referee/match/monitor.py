@@ -1,4 +1,4 @@
-"""Watches the bots at a table between their turns: memory, processes, and greed for the core."""
+"""Watch the bots at a table between their turns: their memory, their processes and their use of the core."""
 
 import time
 
@@ -12,7 +12,7 @@ from referee.runtime.platform import Pin, Usage
 
 _ROUND_SECONDS = 0.1
 # A compiler thread or a garbage collector is busy for a moment; only lasting use is paused.
-_GREEDY_ROUNDS = 5
+_MOST_BUSY_ROUNDS = 5
 _PAUSE_SECONDS = 2.0
 # A bot that uses this much CPU for each request is metered, for a while.
 _HEAVY_SECONDS = 0.002
@@ -23,7 +23,7 @@ class _Watch(msgspec.Struct):
     cpu: float = 0.0
     requests: int = 0
     metered_until: float = 0.0
-    greed: int = 0
+    busy_rounds: int = 0
     paused_until: float = 0.0
 
 
@@ -38,7 +38,7 @@ class Monitor:
         self._watches[bot] = _Watch()
 
     def started(self, bot: Connection) -> None:
-        """From here on the bot is pinned, and its start-up is not held against it."""
+        """Pin a bot that has answered hello. What it used while it started is not held against it."""
         usage = bot.process.usage()
         self._watches[bot] = _Watch(cpu=usage.cpu)
         bot.meter(False)
@@ -74,16 +74,16 @@ class Monitor:
                     bot.fail(fault)
                 continue
             if bot is not asked and bot.next_id:
-                _curb(bot, watch, usage, cpu, starved)
+                _pause_if_busy_off_turn(bot, watch, usage, cpu, starved)
         if self.pin:
             self.pin.review(used)
-            greed = any(watch.greed > 1 for watch in self._watches.values())
+            any_busy = any(watch.busy_rounds > 1 for watch in self._watches.values())
             for bot in self._watches:
-                bot.has_core_to_itself = self.pin.alone and not greed
+                bot.has_core_to_itself = self.pin.alone and not any_busy
         self._due = time.monotonic() + _ROUND_SECONDS
 
 
-def _curb(bot: Connection, watch: _Watch, usage: Usage, cpu: float, starved: bool) -> None:
+def _pause_if_busy_off_turn(bot: Connection, watch: _Watch, usage: Usage, cpu: float, starved: bool) -> None:
     now = time.monotonic()
     if now < watch.paused_until:
         return
@@ -92,7 +92,7 @@ def _curb(bot: Connection, watch: _Watch, usage: Usage, cpu: float, starved: boo
         # A bot that has just answered may only be waiting for the core in order to go back to sleep.
         time.sleep(0.0002)
         busy = bot.process.usage().runnable
-    watch.greed = max(0, min(watch.greed + (1 if busy else -1), _GREEDY_ROUNDS + 1))
-    if busy and (starved or watch.greed >= _GREEDY_ROUNDS):
+    watch.busy_rounds = max(0, min(watch.busy_rounds + (1 if busy else -1), _MOST_BUSY_ROUNDS + 1))
+    if busy and (starved or watch.busy_rounds >= _MOST_BUSY_ROUNDS):
         watch.paused_until = now + _PAUSE_SECONDS
     bot.pause_off_turn(now < watch.paused_until)

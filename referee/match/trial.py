@@ -1,4 +1,4 @@
-"""Makes a snapshot into a program that has been seen to start."""
+"""Make a snapshot into a program that has been seen to start."""
 
 import functools
 import re
@@ -43,7 +43,7 @@ class Attempt(msgspec.Struct):
 
 
 class Trial:
-    """Tries what a snapshot's `Choice` offers."""
+    """A `Trial` builds and starts what a snapshot's `Choice` offers, until something answers."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Trial:
         self._made: list[Attempt] = []
 
     def outcome(self, always_start: bool = True) -> Attempt:
-        """The attempt that succeeded, or else the most telling one of the most likely file.
+        """Return the attempt that succeeded, or else the likeliest file's attempt that got furthest.
 
         Without `always_start`, a bot that can be run in only one way is built but not started.
         """
@@ -118,7 +118,7 @@ def prepare_and_try(
     note: Callable[[str], None],
     supervisor: Supervisor,
 ) -> Program:
-    """Raises `BrokenBot` unless the bot starts and answers hello."""
+    """Return the built program, or raise `BrokenBot` unless it starts and answers hello."""
     attempt = Trial(workspace, snapshot, limits, note, supervisor).outcome()
     if attempt.problem or not attempt.program:
         ran = f"\n  ran:       {attempt.program.ran}" if attempt.program else ""

@@ -1,1 +1,1 @@
-"""Where matches are played: worker processes on this machine, or a Dask cluster."""
+"""Play matches in worker processes on this machine, or on a Dask cluster."""

@@ -1,4 +1,4 @@
-"""Runs matches on a Dask cluster. Workers get bots' files and table keys; only we store results."""
+"""Run matches on a Dask cluster. Workers get bots' files and table keys, and never store results."""
 
 import contextlib
 import functools
@@ -37,37 +37,36 @@ class ClusterRunner:
         self._run = remote.Run(secrets.token_hex(8), sandbox, hidden)
         self._note = functools.cache(note)
         # By the snapshot's folder.
-        self._parcels: dict[str, Future[remote.PackedBot]] = {}
+        self._packed: dict[str, Future[remote.PackedBot]] = {}
 
     async def admit(self, snapshot: Snapshot, limits: Limits) -> Admitted:
-        parcel = self._parcels[snapshot.folder] = await _in_thread(lambda: self._send(snapshot))
-        program = (await self._call(remote.admit, limits, parcel)).program
+        packed = self._packed[snapshot.folder] = await _in_thread(lambda: self._send(snapshot))
+        program = (await self._call(remote.admit, limits, packed)).program
         assert program
         return Admitted(snapshot, program)
 
     async def play(self, job: MatchJob, bots: Sequence[Admitted], deliver: Deliver) -> None:
-        parcels = [self._parcels[bot.snapshot.folder] for bot in bots]
-        for batch in (
-            await self._call(remote.play, job, [bot.program.pins for bot in bots], *parcels)
-        ).batches:
+        packed_bots = [self._packed[bot.snapshot.folder] for bot in bots]
+        answer = await self._call(remote.play, job, [bot.program.pins for bot in bots], *packed_bots)
+        for batch in answer.batches:
             await deliver(batch)
 
     def forget(self, folder: Path) -> None:
-        self._parcels = {key: parcel for key, parcel in self._parcels.items() if Path(key).parent != folder}
+        self._packed = {key: packed for key, packed in self._packed.items() if Path(key).parent != folder}
 
     def _send(self, snapshot: Snapshot) -> "Future[remote.PackedBot]":
         files = io.BytesIO()
         with tarfile.open(fileobj=files, mode="w") as archive:
             archive.add(snapshot.folder, ".")
         # A task rather than scattered data: the scheduler can make it again when its worker is lost.
-        parcel: Future[remote.PackedBot] = self._client.submit(
+        packed: Future[remote.PackedBot] = self._client.submit(
             remote.PackedBot, snapshot, files.getvalue(), pure=False
         )
-        return parcel
+        return packed
 
     def clean_up(self) -> None:
         with contextlib.suppress(Exception):
-            self._client.cancel(list(self._parcels.values()))
+            self._client.cancel(list(self._packed.values()))
             self._client.run(remote.finish, self._run.id, on_error="ignore", callback_timeout=1)
 
     async def _call(self, task: Callable[..., remote.Answer], *arguments: Any) -> remote.Answer:

@@ -1,4 +1,4 @@
-"""Builds bots and plays matches on this machine, in worker processes."""
+"""Build bots and play matches on this machine, in worker processes."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -45,4 +45,4 @@ class LocalRunner:
             await self._pool.run(run_match, lambda: (job, programs), take, watched=True)
 
     def forget(self, folder: Path) -> None:
-        """Nothing is kept of a bot between matches."""
+        """Do nothing, since nothing is kept of a bot between matches."""

@@ -1,4 +1,4 @@
-"""Worker processes, started when they are needed and replaced when they are lost."""
+"""Start worker processes when they are needed, and replace them when they are lost."""
 
 import collections
 import contextlib
@@ -29,8 +29,8 @@ _EXIT_SECONDS = 0.8
 _START = "import sys; sys.path[:] = sys.argv[1].split(':'); from referee.runners.worker import main; main()"
 
 
-class _Lost(Exception):
-    """The message says what became of the worker."""
+class _WorkerLost(Exception):
+    """`_WorkerLost` says what became of a worker that died or fell silent."""
 
 
 class _WorkerProcess:
@@ -40,7 +40,7 @@ class _WorkerProcess:
         self._received = bytearray()
 
     async def do(self, order: object, deliver: Callable[[Any], Awaitable[None]]) -> tuple[str, Any]:
-        """The message that ends the task."""
+        """Send the worker a task, deliver its items, and return the message that ends the task."""
         with trio.move_on_after(SILENT_SECONDS), contextlib.suppress(trio.BrokenResourceError):
             await self._input.send_all(framed(order))
         while True:
@@ -52,7 +52,10 @@ class _WorkerProcess:
                 return kind, value
 
     async def end(self, patience: float) -> None:
-        """A worker ends its bots and exits when its input closes. If it is killed, its reaper ends them."""
+        """Close the worker's input, and kill it if it has not exited after `patience` seconds.
+
+        A worker ends its bots when its input closes. If it is killed, its reaper ends them.
+        """
         with trio.CancelScope(shield=True):
             try:
                 await self._input.aclose()
@@ -69,11 +72,11 @@ class _WorkerProcess:
         while len(self._received) < size:
             with trio.move_on_after(PULSE_SECONDS) as wait:
                 if not (data := await self._output.receive_some()):
-                    raise _Lost(await self._cause_of_death())
+                    raise _WorkerLost(await self._cause_of_death())
                 self._received += data
             silences = silences + 1 if wait.cancelled_caught else 0
             if silences * PULSE_SECONDS >= SILENT_SECONDS:
-                raise _Lost(f"gave no sign of life for {SILENT_SECONDS} s")
+                raise _WorkerLost(f"gave no sign of life for {SILENT_SECONDS} s")
         data = bytes(self._received[:size])
         del self._received[:size]
         return data
@@ -98,7 +101,7 @@ class Pool:
         deliver: Callable[[Any], Awaitable[None]],
         watched: bool = False,
     ) -> T:
-        """Calls `task(*arguments(), deliver, supervisor)` in a worker, and again in another if that is lost.
+        """Call `task(*arguments(), deliver, supervisor)` in a worker, and again in another if that is lost.
 
         A `watched` task has hung if it stops calling `check_cancelled`.
         """
@@ -107,7 +110,7 @@ class Pool:
             worker = self._idle.pop() if self._idle else await self._spawn()
             try:
                 kind, value = await worker.do((task, arguments(), watched), deliver)
-            except _Lost as lost:
+            except _WorkerLost as lost:
                 await self._retire(worker, patience=0)
                 losses += 1
                 self._count_loss(str(lost), losses)

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: it unpacks, builds, confines and plays the bots that it is sent."""
+"""Unpack, build, confine and play the bots that a Dask worker is sent."""
 
 import io
 import socket
@@ -44,7 +44,7 @@ class Answer(msgspec.Struct):
 
 
 class _WorkerBots:
-    """This worker's bots for one run, shared by its threads."""
+    """A `_WorkerBots` holds this worker's bots for one run, and is shared by its threads."""
 
     def __init__(self, run: Run) -> None:
         self.notes: list[str] = []
@@ -61,18 +61,18 @@ class _WorkerBots:
     def note(self, text: str) -> None:
         self.notes.append(f"On {socket.gethostname()}: {text}")
 
-    def program(self, parcel: PackedBot, limits: Limits, supervisor: Supervisor) -> Program:
+    def program(self, packed: PackedBot, limits: Limits, supervisor: Supervisor) -> Program:
         while not self._lock.acquire(timeout=0.1):
             check_cancelled()
         try:
-            key = parcel.snapshot.folder
+            key = packed.snapshot.folder
             if key not in self._programs:
                 folder = self._workspace.new_path()
-                with tarfile.open(fileobj=io.BytesIO(parcel.files)) as archive:
+                with tarfile.open(fileobj=io.BytesIO(packed.files)) as archive:
                     # Made by the referee from a checked snapshot, over a cluster that is trusted anyway.
                     archive.extraction_filter = lambda member, path: member
                     archive.extractall(folder)
-                snapshot = msgspec.structs.replace(parcel.snapshot, folder=str(folder))
+                snapshot = msgspec.structs.replace(packed.snapshot, folder=str(folder))
                 self._programs[key] = prepare_and_try(
                     self._workspace, snapshot, limits, self.note, supervisor
                 )
@@ -81,33 +81,36 @@ class _WorkerBots:
             self._lock.release()
 
 
-_benches: dict[str, _WorkerBots] = {}
-_benches_lock = threading.Lock()
+_bots_by_run: dict[str, _WorkerBots] = {}
+_bots_by_run_lock = threading.Lock()
 
 
-def admit(run: Run, limits: Limits, parcel: PackedBot) -> Answer:
-    def job(bench: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
-        answer.program = bench.program(parcel, limits, supervisor)
+def admit(run: Run, limits: Limits, packed: PackedBot) -> Answer:
+    def job(bots: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
+        answer.program = bots.program(packed, limits, supervisor)
 
     return _answer(run, job)
 
 
-def play(run: Run, match: MatchJob, pins: list[list[str]], *parcels: PackedBot) -> Answer:
-    """`pins` are the versions of each bot's packages, as the worker that admitted it resolved them."""
+def play(run: Run, match: MatchJob, pins: list[list[str]], *packed_bots: PackedBot) -> Answer:
+    """Play a match. `pins` has each bot's package versions, as the worker that admitted it chose them."""
 
-    def job(bench: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
+    def job(bots: _WorkerBots, answer: Answer, supervisor: Supervisor) -> None:
         def take(item: Batch | str) -> None:
-            bench.note(item) if isinstance(item, str) else answer.batches.append(item)
+            if isinstance(item, str):
+                bots.note(item)
+            else:
+                answer.batches.append(item)
 
         programs = []
-        for parcel, versions in zip(parcels, pins, strict=True):
+        for packed, versions in zip(packed_bots, pins, strict=True):
             try:
-                pinned = PackedBot(parcel.snapshot.pinned(versions), parcel.files)
-                programs.append(bench.program(pinned, match.limits, supervisor))
+                pinned = PackedBot(packed.snapshot.pinned(versions), packed.files)
+                programs.append(bots.program(pinned, match.limits, supervisor))
             except BrokenBot as error:
                 # It started on another worker, so this machine is at fault and not the bot.
                 raise RefereeError(
-                    f"{parcel.snapshot.name} cannot start here: {error}\nGive all workers its toolchain."
+                    f"{packed.snapshot.name} cannot start here: {error}\nInstall its tools on every worker."
                 ) from None
         run_match(match, programs, take, supervisor)
 
@@ -115,10 +118,10 @@ def play(run: Run, match: MatchJob, pins: list[list[str]], *parcels: PackedBot) 
 
 
 def finish(run_id: str) -> None:
-    with _benches_lock:
-        bench = _benches.pop(run_id, None)
-    if bench:
-        bench.reaper.close()
+    with _bots_by_run_lock:
+        bots = _bots_by_run.pop(run_id, None)
+    if bots:
+        bots.reaper.close()
 
 
 def _answer(run: Run, job: Callable[[_WorkerBots, Answer, Supervisor], None]) -> Answer:
@@ -134,11 +137,11 @@ def _answer(run: Run, job: Callable[[_WorkerBots, Answer, Supervisor], None]) ->
 
     answer = Answer()
     try:
-        with _benches_lock:
-            bench = _benches[run.id] = _benches.get(run.id) or _WorkerBots(run)
-        answer.notes = bench.notes
-        with cancelled_by(check), Supervisor(bench.reaper) as supervisor:
-            job(bench, answer, supervisor)
+        with _bots_by_run_lock:
+            bots = _bots_by_run[run.id] = _bots_by_run.get(run.id) or _WorkerBots(run)
+        answer.notes = bots.notes
+        with cancelled_by(check), Supervisor(bots.reaper) as supervisor:
+            job(bots, answer, supervisor)
     except Cancelled:
         answer.error = RefereeError("a match was cancelled on the cluster. Try again.")
     except (RefereeError, OSError) as error:

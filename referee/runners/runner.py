@@ -1,4 +1,4 @@
-"""What the use cases need of a place to play."""
+"""Define the interface of a place where matches are played."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -15,14 +15,17 @@ Deliver: TypeAlias = Callable[[Batch], Awaitable[None]]
 
 
 class Admitted(msgspec.Struct, frozen=True):
-    """A bot that has been seen to start. On a cluster, `program` is as one of the workers made it."""
+    """An `Admitted` bot has been seen to start. On a cluster, `program` is as one of the workers made it."""
 
     snapshot: Snapshot
     program: Program
 
 
 class Runner(Protocol):
-    """Its methods may be called by many tasks at once, and cancelled at any time."""
+    """A `Runner` builds bots and plays matches.
+
+    Its methods may be called by many tasks at once, and cancelled at any time.
+    """
 
     # How many matches it takes to keep it busy, and how many of those really run side by side.
     slots: int
@@ -32,7 +35,7 @@ class Runner(Protocol):
         """Build the bot and see it start. Raises `BrokenBot`."""
 
     async def play(self, job: MatchJob, bots: Sequence[Admitted], deliver: Deliver) -> None:
-        """`bots` go by table position. Each game is delivered once, in order of deal."""
+        """Play the match, and deliver each game once, in order of deal. `bots` go by table position."""
 
     def forget(self, folder: Path) -> None:
-        """No bot whose snapshot lies in `folder` will play again."""
+        """Drop what is kept of the bots whose snapshots lie in `folder`, since they will not play again."""

@@ -1,4 +1,4 @@
-"""A worker process: it does one task at a time for the referee that started it, until its input ends.
+"""Do one task at a time for the referee that started this process, until its input ends.
 
 Both ways, a message is a pickle with its length in front. No bot holds either pipe. A worker imports neither
 trio nor numpy, which keeps it cheap to start.
@@ -41,7 +41,7 @@ class _Worker:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         self._sending = threading.Lock()
         self._orders: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._dismissed = False
+        self._input_ended = False
         self._busy = False
         # Whether the task must show that it is getting on, and whether it has since the last pulse.
         self._watched = self._alive = False
@@ -72,7 +72,7 @@ class _Worker:
 
     def _check(self) -> None:
         self._alive = True
-        if self._dismissed:
+        if self._input_ended:
             raise Cancelled
 
     def _send(self, kind: Kind, value: object) -> None:
@@ -88,7 +88,7 @@ class _Worker:
         while length := int.from_bytes(self._input.read(LENGTH_BYTES)):
             self._orders.put(self._input.read(length))
         # This also covers a referee that was killed.
-        self._dismissed = True
+        self._input_ended = True
         self._orders.put(None)
 
     def _pulse(self) -> None:

@@ -1,1 +1,1 @@
-"""Confining, timing and reaping a process."""
+"""Confine, time and clean up after a process."""

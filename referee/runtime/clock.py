@@ -1,4 +1,4 @@
-"""Charges a bot for its own thinking and sleeping during one decision, and for nothing else."""
+"""Charge a bot for its own thinking and sleeping during one decision, and for nothing else."""
 
 from referee.protocol.faults import BotFault
 from referee.runtime.platform import Usage
@@ -7,8 +7,8 @@ from referee.runtime.platform import Usage
 FREE_MS = 5
 SAMPLE_SECONDS = 0.008
 # A sample says little about a long gap before it, when the referee itself was kept waiting.
-_LONGEST_NAP = 0.010
-_LONGEST_UNBROKEN_NAP = 0.040
+_LONGEST_SLEEP = 0.010
+_LONGEST_UNBROKEN_SLEEP = 0.040
 _LONGEST_WAIT = 0.100
 
 
@@ -17,12 +17,15 @@ def wall_cap(allowed: float) -> float:
 
 
 class Clock:
-    """Times are in seconds. Without usage figures it falls back to wall time."""
+    """A `Clock` times one decision, in seconds. Without figures of usage it falls back to wall time."""
 
     def __init__(
         self, allowed: float, now: float, usage: Usage | None, queued: float, free: float = 0.0
     ) -> None:
-        """`queued` is the referee's running total of waiting for a core. The first `free` is not charged."""
+        """Start the clock. The first `free` seconds are not charged.
+
+        `queued` is the referee's running total of waiting for a core.
+        """
         self.allowed = allowed
         self.thinking = 0.0
         self.sleeping = 0.0
@@ -43,13 +46,16 @@ class Clock:
         return self.charged > self.allowed or self.waited > wall_cap(self.allowed)
 
     def sample(self, now: float, usage: Usage | None, queued: float, output_waiting: bool) -> None:
-        """A bot with `output_waiting` may be idle only because the referee has yet to read it."""
+        """Charge for the time since the last sample.
+
+        A bot with `output_waiting` may be idle only because the referee has yet to read its output.
+        """
         gap = now - self._then
         stalled = max(0.0, gap - SAMPLE_SECONDS - (queued - self._queued))
         self._then, self._queued = now, queued
         self.waited += min(gap, _LONGEST_WAIT)
         if usage is None:
-            self.thinking += min(gap, _LONGEST_NAP if output_waiting else _LONGEST_WAIT)
+            self.thinking += min(gap, _LONGEST_SLEEP if output_waiting else _LONGEST_WAIT)
             return
         # The total dips when a child ends and is not yet reaped, so only a new high counts.
         thought = max(0.0, usage.cpu - self._cpu)
@@ -62,14 +68,16 @@ class Clock:
         idle = not usage.runnable and not output_waiting
         if idle:
             unbroken = self._was_idle and not thought
-            self.sleeping += max(0.0, min(gap - thought, _LONGEST_UNBROKEN_NAP if unbroken else _LONGEST_NAP))
+            self.sleeping += max(
+                0.0, min(gap - thought, _LONGEST_UNBROKEN_SLEEP if unbroken else _LONGEST_SLEEP)
+            )
         self._was_idle = idle
 
 
 def timeout_fault(
-    clock: Clock, starting: bool, deaf: bool, late_line: bytes | None, unfinished: bytes
+    clock: Clock, starting: bool, input_unread: bool, late_line: bytes | None, unfinished: bytes
 ) -> BotFault:
-    """The verdict, with the likeliest cause. `deaf` says that the bot has left its input unread."""
+    """Return the fault for a bot that ran out of time, with the likeliest cause."""
     allowed = f"{clock.allowed * 1000:,.0f} ms allowed" + (" by startup_ms" if starting else "")
     outcome = "answered after" if late_line else "gave no reply in"
     problem = f"{outcome} {clock.charged * 1000:,.0f} ms, with {allowed}"
@@ -79,7 +87,7 @@ def timeout_fault(
         hint = "It was ready to run but hardly ran: it lowered its priority, or the machine is overloaded."
     elif late_line:
         hint = too_slow
-    elif deaf:
+    elif input_unread:
         hint = "It is not reading stdin. Read every line, and flush stdout after each reply."
     elif unfinished:
         hint = "Its last line is unfinished. End each reply with a newline, and flush stdout."

@@ -1,4 +1,4 @@
-"""The conversation with one bot process: requests out, replies in, on the clock.
+"""Send requests to one bot process and read its replies, on the clock.
 
 `ask` holds the fast path, for a tidy reply within a few milliseconds. Anything else is handed, with the
 bytes seen so far, to `_finish`, which is the whole protocol. Both give the same answer for the same bytes.
@@ -30,7 +30,7 @@ _QUICK_READ = 448
 
 
 class Connection:
-    """After a `BotFault` the process has ended, and `fault` holds the reason."""
+    """A `Connection` talks to one bot. After a `BotFault` the process has ended, and `fault` says why."""
 
     def __init__(
         self,
@@ -39,7 +39,10 @@ class Connection:
         monitor: Callable[["Connection", Clock | None], None] = lambda asked, clock: check_cancelled(),
         trace: Callable[[str, bytes], None] | None = None,
     ) -> None:
-        """`monitor` is called often while this bot is asked. `trace` is shown every line, both ways."""
+        """Connect to the process.
+
+        `monitor` is called often while this bot is asked. `trace` is shown every line, both ways.
+        """
         self.process = process
         self.next_id = 0
         self.time_ms = limits.startup_ms
@@ -48,7 +51,7 @@ class Connection:
         self.charged: float | None = None
         # Seconds charged in all, and the most for one decision other than hello.
         self.spent = self.slowest = 0.0
-        # Whether the table is alone on its core; its patrol keeps this current.
+        # Whether the table is alone on its core; its `Monitor` keeps this current.
         self.has_core_to_itself = False
         self._limits = limits
         self._own_wait = process.platform.own_wait
@@ -114,9 +117,9 @@ class Connection:
             line = self._read_stdout(_QUICK_READ)
         if line is None:
             if not self._await_stdout(FREE_MS):
-                return self._finish(
-                    request, decoder, data[written:], FREE_MS / 1000 * self.process.read_stderr()
-                )
+                # A bot that logged may have been blocked by a full pipe, so its free time starts again.
+                free = FREE_MS / 1000 if self.process.read_stderr() else 0.0
+                return self._finish(request, decoder, data[written:], free)
             line = read(self._stdout, _QUICK_READ)
         try:
             reply = decoder.decode(line)
@@ -133,7 +136,7 @@ class Connection:
         return self._finish(request, decoder, data[written:], FREE_MS / 1000)
 
     def pause_off_turn(self, wanted: bool) -> None:
-        """Whether to keep the process stopped except while it is asked. Call it off this bot's turn."""
+        """Set whether the process is kept stopped except while it is asked. Call this off the bot's turn."""
         if wanted == self._paused_off_turn or self.fault:
             return
         self._paused_off_turn = wanted
@@ -144,7 +147,7 @@ class Connection:
             self.process.resume()
 
     def meter(self, wanted: bool) -> None:
-        """Whether to start the clock before each request, rather than after a silence.
+        """Set whether the clock starts before each request, rather than after a silence.
 
         That costs too much for a quick bot. But a heavy one could crowd the referee off the core, and
         think for nothing until the referee notices the silence.
@@ -190,7 +193,7 @@ class Connection:
             self.process.close_input()
 
     def await_exit(self, deadline: float) -> bool:
-        """Whether the process exited by itself before the deadline."""
+        """Wait for the process to exit by itself, and return whether it did so before the deadline."""
         while not self.fault and time.monotonic() < deadline:
             check_cancelled()
             ended = self.process.child.poll() is not None
@@ -201,7 +204,7 @@ class Connection:
         return False
 
     def last_words(self) -> bytes | None:
-        """A reply that nothing asked for, if one has been read."""
+        """Return a reply that nothing asked for, if one has been read."""
         with contextlib.suppress(ProtocolError):
             return self._framer.next_reply()
         return None
@@ -303,17 +306,17 @@ class Connection:
         return clock
 
     def _write(self, data: bytes) -> bytes:
-        """What is still to be written."""
+        """Write as much as the pipe takes, and return the rest."""
         try:
             return data and data[write(self._stdin, data) :]
         except BlockingIOError:
             return data
         except BrokenPipeError:
-            # Either it has ended, which its stdout will show, or it is deaf and will run out of time.
+            # Either it has ended, which its stdout will show, or it closed its stdin and will time out.
             return b""
 
     def _read(self, wait: float, want_stdout: bool) -> bool:
-        """Wait for output and take it in. Returns whether any came on stdout."""
+        """Wait for output and take it in. Return whether any came on stdout."""
         arrived = False
         for descriptor, _ in self._poll(wait * 1000):
             if descriptor != self._stdout:
@@ -341,10 +344,10 @@ class Connection:
         fault.received = bytes(self._framer.buffer)
         return fault
 
-    def _timed_out(self, clock: Clock, deaf: bool, late_line: bytes | None) -> BotFault:
-        deaf = deaf or (clock.sleeping > clock.thinking and self.process.unread_input() > 0)
+    def _timed_out(self, clock: Clock, input_unread: bool, late_line: bytes | None) -> BotFault:
+        input_unread = input_unread or (clock.sleeping > clock.thinking and self.process.unread_input() > 0)
         self._tally(clock)
-        fault = timeout_fault(clock, self.next_id == 1, deaf, late_line, bytes(self._framer.buffer))
+        fault = timeout_fault(clock, self.next_id == 1, input_unread, late_line, bytes(self._framer.buffer))
         glued = next((line for line in self._last_chatter if _holds_reply(line, self.next_id - 1)), None)
         if glued and not late_line:
             fault.received = glued
@@ -358,7 +361,7 @@ class Connection:
 
 
 def _holds_reply(line: bytes, request_id: int) -> bool:
-    """Whether a line of chatter ends in the answer to this request, rather than in a copy of the request."""
+    """Return whether a logged line ends in the reply to this request, and not in a copy of the request."""
     end = line[-2000:]
     for start in (index for index, byte in enumerate(end) if byte == ord("{")):
         with contextlib.suppress(*DECODE_ERRORS):

@@ -1,4 +1,4 @@
-"""Advice for a bot that has ended, from what it logged last. With no sign of a cause, none is offered."""
+"""Give advice for a bot that has ended, from the signs of a cause in what it logged last."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _MISSING_MODULE = _any_of(language.missing_module for language in LANGUAGES)
 _MISSING_FILE = _any_of(language.missing_file for language in LANGUAGES)
 _DISK_FULL = re.compile(rb"No space left on device|File too large")
 _MISSING_PROGRAM = re.compile(rb": command not found$|^\S+: \d+: .+: not found$", re.MULTILINE)
-_READ_ONLY = "Its own folder is read-only, and /tmp is not: write files there."
+_READ_ONLY = "Its own folder is read-only. Write files in /tmp instead."
 _SANDBOX_SIGNS = {
     re.compile(rb"[Rr]ead-only file system"): _READ_ONLY,
     _DISK_FULL: f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
@@ -44,25 +44,31 @@ def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, startin
     elif known := [hint for sign, hint in _SANDBOX_SIGNS.items() if program.sandboxed and sign.search(log)]:
         hint = known[0]
     elif _MISSING_FILE.search(log):
-        writing = f" Or did it mean to write one? {_READ_ONLY}" * program.sandboxed
+        writing = f" Or did it mean to write one? {_READ_ONLY}" if program.sandboxed else ""
         hint = f"It seems to miss a file. {program.missing_file_hint}{writing}"
     elif _MISSING_PROGRAM.search(log):
         hint = "It calls a program that is not installed here."
     elif exit_code in (0, None):
         hint = "Keep reading and answering until the end of input: one process plays many games."
     else:
-        hint = "Its log may name the error." if log else "It logged nothing: print errors to stderr."
-    return f"{hint} {missing_packages_hint(program.missing_packages, log) * starting}".rstrip()
+        hint = "Its log may name the error." if log else "It logged nothing. Print errors to stderr."
+    if starting:
+        hint += f" {missing_packages_hint(program.missing_packages, log)}"
+    return hint.rstrip()
 
 
 def missing_packages_hint(missing: dict[str, str], log: bytes = b"") -> str:
-    """Those that `log` names come first, since a list may be long."""
+    """Say why each package is missing. Those that `log` names come first, since the list may be long."""
     words = log.decode(errors="replace").lower().replace("_", "-")
     by_reason: dict[str, list[str]] = {}
     for name in sorted(missing, key=lambda name: f"'{name}" not in words):
         by_reason.setdefault(missing[name], []).append(name)
     sentences = []
     for reason, names in list(by_reason.items())[:5]:
-        listed = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+        listed = ", ".join(names[:8])
+        if len(names) > 8:
+            listed += f" and {len(names) - 8} more"
         sentences.append(f"Not installed: {listed}, because {reason}.")
-    return " ".join(sentences) + " Some others are missing too." * (len(by_reason) > 5)
+    if len(by_reason) > 5:
+        sentences.append("Some others are missing too.")
+    return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""The platform on Linux, where /proc shows what each process uses."""
+"""Measure processes on Linux, where /proc shows what each one uses."""
 
 import ctypes
 import os
@@ -106,7 +106,7 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def _stat(path: str) -> list[bytes]:
-    """The fields after the program's name, which may itself hold spaces and brackets."""
+    """Return the fields after the program's name, which may itself hold spaces and brackets."""
     fields = _read(path).rpartition(b")")[2].split()
     if not fields:
         raise ProcessLookupError(path)

@@ -1,4 +1,4 @@
-"""A bot's stderr and chatter, capped."""
+"""Keep a limited amount of what a bot writes besides its replies."""
 
 from referee.text import printable_lines
 
@@ -9,7 +9,7 @@ _JVM_NOTICE = b"Picked up JAVA_TOOL_OPTIONS: "
 
 
 class Log:
-    """Keeps the start and the end of what is written between two calls of `take`."""
+    """A `Log` keeps the start and the end of what is written between two calls of `take`."""
 
     def __init__(self) -> None:
         # The latest output, whichever game it belongs to.
@@ -27,7 +27,7 @@ class Log:
             self._dropped += excess
 
     def take(self) -> str:
-        """What was written since the last call, as harmless text."""
+        """Return what was written since the last call, as harmless text."""
         if not self._kept:
             return ""
         if self._dropped:

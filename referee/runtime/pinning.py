@@ -1,4 +1,4 @@
-"""Keeps a table's thread and its bots on one core, where a round trip is several times quicker."""
+"""Keep a table's thread and its bots on one core, where a round trip is several times quicker."""
 
 import contextlib
 import itertools
@@ -17,7 +17,7 @@ _TICKS = os.sysconf("SC_CLK_TCK")
 
 
 class CorePin(Pin):
-    """Pins the calling thread until `release`.
+    """A `CorePin` keeps the calling thread on one core until `release`.
 
     Tables on one machine, in any referee, spread out by claiming cores: a claim is a bound abstract socket,
     which the kernel frees however its holder ends. Other programs are avoided by watching idle time.
@@ -27,7 +27,7 @@ class CorePin(Pin):
     _alone_at = -math.inf
 
     def __init__(self, here: int) -> None:
-        """`here` is the core that the thread is on."""
+        """Claim a core, and prefer `here`, which is the one that the thread is on."""
         self._allowed = os.sched_getaffinity(0)
         self._core: int | None = None
         self._claim: socket.socket | None = None
@@ -60,7 +60,7 @@ class CorePin(Pin):
         others_here = 1 - spare.pop(self._core) - ours / elapsed
         self.alone = others_here < 0.15
         CorePin._alone_at = self._since if self.alone else -math.inf
-        # The coin keeps two referees that cannot see each other's claims from moving in step for ever.
+        # Chance keeps two referees that cannot see each other's claims from moving in step for ever.
         if others_here > 0.25 and random.random() < 0.7:
             for core in sorted(spare, key=spare.__getitem__, reverse=True):
                 if spare[core] > 0.7 and self._take(core, 0):

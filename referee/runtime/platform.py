@@ -1,4 +1,4 @@
-"""All that differs between operating systems. `Platform` itself is what any Unix can do."""
+"""Define how processes are measured and pinned. `Platform` itself does only what any Unix can."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ class Usage(msgspec.Struct):
 
 
 class Pin:
-    """Keeps a table on one core. This one leaves it wherever the system puts it."""
+    """A `Pin` keeps a table on one core. This base class leaves it wherever the system puts it."""
 
     # Whether the latest review found nothing else using the core.
     alone = False
@@ -42,15 +42,18 @@ class Platform:
     settling_seconds = 0.002
 
     def usage(self, root: int) -> Usage | None:
-        """What a process and its descendants are using, or None if the system does not show it."""
+        """Return what a process and its descendants are using, or None if the system does not show it."""
         return None
 
     def proportional_memory(self, usage: Usage) -> int:
-        """Bytes with shared pages split among their users: slower than `resident`, but fair to forks."""
+        """Return the bytes used, with shared pages split among their users.
+
+        This is slower than reading `resident`, but is fair to a bot that forks.
+        """
         return usage.resident
 
     def own_wait(self) -> float:
-        """Seconds that this thread has spent waiting for a core."""
+        """Return the seconds that this thread has spent waiting for a core."""
         return 0.0
 
     def adopt_orphans(self) -> None:

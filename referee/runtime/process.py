@@ -1,4 +1,4 @@
-"""One running bot: its pipes, its log, what it uses, and its end."""
+"""Look after one running bot: its pipes, its log, what it uses, and its end."""
 
 import contextlib
 import errno
@@ -28,7 +28,7 @@ _CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELO
 
 
 class BotProcess:
-    """The three descriptors are the referee's ends of the pipes, and never block."""
+    """A `BotProcess` is one running bot. `stdin`, `stdout` and `stderr` are our ends, and never block."""
 
     def __init__(self, program: Program, memory_mb: int, supervisor: Supervisor) -> None:
         self.program = program
@@ -75,7 +75,7 @@ class BotProcess:
             raise self._memory_fault(f"used {used // MIB} MiB of memory")
 
     def read_stderr(self) -> bool:
-        """Move one pipeful to the log. Returns whether there was any."""
+        """Move what is waiting on stderr to the log, and return whether there was anything."""
         # Asking first is cheaper than an error, and there is mostly nothing.
         if not self._stderr_poll.poll(0):
             return False
@@ -100,7 +100,7 @@ class BotProcess:
         self._paused = []
 
     def crash_fault(self, starting: bool) -> BotFault:
-        """The verdict on a bot whose output has ended. `starting` says that it has yet to answer hello."""
+        """Return the fault of a bot whose output has ended. If `starting`, it has yet to answer hello."""
         # The exit status comes a moment after the end of output.
         deadline = time.monotonic() + 0.25
         while self.child.poll() is None and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""What it takes to start a process, and to start a bot."""
+"""Describe what it takes to start a process, and to start a bot."""
 
 import msgspec
 

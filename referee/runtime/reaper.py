@@ -1,4 +1,4 @@
-"""Cleans up after a referee that was killed outright.
+"""Clean up after a referee that was killed outright.
 
 This file also runs as a small process of its own. It is told of each process group and temporary folder;
 when its input closes, because its owner has gone, it removes those that are left.
@@ -12,7 +12,7 @@ _TOOLS = "/usr/bin:/bin:/run/current-system/sw/bin"
 
 
 class Reaper:
-    """Threads may share it: each line is one atomic write."""
+    """A `Reaper` tells the clean-up process what to remove. Threads may share it, since writes are atomic."""
 
     def __init__(self) -> None:
         import subprocess

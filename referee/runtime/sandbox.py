@@ -1,4 +1,4 @@
-"""Wraps a command in bubblewrap. docs/sandbox.md says what that does and does not promise."""
+"""Wrap a command in bubblewrap. The manual's page on the sandbox says what that does and does not promise."""
 
 import bisect
 import glob
@@ -25,7 +25,7 @@ from referee.text import printable_lines
 BOT_FOLDER = "/bot"
 SCRATCH = "/tmp"
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
-# Written to stderr once the sandbox stands, before any of the bot's code runs.
+# Written to stderr once the sandbox is set up, before any of the bot's code runs.
 READY_MARK = b"\x06"
 
 _SYSTEM = (
@@ -46,7 +46,7 @@ _USER = "bot"
 
 
 class SandboxUnavailable(Exception):
-    """The message says why, and how to fix it."""
+    """`SandboxUnavailable` says why the sandbox does not work, and how to fix it."""
 
 
 class Sandbox(msgspec.Struct, frozen=True):
@@ -70,7 +70,10 @@ class Sandbox(msgspec.Struct, frozen=True):
         writable: bool = False,
         extra: Mapping[str, str] | None = None,
     ) -> Launch:
-        """`extra` holds host folders to mount read-only, by their place inside."""
+        """Return the launch that runs `argv` in the sandbox.
+
+        `extra` holds host folders to mount read-only, by their place inside.
+        """
         scratch, around = self._scratch({"/dev/shm": SHARED_MEMORY_BYTES, SCRATCH: scratch_bytes})
         options = [
             *self.options,
@@ -94,7 +97,7 @@ class Sandbox(msgspec.Struct, frozen=True):
         return Launch([*around, *outside, *inside], {"USER": _USER} | env, "/")
 
     def _scratch(self, sizes: dict[str, int]) -> tuple[list[str], list[str]]:
-        """The options that give each of these places its size, and any command to put before bubblewrap."""
+        """Return the options that give each place its size, and any command to put before bubblewrap."""
         if self.unshare is None:
             return [
                 word for place, size in sizes.items() for word in ("--size", str(size), "--tmpfs", place)
@@ -109,7 +112,10 @@ class Sandbox(msgspec.Struct, frozen=True):
         return options, [*around, "--"]
 
     def _hidden_within(self, folder: Path) -> Iterator[Path]:
-        """Relative to it. Found by halving, because every bot's files are among them."""
+        """Return the hidden paths in `folder`, relative to it.
+
+        The search is by bisection, because every bot's files are among the hidden paths.
+        """
         real = str(folder.resolve())
         # "0" is the character after "/".
         start, end = bisect.bisect_left(self.hidden, f"{real}/"), bisect.bisect_left(self.hidden, f"{real}0")
@@ -149,7 +155,7 @@ class Sandbox(msgspec.Struct, frozen=True):
 
 
 def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
-    """A sandbox that has been seen to work. `folder` is a new folder for its option files."""
+    """Return a sandbox that has been seen to work. `folder` is a new folder for its option files."""
     if sys.platform != "linux":
         raise SandboxUnavailable("it needs Linux. Run referee in a Linux virtual machine.")
     bwrap = which("bwrap")

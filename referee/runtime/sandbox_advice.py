@@ -1,11 +1,11 @@
-"""What to type where bubblewrap is installed but fails."""
+"""Tell the host what to type when bubblewrap is installed but fails."""
 
 import os
 import re
 from pathlib import Path
 
 _DOCKER = (
-    "A container must be started with leave to make one: docker run --security-opt seccomp=unconfined "
+    "Start the container with permission to make a sandbox: docker run --security-opt seccomp=unconfined "
     "--security-opt apparmor=unconfined --security-opt systempaths=unconfined … (for Podman: "
     "--security-opt unmask=ALL)"
 )
@@ -23,7 +23,7 @@ _SETTINGS = (
 
 
 def advice(bwrap: str, complaint: str, root: Path = Path("/")) -> str:
-    """`complaint` is what bubblewrap said."""
+    """Return the cure for `complaint`, which is what bubblewrap said."""
     if not re.search(r"not permitted|permission|namespace|no space left", complaint, re.IGNORECASE):
         return "It must be version 0.6 or newer; see docs/sandbox.md."
     in_container = any(os.path.exists(root / sign) for sign in (".dockerenv", "run/.containerenv"))

@@ -1,4 +1,4 @@
-"""A system-call filter for what namespaces leave open."""
+"""Filter the system calls that namespaces leave open."""
 
 import errno
 import os
@@ -32,7 +32,7 @@ _X32_CALLS = 0x40000000
 
 
 def compile_filter() -> bytes | None:
-    """Classic BPF that makes the refused calls look unimplemented, or None on another architecture."""
+    """Return classic BPF that makes the refused calls look unimplemented, or None on another architecture."""
     if os.uname().machine not in _ARCHITECTURES:
         return None
     column, architecture = _ARCHITECTURES[os.uname().machine]

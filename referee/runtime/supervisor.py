@@ -1,4 +1,4 @@
-"""Owns the processes of one job: however the job ends, they have ended too."""
+"""Make sure that the processes of a job have ended, however the job ends."""
 
 import contextlib
 import os
@@ -23,7 +23,10 @@ def this_platform() -> Platform:
 
 
 class Supervisor:
-    """Use it as a context manager, from one thread: a sandbox dies with the thread that started it."""
+    """A `Supervisor` starts and ends the processes of one job.
+
+    Use it as a context manager, from one thread: a sandbox dies with the thread that started it.
+    """
 
     def __init__(self, reaper: Reaper, platform: Platform | None = None) -> None:
         self.platform = platform or this_platform()

@@ -1,4 +1,4 @@
-"""Finds an installed interpreter or compiler, and what of the host it needs inside a sandbox."""
+"""Find an installed interpreter or compiler, and what it needs of the host inside a sandbox."""
 
 import functools
 import os
@@ -29,6 +29,8 @@ _COLLECTIONS = {"conda-meta": ("*-conda-linux-gnu",), "Cellar": ("Cellar", "opt"
 
 
 class Tool(msgspec.Struct, frozen=True):
+    """A `Tool` is an installed program, with what a sandbox must show for it to run."""
+
     path: str
     mounts: list[str]
     # Symbolic links on the way to the real program, each with its target.
@@ -38,7 +40,7 @@ class Tool(msgspec.Struct, frozen=True):
 
 
 def search_path() -> list[str]:
-    """PATH without relative entries, which would find a same-named program in the current folder."""
+    """Return PATH without relative entries, which would find a program in the current folder."""
     return [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
 
 
@@ -51,14 +53,17 @@ def is_system_path(path: Path) -> bool:
 
 
 def is_installed(path: Path) -> bool:
-    """Whether a command's word names part of the machine rather than one of the bot's own files."""
+    """Return whether a command's word names part of the machine, and not one of the bot's own files."""
     in_toolchain = path.parent.name in ("bin", "shims") or str(path.parent) in search_path()
     return is_system_path(path) or (in_toolchain and bool(TOOL_NAME.fullmatch(path.name)))
 
 
 @functools.cache
 def find_tool(word: str) -> Tool:
-    """`word` is a bare name or an absolute path. Only programs on the host's PATH are ever run here."""
+    """Return the installed program that `word` names, or raise `BrokenBot` with the way to install it.
+
+    `word` is a bare name or an absolute path. Only programs on the host's PATH are ever run here.
+    """
     name = os.path.basename(word)
     spec = tool_spec(name)
     if word == OWN_PYTHON:
@@ -88,6 +93,7 @@ def _locate(name: str, spec: ToolSpec) -> str | None:
 
 
 def _behind_shim(path: str) -> str:
+    """Return the real program that a version manager's shim starts, or else `path` itself."""
     folder, name = Path(path).parent, Path(path).name
     spec = tool_spec(name)
     family = name.rstrip("0123456789.")

@@ -1,1 +1,1 @@
-"""Finds the bot in a project as its author laid it out: one module a language, and the choice among them."""
+"""Find the bot in a project as its author laid it out. Each language's module has an `entry_points`."""

@@ -1,4 +1,4 @@
-"""bot.toml, in which an author says what to run."""
+"""Read bot.toml, in which an author says what to run."""
 
 import functools
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from referee.entries.languages import language_of
-from referee.entries.layouts.tree import EVERY_SIGN, EntryPoint, Tree, folder_of, joined
+from referee.entries.layouts.tree import EVERY_SIGN, EntryPoint, Mention, Tree, folder_of, joined
 from referee.entries.recipe import Recipe
 from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
@@ -24,7 +24,8 @@ class BotToml(msgspec.Struct, frozen=True):
     def recipes(self, tree: Tree) -> list[Recipe]:
         named = (joined(self.folder, word) for word in self.command)
         script = next((file for file in named if file in tree.all_files and language_of(file)), None)
-        return [Recipe(self.command, [self.build] * bool(self.build), self.folder, script, self.folder)]
+        build = [self.build] if self.build else []
+        return [Recipe(self.command, build, self.folder, script, self.folder)]
 
 
 def read_settings(snapshot: Path, file: str, shown_as: str) -> BotToml:
@@ -46,18 +47,22 @@ def read_settings(snapshot: Path, file: str, shown_as: str) -> BotToml:
 
 
 def entry_points(tree: Tree) -> Iterator[EntryPoint]:
-    """Those further down than the top. Each is as good as a file that plainly speaks the protocol."""
+    """Yield what each bot.toml in the tree runs. It counts like a file that plainly speaks the protocol."""
     for file in tree.named("bot.toml"):
         try:
             settings = read_settings(tree.folder, file, file)
         except BrokenBot as error:
-            yield EntryPoint(file, functools.partial(_refuse, error), EVERY_SIGN, 2, folder_of(file))
+            yield EntryPoint(
+                file, functools.partial(_refuse, error), EVERY_SIGN, Mention.RUNS, folder_of(file)
+            )
             continue
         if settings.command:
-            yield EntryPoint(file, functools.partial(settings.recipes, tree), EVERY_SIGN, 2, settings.folder)
+            yield EntryPoint(
+                file, functools.partial(settings.recipes, tree), EVERY_SIGN, Mention.RUNS, settings.folder
+            )
         elif settings.main in tree.all_files:
             # The file's own layout knows how to run it.
-            yield EntryPoint(settings.main, list, EVERY_SIGN, 2, settings.folder)
+            yield EntryPoint(settings.main, list, EVERY_SIGN, Mention.RUNS, settings.folder)
 
 
 def _refuse(error: BrokenBot) -> list[Recipe]:

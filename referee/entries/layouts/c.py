@@ -1,4 +1,4 @@
-"""C and C++: CMake, Make, or the compiler alone."""
+"""Find a bot in C or C++, which is built by CMake, by Make or by the compiler alone."""
 
 import functools
 import posixpath
@@ -9,6 +9,7 @@ from referee.entries.languages import language_of
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folders_around,
@@ -45,15 +46,17 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         project = next(iter(cmake + make), project_of(tree, file))
         signs = tree.signs(file) | shared[project]
         for at in cmake:
-            yield EntryPoint(file, functools.partial(_cmake, tree, file, at), signs, 1, at)
+            yield EntryPoint(file, functools.partial(_cmake, tree, file, at), signs, Mention.BUILDS, at)
         for at in make:
-            yield EntryPoint(file, functools.partial(_make, file, at), signs, 1, at)
+            yield EntryPoint(file, functools.partial(_make, file, at), signs, Mention.BUILDS, at)
         yield EntryPoint(file, functools.partial(_compile, tree, file, project, parts, headers), signs)
     # Make can also build a language that referee does not know.
     for file in unknown_sources(tree)[:1]:
         if folder := tree.nearest(file, *_MAKEFILES):
             makefile = next(joined(folder, name) for name in _MAKEFILES if tree.has(folder, name))
-            yield EntryPoint(makefile, functools.partial(_make, makefile, folder), frozenset(), 1, folder)
+            yield EntryPoint(
+                makefile, functools.partial(_make, makefile, folder), frozenset(), Mention.BUILDS, folder
+            )
 
 
 def _cmake(tree: Tree, file: str, project: str) -> list[Recipe]:

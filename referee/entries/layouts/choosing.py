@@ -1,4 +1,4 @@
-"""Ranks what the layouts find, so that a helper, a test or an old copy is never run in the bot's place."""
+"""Rank what the layouts find, so that a helper, a test or an old copy is never run in the bot's place."""
 
 import collections
 import importlib
@@ -13,7 +13,7 @@ from referee.cancelling import check_cancelled
 from referee.entries.archive import is_archive
 from referee.entries.languages import language_of
 from referee.entries.layouts import bot_toml
-from referee.entries.layouts.tree import EntryPoint, Tree, folder_of, is_aside, is_test, stem_of
+from referee.entries.layouts.tree import EntryPoint, Mention, Tree, folder_of, is_aside, is_test, stem_of
 from referee.entries.layouts.unknown import nothing_to_run, unknown_sources
 from referee.entries.recipe import Candidate, Choice, Recipe, ambiguity
 from referee.protocol.faults import BrokenBot
@@ -37,11 +37,11 @@ _CONVERTED_SCRIPTS = [
     language.name for language in LANGUAGES if language.convert_sources and language.interpreter
 ]
 
-_READS_INPUT, _LOOKS_THE_PART, _READS_INPUT_BUT_ASIDE, _MERELY_THERE, _NO_BOT = range(5)
+_READS_INPUT, _NAMED_LIKE_A_BOT, _READS_INPUT_BUT_ASIDE, _MERELY_THERE, _NO_BOT = range(5)
 
 
 class _Rank(NamedTuple):
-    """The least is the best."""
+    """A `_Rank` says how likely a file is to be the bot. The lowest is the likeliest."""
 
     kind: int
     standing: tuple[int, ...]
@@ -51,24 +51,28 @@ class _Rank(NamedTuple):
 
 
 def choose(tree: Tree, settings: bot_toml.BotToml | None, usual: Recipe | None, title: str) -> Choice:
-    """`usual` runs the file that its name picks. Raises `BrokenBot` if there is nothing to try."""
+    """Return the files to try, or raise `BrokenBot` if there are none.
+
+    `usual` is the recipe for the file that was picked by its name.
+    """
     if settings and settings.command:
         return Choice(Candidate("", settings.recipes(tree)))
-    # Of a file's leads, a manifest's come first.
-    leads: dict[str, list[EntryPoint]] = collections.defaultdict(list)
-    for lead in sorted(
-        (lead for layout in _LAYOUTS for lead in layout(tree)), key=lambda lead: -lead.declared
-    ):
-        leads[lead.file].append(lead)
+    entry_points = [point for layout in _LAYOUTS for point in layout(tree)]
+    by_file: dict[str, list[EntryPoint]] = collections.defaultdict(list)
+    # The way that a manifest runs a file is tried first.
+    for point in sorted(entry_points, key=lambda point: -point.mention):
+        by_file[point.file].append(point)
     if settings and settings.main:
-        if not (chosen := _candidate(tree, settings.main, leads.get(settings.main, []))).recipes:
+        if not (chosen := _candidate(tree, settings.main, by_file.get(settings.main, []))).recipes:
             hint = (
-                did_you_mean(settings.main[:200], list(leads)[:500]) if leads else "Give a 'command' instead."
+                did_you_mean(settings.main[:200], list(by_file)[:500])
+                if by_file
+                else "Give a 'command' instead."
             )
             raise BrokenBot(f"{title}/bot.toml: no program starts at '{printable(settings.main)}'. {hint}")
         return Choice(chosen)
 
-    ranks = {file: min(_rank(lead, tree.bot_name) for lead in found) for file, found in leads.items()}
+    ranks = {file: min(_rank(point, tree.bot_name) for point in found) for file, found in by_file.items()}
     ranked = sorted((file for file in ranks if ranks[file].kind != _NO_BOT), key=lambda f: (ranks[f], f))
     if ranked and ranks[ranked[0]].kind != _READS_INPUT and unknown_sources(tree):
         # These only launch or package a bot in a language that referee does not know.
@@ -76,50 +80,60 @@ def choose(tree: Tree, settings: bot_toml.BotToml | None, usual: Recipe | None, 
     best = _best(ranked, ranks)
     doubt = ""
     if not best and (not usual or unknown_sources(tree)):
-        doubt = nothing_to_run(tree, title, sorted(leads), [file for file in tree.files if is_archive(file)])
+        doubt = nothing_to_run(
+            tree, title, sorted(by_file), [file for file in tree.files if is_archive(file)]
+        )
     elif len(best) > 1 and (len(best) > _MAX_TIED or ranks[best[0]].kind == _MERELY_THERE):
         best, doubt = [], ambiguity(best)
     try:
-        likely = [found for file in best if (found := _candidate(tree, file, leads[file])).recipes]
+        likely = [found for file in best if (found := _candidate(tree, file, by_file[file])).recipes]
     except BrokenBot as error:
         likely, doubt = [], str(error)
     if not (usual or likely):
-        raise BrokenBot(doubt or nothing_to_run(tree, title, sorted(leads), []))
-    first = _usual_candidate(tree, usual, leads) if usual else None
+        raise BrokenBot(doubt or nothing_to_run(tree, title, sorted(by_file), []))
+    first = _usual_candidate(tree, usual, by_file) if usual else None
     stems = tuple(stem_of(file).lower() for file in best)
     rivals = [
         file
         for file in ranked
         if ranks[file].kind == _READS_INPUT
-        or (stem_of(file).lower().startswith(stems) and not (leads[file][0].library or is_test(file)))
+        or (stem_of(file).lower().startswith(stems) and not (by_file[file][0].library or is_test(file)))
     ]
     named = [found.file for found in (first, *likely) if found and _is_namesake(found.file, tree.bot_name)]
     return Choice(first, likely, rivals, doubt, next((file for file in named if file in best), None))
 
 
-def _rank(lead: EntryPoint, bot_name: str) -> _Rank:
+def _rank(point: EntryPoint, bot_name: str) -> _Rank:
     check_cancelled()
-    place = lead.place or lead.file
+    place = point.place or point.file
     name = _name_rank(stem_of(place), bot_name, stem_of(folder_of(place)))
-    if (lead.declared < 2 and (lead.library or is_aside(place))) or is_aside(lead.project):
-        kind = _READS_INPUT_BUT_ASIDE if lead.evidence else _MERELY_THERE if lead.declared else _NO_BOT
-    elif lead.evidence:
-        kind = _READS_INPUT
-    else:
-        kind = _LOOKS_THE_PART if lead.declared or name <= len(_MAIN_NAMES) else _MERELY_THERE
-    folders = (lead.project if lead.declared else folder_of(place)).split("/")
+    folders = (point.project if point.mention else folder_of(place)).split("/")
     home = [folder for folder in folders if folder not in (".", "src")]
     # A notebook is more often a script's draft than the other way round, and a program its source's.
-    form = {"notebook": 1, "jar": 2, None: 2}.get(language_of(place), 0) * (not lead.declared)
+    form = 0 if point.mention else {"notebook": 1, "jar": 2, None: 2}.get(language_of(place), 0)
     home_name = _name_rank("".join(home[-1:]), bot_name, "")
     folder_name = _name_rank(posixpath.basename(folder_of(place)), bot_name, "")
-    demerits = (is_test(folder_of(place)), lead.library, is_test(place))
-    standing = (*demerits, -lead.evidence, form, len(home), home_name)
-    return _Rank(kind, standing, "/".join(home), (-lead.declared, name, folder_name))
+    demerits = (is_test(folder_of(place)), point.library, is_test(place))
+    standing = (*demerits, -point.evidence, form, len(home), home_name)
+    return _Rank(_kind(point, place, name), standing, "/".join(home), (-point.mention, name, folder_name))
+
+
+def _kind(point: EntryPoint, place: str, name_rank: int) -> int:
+    seems_a_helper = point.mention != Mention.RUNS and (point.library or is_aside(place))
+    if seems_a_helper or is_aside(point.project):
+        if point.evidence:
+            return _READS_INPUT_BUT_ASIDE
+        return _MERELY_THERE if point.mention else _NO_BOT
+    if point.evidence:
+        return _READS_INPUT
+    return _NAMED_LIKE_A_BOT if point.mention or name_rank <= len(_MAIN_NAMES) else _MERELY_THERE
 
 
 def _best(ranked: list[str], ranks: dict[str, _Rank]) -> list[str]:
-    """A manifest or a file's name decides within one folder, but not between bots side by side."""
+    """Return the files that are tied for the best rank.
+
+    A manifest or a file's name decides within one folder, but not between bots side by side.
+    """
     equals = [file for file in ranked if ranks[file][:2] == ranks[ranked[0]][:2]]
     first_in = {ranks[file].home: ranks[file] for file in reversed(equals)}
     return [file for file in equals if ranks[file] == first_in[ranks[file].home]]
@@ -133,7 +147,7 @@ def _name_rank(name: str, bot_name: str, folder_name: str) -> int:
 
 
 def _plain(bot_name: str) -> str:
-    """Without the branch that GitHub adds to a zip's name."""
+    """Return the bot's name without the branch that GitHub adds to the name of a zip."""
     return re.sub(r"-(main|master)$", "", bot_name.lower())
 
 
@@ -142,22 +156,22 @@ def _is_namesake(file: str, bot_name: str) -> bool:
     return not names.isdisjoint({bot_name.lower(), _plain(bot_name)})
 
 
-def _candidate(tree: Tree, file: str, leads: list[EntryPoint]) -> Candidate:
-    mended = {
+def _candidate(tree: Tree, file: str, points: list[EntryPoint]) -> Candidate:
+    converted = {
         other: tree.text(other)
         for other in (*tree.named(*_MANIFESTS), *tree.in_language(*_CONVERTED))
-        if leads and _needs_mending(tree, other)
+        if points and _needs_converting(tree, other)
     }
     recipes: list[Recipe] = []
-    for recipe in (recipe for lead in leads for recipe in lead.recipes()):
+    for recipe in (recipe for point in points for recipe in point.recipes()):
         if recipe.build or language_of(file) in _CONVERTED_SCRIPTS:
-            recipe = msgspec.structs.replace(recipe, writes=mended | recipe.writes)
+            recipe = msgspec.structs.replace(recipe, writes=converted | recipe.writes)
         if recipe not in recipes:
             recipes.append(recipe)
     return Candidate(file, recipes)
 
 
-def _needs_mending(tree: Tree, file: str) -> bool:
+def _needs_converting(tree: Tree, file: str) -> bool:
     check_cancelled()
     with (tree.folder / file).open("rb") as stream:
         head = stream.read(4096)
@@ -166,11 +180,11 @@ def _needs_mending(tree: Tree, file: str) -> bool:
     return b"\r" in head or head[:1] in b"\xef\xfe\xff"
 
 
-def _usual_candidate(tree: Tree, usual: Recipe, leads: dict[str, list[EntryPoint]]) -> Candidate:
+def _usual_candidate(tree: Tree, usual: Recipe, by_file: dict[str, list[EntryPoint]]) -> Candidate:
     assert usual.script
-    own = leads.get(usual.script, [])
+    own = by_file.get(usual.script, [])
     # A layout picks a compiler's sources with more care, but a manifest's flags could change how a bot plays.
-    better = [lead for lead in own if not lead.declared] or own
+    better = [point for point in own if not point.mention] or own
     recipes = _candidate(tree, usual.script, better).recipes if usual.build else []
     is_covered = any((recipe.build, recipe.command) == (usual.build, usual.command) for recipe in recipes)
     return Candidate(usual.script, recipes if is_covered else [*recipes, usual])

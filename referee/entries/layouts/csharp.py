@@ -1,4 +1,4 @@
-"""C#: a .csproj, or loose files, built for whichever .NET is installed."""
+"""Find a bot in C#, with a .csproj or as loose files, and build it for whichever .NET is installed."""
 
 import functools
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folder_of,
@@ -49,7 +50,8 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         # The projects that it refers to lie beside its own.
         reach = "." if manifest and "<ProjectReference" in tree.text(manifest) else project
         recipes = functools.partial(_recipes, tree, file, project, manifest, mains)
-        yield EntryPoint(file, recipes, tree.signs(file) | shared[reach], 1 if manifest else 0, project)
+        mention = Mention.BUILDS if manifest else Mention.NONE
+        yield EntryPoint(file, recipes, tree.signs(file) | shared[reach], mention, project)
 
 
 def _starts_a_program(text: str) -> bool:
@@ -82,7 +84,7 @@ def _recipes(tree: Tree, file: str, project: str, manifest: str | None, mains: s
     names = ", ".join(_PACKAGE.findall(texts[manifest])[:10]) or "NuGet packages"
     advice = (
         f"The project needs {names}, which referee does not fetch. Run this beside the .csproj, and hand in "
-        "the folder packages too:\ndotnet restore --packages packages"
+        "the folder called packages too:\ndotnet restore --packages packages"
     )
     command = ["dotnet", "net.built/bot.built.dll"]
     return [Recipe(command, [build], project, file, project, writes=writes, advice={"NU110[0-3]": advice})]

@@ -1,11 +1,20 @@
-"""Go: modules, with cmd/ and vendor/, or loose files."""
+"""Find a bot in Go, as loose files or as a module that may have cmd/ and vendor/."""
 
 import collections
 import functools
 import re
 from collections.abc import Iterator
 
-from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, joined, relative, within
+from referee.entries.layouts.tree import (
+    EntryPoint,
+    Mention,
+    Tree,
+    as_word,
+    folder_of,
+    joined,
+    relative,
+    within,
+)
 from referee.entries.recipe import BUILT, Recipe
 
 _MAIN_PACKAGE = re.compile(r"^package main\b", re.MULTILINE)
@@ -36,7 +45,8 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         module = tree.nearest(file, "go.mod")
         project = module or re.sub(r"(^|/)(cmd|src)(/.*)?$", "", folder_of(file)) or "."
         recipes = functools.partial(_recipes, tree, file, project, parts, len(mains[folder_of(file)]) > 1)
-        yield EntryPoint(file, recipes, tree.signs(file) | shared[project], 1 if module else 0, project)
+        mention = Mention.BUILDS if module else Mention.NONE
+        yield EntryPoint(file, recipes, tree.signs(file) | shared[project], mention, project)
 
 
 def _recipes(tree: Tree, file: str, project: str, parts: list[str], shares_folder: bool) -> list[Recipe]:
@@ -64,7 +74,7 @@ def _recipes(tree: Tree, file: str, project: str, parts: list[str], shares_folde
 
 
 def _module_name(tree: Tree, file: str, project: str, parts: list[str]) -> str:
-    """For a module that was handed in without its go.mod, as its own imports spell it."""
+    """Return the name of a module that was handed in without its go.mod, as its own imports spell it."""
     packages = {relative(folder_of(part), project) for part in within(project, parts)}
     for path in re.findall(r'"(\w[\w./-]{0,200})"', tree.text(file)):
         for slash in re.finditer("/", path):

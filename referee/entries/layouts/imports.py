@@ -1,4 +1,4 @@
-"""Which scripts import which, roughly: by the names in their import lines."""
+"""Work out roughly which scripts import which, from the names in their import lines."""
 
 import collections
 import re
@@ -38,7 +38,7 @@ class Imports:
         }
 
     def signs(self, file: str) -> Signs:
-        """In the file, and in all that it imports."""
+        """Return the signs of a bot in the file and in all that it imports."""
         return self._signs[file]
 
     def is_library(self, file: str) -> bool:
@@ -54,8 +54,11 @@ class Imports:
         self._reached: dict[str, Signs] = {}
         waiting = list(self._signs)
         while waiting:
-            signs = self._signs[file := waiting.pop()]
-            names = [stem_of(file)] + [stem_of(folder_of(file))] * (stem_of(file) in _STANDS_FOR_FOLDER)
+            file = waiting.pop()
+            signs = self._signs[file]
+            names = [stem_of(file)]
+            if stem_of(file) in _STANDS_FOR_FOLDER:
+                names.append(stem_of(folder_of(file)))
             for name in names:
                 known = self._reached.setdefault(name, frozenset())
                 if not signs <= known:

@@ -1,4 +1,4 @@
-"""Java, loose or in Maven's or Gradle's layout. javac builds it, with the jars that were handed in."""
+"""Find a bot in Java, loose or laid out for Maven or Gradle. javac builds it, with the jars handed in."""
 
 import functools
 import posixpath
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folder_of,
@@ -48,17 +49,20 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         recipes = functools.partial(_recipes, tree, file, name, root, project, sources)
         signs, place = tree.signs(file) | shared[project], joined(root, posixpath.basename(file))
         if any(name in named_in(manifest) for manifest in manifests):
-            yield EntryPoint(file, recipes, signs, 2, project, place=place)
+            mention = Mention.RUNS
         else:
-            yield EntryPoint(file, recipes, signs, 1 if modules else 0, project, place=place)
+            mention = Mention.BUILDS if modules else Mention.NONE
+        yield EntryPoint(file, recipes, signs, mention, project, place=place)
 
 
 def _main_class(file: str, text: str) -> str | None:
-    """The class that holds `main`, which need not be named like its file."""
+    """Return the class that holds `main`, which need not be named like its file."""
+    if "main" not in text:
+        return None
     package, found, declared = "", None, None
     # The name of each open block that is a type's.
     blocks: list[str | None] = []
-    for token in _TOKEN.finditer(text) if "main" in text else ():
+    for token in _TOKEN.finditer(text):
         if token["package"]:
             package = package or f"{token['package']}."
         elif token["type"]:

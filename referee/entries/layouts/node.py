@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: bare files, and package.json's start, main, bin and build."""
+"""Find a bot in JavaScript or TypeScript, as bare files or through its package.json."""
 
 import collections
 import functools
@@ -15,6 +15,7 @@ from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.scripts import project_of, script_recipes
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folder_of,
@@ -39,7 +40,7 @@ _REQUIRE_IN_MODULES = (
 
 
 class _Start(msgspec.Struct, frozen=True):
-    """What a package.json runs. `target` may be missing until the build has made it."""
+    """A `_Start` is what a package.json runs. `target` may be missing until the build has made it."""
 
     project: str
     target: str
@@ -70,7 +71,8 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
             # `npm init` fills in "main" with any file at hand, so only a start script is believed outright.
             library = not start.line and imports.is_library(start.source)
             signs = imports.signs(start.source)
-            yield EntryPoint(start.source, recipes, signs, 2 if start.line else 1, start.project, library)
+            mention = Mention.RUNS if start.line else Mention.BUILDS
+            yield EntryPoint(start.source, recipes, signs, mention, start.project, library)
 
 
 def _package(tree: Tree, project: str) -> dict[str, Any]:
@@ -112,7 +114,7 @@ def _starts(tree: Tree, project: str, by_stem: dict[str, list[str]]) -> Iterator
 
 
 def _locate(tree: Tree, project: str, word: str, by_stem: dict[str, list[str]]) -> tuple[str, str] | None:
-    """The file that `word` stands for, and the source file that it is, or is built from."""
+    """Return the file that `word` stands for, and the source file that it is or is built from."""
     if word.startswith(("-", "/")) or ".." in word.split("/"):
         return None
     targets = [joined(project, word + ending) for ending in _ENDINGS]
@@ -172,7 +174,7 @@ def _with_tools(tree: Tree, project: str, line: str) -> str:
 
 
 def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> list[Recipe]:
-    """With whichever tool is there. None of them stops at a mistake in the types."""
+    """Return a recipe for each tool that can run TypeScript. None of them stops at a mistake in the types."""
     recipe = functools.partial(Recipe, project=project, script=file, cwd=project)
     word = as_word(file, project)
     texts = [tree.text(other) for other in within(project, tree.in_language("typescript"))]
@@ -184,7 +186,9 @@ def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> li
     # Beside its source, so that paths relative to that still hold.
     bundle = as_word(joined(folder_of(file), "bot.built.mjs" if is_module else "bot.built.cjs"), project)
     esbuild = ["esbuild", word, "--bundle", "--platform=node", "--target=node18", f"--outfile={bundle}"]
-    esbuild += ["--log-level=error", *(["--format=esm", _REQUIRE_IN_MODULES] if is_module else [])]
+    esbuild.append("--log-level=error")
+    if is_module:
+        esbuild += ["--format=esm", _REQUIRE_IN_MODULES]
     # An alias for the bot's own folders looks like a package's name.
     if not _ALIASES.search(tree.text(joined(project, "tsconfig.json"))):
         esbuild.append("--packages=external")

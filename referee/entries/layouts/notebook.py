@@ -1,4 +1,4 @@
-"""A Jupyter notebook runs as the script that its code cells make."""
+"""Run a Jupyter notebook as the script that its code cells make."""
 
 import functools
 import re
@@ -30,19 +30,19 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         signs = signs_in("\n".join(scripts.values()))
         # What lies beside it may know the protocol, but the notebook itself must read its input.
         yield EntryPoint(
-            file, functools.partial(_recipes, tree, file), signs | (beside[folder_of(file)] - {0})
+            file, functools.partial(_recipes, tree, file), signs | (beside[folder_of(file)] - {"input"})
         )
 
 
 def _recipes(tree: Tree, file: str) -> list[Recipe]:
     scripts, folder = _scripts(tree, file), folder_of(file)
-    main = max(scripts, key=lambda name: (0 in signs_in(scripts[name]), stem_of(name) == "main"))
+    main = max(scripts, key=lambda name: ("input" in signs_in(scripts[name]), stem_of(name) == "main"))
     command = [OWN_PYTHON, as_word(main, folder)]
     return [Recipe(command, project=project_of(tree, file), script=file, cwd=folder, writes=scripts)]
 
 
 def _scripts(tree: Tree, file: str) -> dict[str, str]:
-    """The notebook's own, and then those that its cells write out."""
+    """Return the notebook's own script and those that its cells write out, by their paths."""
     try:
         cells = code_cells((tree.folder / file).read_bytes())
     except UnreadableNotebook as error:

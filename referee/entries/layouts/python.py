@@ -1,4 +1,4 @@
-"""Python: scripts, packages, and the console scripts of pyproject.toml and setup.py."""
+"""Find a bot in Python: a script, a package, or a console script of pyproject.toml or setup.py."""
 
 import collections
 import functools
@@ -11,6 +11,7 @@ from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.scripts import project_of, working_folders
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folder_of,
@@ -48,7 +49,7 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
                     recipes = functools.partial(_call, file, project, root, module, function)
                     # Its name is the better sign of what it is for.
                     place = joined(project, f"{name}.py")
-                    yield EntryPoint(file, recipes, imports.signs(file), 1, project, place=place)
+                    yield EntryPoint(file, recipes, imports.signs(file), Mention.BUILDS, project, place=place)
 
 
 def _call(file: str, project: str, root: str, module: str, function: str) -> list[Recipe]:
@@ -66,14 +67,16 @@ def _recipes(tree: Tree, file: str) -> list[Recipe]:
     root = next((at for at in outside if not (is_relative and at == folder)), None)
     as_module = is_relative or (root not in (None, folder) and not imports_siblings)
     plain = _plain(tree, file, root or ".", as_module) if root or not is_relative else []
-    if not (name := _name_of_top(tree) or (None if plain else "bot_package")):
+    top_name = _name_of_top(tree)
+    if plain and not top_name:
         return plain
+    name = top_name or "bot_package"
     module = f"{name}.{file[:-3].replace('/', '.')}"
     as_package = Recipe(
         [OWN_PYTHON, "-P", "-m", module],
         [["ln", "-s", "..", f"package.built/{name}"]],
         script=file,
-        python_path=["package.built", *["."] * imports_siblings],
+        python_path=["package.built", "."] if imports_siblings else ["package.built"],
         writes={"package.built/.keep": ""},
     )
     # That name is a guess, and may really be an installed package's.
@@ -90,7 +93,9 @@ def _plain(tree: Tree, file: str, root: str, as_module: bool) -> list[Recipe]:
     recipes = []
     for cwd in working_folders(file, project):
         if as_module:
-            words = [*["-P"] * (cwd not in path), "-m", relative(file, root)[:-3].replace("/", ".")]
+            words = ["-m", relative(file, root)[:-3].replace("/", ".")]
+            if cwd not in path:
+                words.insert(0, "-P")
         else:
             words = [as_word(file, cwd)]
         python_path = [relative(at, cwd) for at in path if as_module or at != folder]
@@ -99,7 +104,7 @@ def _plain(tree: Tree, file: str, root: str, as_module: bool) -> list[Recipe]:
 
 
 def _name_of_top(tree: Tree) -> str | None:
-    """The name under which the files at the top import one another, if they were a package's."""
+    """Return the package name by which the files at the top import one another, if they use one."""
     files = tree.in_language("python")
     at_top = {stem_of(file.split("/")[0]) for file in files}
     folders = {part for file in files for part in file.split("/")[:-1]}

@@ -1,4 +1,4 @@
-"""Rust: Cargo packages and workspaces, with vendored crates, or rustc alone."""
+"""Find a bot in Rust, which is built by Cargo with vendored crates, or by rustc alone."""
 
 import functools
 import re
@@ -9,6 +9,7 @@ from typing import Any
 from referee.entries.layouts.scripts import project_of
 from referee.entries.layouts.tree import (
     EntryPoint,
+    Mention,
     Tree,
     as_word,
     folder_of,
@@ -49,7 +50,7 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         if (binary := _binary(manifest, relative(file, crates[0]))) and binary.isprintable():
             is_default = _table(manifest, "package").get("default-run") == binary
             recipes = functools.partial(_cargo, tree, file, binary, crates[0], crates[-1])
-            yield EntryPoint(file, recipes, signs, 2 if is_default else 1, crates[0])
+            yield EntryPoint(file, recipes, signs, Mention.RUNS if is_default else Mention.BUILDS, crates[0])
         if relative(file, crates[0]) != "build.rs":
             yield EntryPoint(file, functools.partial(_rustc, file, crates[0]), signs)
 
@@ -63,17 +64,20 @@ def _manifest(tree: Tree, crate: str) -> dict[str, Any]:
 
 
 def _table(manifest: dict[str, Any], key: str) -> dict[str, Any]:
-    return value if isinstance(value := manifest.get(key), dict) else {}
+    value = manifest.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 def _binary(manifest: dict[str, Any], path: str) -> str | None:
-    """Cargo's name for the program that starts at `path`."""
-    for entry in entries if isinstance(entries := manifest.get("bin"), list) else ():
+    """Return Cargo's name for the program that starts at `path`."""
+    entries = manifest.get("bin")
+    for entry in entries if isinstance(entries, list) else ():
         if isinstance(entry, dict) and joined(".", str(entry.get("path"))) == path:
             return str(entry.get("name", stem_of(path)))
     if path == "src/main.rs":
         return str(_table(manifest, "package").get("name", "bot"))
-    return own[1] if (own := _OWN_BINARY.fullmatch(path)) else None
+    own = _OWN_BINARY.fullmatch(path)
+    return own[1] if own else None
 
 
 def _cargo(tree: Tree, file: str, binary: str, crate: str, workspace: str) -> list[Recipe]:

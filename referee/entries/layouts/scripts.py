@@ -1,4 +1,4 @@
-"""Lua, Ruby, Perl and shell scripts, files with a #! line, jars and native programs."""
+"""Find a bot that needs no build: a script, a file with a #! line, a jar or a native program."""
 
 import functools
 import posixpath
@@ -56,11 +56,11 @@ def script_recipes(tree: Tree, file: str) -> list[Recipe]:
 
 
 def project_of(tree: Tree, file: str) -> str:
-    """The closest folder with a manifest, or else the file's own, less any src/."""
+    """Return the closest folder that has a manifest, or else the file's own folder without any src/."""
     plain = (at for at in folders_around(file) if posixpath.basename(at) not in _SOURCE_FOLDERS)
     return tree.nearest(file, *_MANIFESTS) or next(plain)
 
 
 def working_folders(file: str, project: str) -> list[str]:
-    """Where its author may have stood to run it, which decides what relative paths mean."""
+    """Return the folders from which its author may have run it, which decide what relative paths mean."""
     return list(dict.fromkeys([project, folder_of(file), "."]))

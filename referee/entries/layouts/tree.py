@@ -1,12 +1,12 @@
-"""A snapshot's files as the layouts read them, and what a layout finds there."""
+"""Show a snapshot's files to the layouts, and describe what a layout finds there."""
 
 import collections
+import enum
 import functools
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -34,24 +34,31 @@ _READS_INPUT = re.compile(
     r"|Console\.(?:ReadLine|In\b|OpenStandardInput)|\bscanf\(|getchar\(|\bio\.(?:read|lines)|\bgets\b|ARGF"
     r"|(?:read|readSync|readFileSync|open|fdopen)\(0\b|(?:\(|= ?)<>|\bread -r|while read\b"
 )
-# What a bot's source cannot do without: the first sign, and then the others, count as evidence.
-_SIGNS = (_READS_INPUT, re.compile(r"(?i:cards)"), re.compile(r"\b(?:id|Id|ID)\b"))
+# A bot's source reads its input, and uses these two words of the protocol.
+_SIGNS = {"input": _READS_INPUT, "cards": re.compile(r"(?i:cards)"), "id": re.compile(r"\b(?:id|Id|ID)\b")}
 
-Signs = frozenset[int]
-EVERY_SIGN = frozenset(range(len(_SIGNS)))
+Signs = frozenset[str]
+EVERY_SIGN = frozenset(_SIGNS)
+
+
+class Mention(enum.IntEnum):
+    """A `Mention` is what a manifest says about a file: nothing, that it builds it, or that it runs it."""
+
+    NONE = 0
+    BUILDS = 1
+    RUNS = 2
 
 
 class EntryPoint(msgspec.Struct, frozen=True):
-    """A file at which a bot might start."""
+    """An `EntryPoint` is a file at which a bot might start."""
 
     file: str
-    # Called only for the few leads that are chosen.
+    # This is a function, since recipes are worked out only for the few files that are chosen.
     recipes: Callable[[], list[Recipe]]
-    # Those in the code that it reaches.
+    # The signs of a bot in all the code that it reaches.
     signs: Signs
-    # 1 if a manifest builds it, and 2 if one names it as the thing to run.
-    declared: Literal[0, 1, 2] = 0
-    # The folder of that manifest.
+    mention: Mention = Mention.NONE
+    # The folder of the manifest that mentions it.
     project: str = "."
     # Other files import it, and it shows no sign of also being a program.
     library: bool = False
@@ -60,18 +67,20 @@ class EntryPoint(msgspec.Struct, frozen=True):
 
     @property
     def evidence(self) -> int:
-        """1 if it reads its input, and 2 if it also knows the protocol's words."""
-        return (0 in self.signs) + (self.signs == EVERY_SIGN)
+        """The evidence is 1 if it reads its input, 2 if it also uses the protocol's words, or else 0."""
+        if self.signs == EVERY_SIGN:
+            return 2
+        return 1 if "input" in self.signs else 0
 
 
 class Tree:
-    """Paths are relative and normal, and the top is "."."""
+    """A `Tree` holds a snapshot's files. Its paths are relative and normalised, and the top is "."."""
 
     def __init__(self, folder: Path, files: Iterable[str], bot_name: str) -> None:
         self.folder = folder
         self.bot_name = bot_name
         self.all_files = {file for file in files if (folder / file).is_file()}
-        # Without hidden files and other people's code.
+        # This list leaves out hidden folders and other people's code.
         self.files = sorted(
             file
             for file in self.all_files
@@ -87,7 +96,7 @@ class Tree:
         return [file for language in languages for file in self._by_language[language]]
 
     def named(self, *names: str) -> list[str]:
-        """The nearest to the top, since no real project has more manifests than these."""
+        """Return the files with one of these names, nearest to the top first, up to a generous limit."""
         files = (file for file in self.files if posixpath.basename(file) in names)
         return sorted(files, key=lambda file: file.count("/"))[:_MAX_MANIFESTS]
 
@@ -95,11 +104,11 @@ class Tree:
         return joined(folder, name) in self.all_files
 
     def nearest(self, file: str, *names: str) -> str | None:
-        """The closest folder around `file` that holds one of `names`."""
+        """Return the closest folder around `file` that holds one of `names`."""
         return next((at for at in folders_around(file) if any(self.has(at, name) for name in names)), None)
 
     def signs_by_folder(self, files: Iterable[str]) -> dict[str, Signs]:
-        """Of those of `files` that lie in each folder, at any depth."""
+        """Return, for each folder, the signs in those of `files` that lie in it at any depth."""
         signs: dict[str, Signs] = collections.defaultdict(frozenset)
         for file in files:
             for folder in folders_around(file):
@@ -107,7 +116,7 @@ class Tree:
         return signs
 
     def _text(self, file: str) -> str:
-        """Empty for a file that is not there. Only its start, for a huge one."""
+        """Return the file's text, or only its start if it is huge, or "" if it is not there."""
         check_cancelled()
         if file not in self.all_files:
             return ""
@@ -119,7 +128,7 @@ class Tree:
 
 
 def signs_in(text: str) -> Signs:
-    return frozenset(number for number, sign in enumerate(_SIGNS) if sign.search(text))
+    return frozenset(name for name, sign in _SIGNS.items() if sign.search(text))
 
 
 def joined(folder: str, name: str) -> str:
@@ -135,9 +144,10 @@ def stem_of(file: str) -> str:
 
 
 def folders_around(file: str) -> Iterator[str]:
-    """From the closest to the top."""
+    """Yield the folders that hold the file, from the closest to the top."""
     while file not in (".", "/", "//"):
-        yield (file := folder_of(file))
+        file = folder_of(file)
+        yield file
 
 
 def within(folder: str, files: Iterable[str]) -> list[str]:
@@ -150,7 +160,7 @@ def relative(file: str, folder: str) -> str:
 
 
 def as_word(file: str, folder: str) -> str:
-    """For a command that runs in `folder`. No program takes it for an option."""
+    """Return the file's path for a command that runs in `folder`, in a form that is never an option."""
     return "." if file == folder else f"./{relative(file, folder)}"
 
 
@@ -163,12 +173,12 @@ def is_output(path: str) -> bool:
 
 
 def is_left_over(path: str) -> bool:
-    """A test, an old copy or a build's output, going by its name: no part of the bot."""
+    """Return whether the path is named like a test, an old copy or a build's output."""
     return is_test(path) or is_output(path) or _has_word(path, _STALE_WORDS)
 
 
 def is_aside(path: str) -> bool:
-    """Unlikely to be where the bot starts, going by its name."""
+    """Return whether the path's name makes it unlikely to be where the bot starts."""
     return is_left_over(path) or _has_word(path, _HELPER_WORDS)
 
 

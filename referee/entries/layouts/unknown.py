@@ -1,4 +1,4 @@
-"""What to say of an entry in which no layout finds a bot."""
+"""Explain what to do with an entry in which no layout finds a bot."""
 
 import posixpath
 

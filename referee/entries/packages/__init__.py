@@ -1,1 +1,1 @@
-"""Fetches the packages that an entry declares, without running any of its code."""
+"""Fetch the packages that an entry declares, without running any of its code."""

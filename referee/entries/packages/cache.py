@@ -1,4 +1,4 @@
-"""The cache of packages: each is unpacked once, and linked into every set that has it."""
+"""Keep packages in a cache, where each is unpacked once and linked into every set that has it."""
 
 import contextlib
 import fcntl
@@ -17,10 +17,10 @@ from referee.entries.cache import CACHE_DAYS, cache_folder
 
 
 class Plan(msgspec.Struct):
-    """How to lay out a set."""
+    """A `Plan` says how to lay out a set of packages."""
 
     pins: list[str] = []
-    # Each a place within the set, and the name on the shelf of the package that goes there.
+    # Each pair is a place within the set, and the name in the cache of the package that goes there.
     places: list[tuple[str, str]] = []
     # Symbolic links to make, by place.
     links: dict[str, str] = {}
@@ -28,7 +28,7 @@ class Plan(msgspec.Struct):
 
 class PackageCache:
     def __init__(self, fallback: Path) -> None:
-        """`fallback` is used where the cache cannot be written, which costs only time."""
+        """Open the cache. If it cannot be written, use `fallback`, which costs only time."""
         self.folder = cache_folder() / "packages"
         try:
             self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -40,7 +40,7 @@ class PackageCache:
             self.folder.mkdir(exist_ok=True)
 
     def place(self, *key: object) -> Path:
-        """Where the thing with this key is or would be kept. Asking counts as using it."""
+        """Return where the thing with this key is or would be kept. Asking counts as using it."""
         place = self.folder / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
         with contextlib.suppress(FileNotFoundError):
             os.utime(place)
@@ -53,7 +53,7 @@ class PackageCache:
 
     @contextlib.contextmanager
     def locked(self, *key: object) -> Iterator[None]:
-        """Lets one worker fetch what several want."""
+        """Hold a lock on `key`, so that only one worker fetches what several want."""
         with self.place("lock", key).open("a") as file:
             while True:
                 with contextlib.suppress(BlockingIOError):
@@ -64,7 +64,7 @@ class PackageCache:
             yield
 
     def keep(self, draft: Path, place: Path) -> None:
-        """Renamed into place, so that nobody sees half of it. Another worker may have been quicker."""
+        """Rename `draft` into place, so that nobody sees half of it. Another worker may have been quicker."""
         try:
             draft.touch()
             draft.rename(place)
@@ -89,13 +89,13 @@ class PackageCache:
             check_cancelled()
             with contextlib.suppress(OSError):
                 if entry.stat().st_mtime < time.time() - CACHE_DAYS * 86400:
-                    # Out of sight first, lest half of it be taken for the whole.
+                    # It is moved away first, so that no worker uses a half-deleted package.
                     with self.scratch() as scratch:
                         entry.rename(scratch / "old")
 
 
 def link_tree(source: Path, target: Path) -> None:
-    """Plain files only, made read-only. Where two packages claim a name, the first keeps it."""
+    """Link the plain files of `source` into `target`, read-only. A file that is already there stays."""
     for parent, _, names in os.walk(source):
         check_cancelled()
         folder = target / os.path.relpath(parent, source)
@@ -116,7 +116,7 @@ def _link_or_copy(file: Path, place: Path) -> None:
 
 
 def size_of(folder: Path) -> int:
-    """A small file counts as a whole block, and one with two names counts once."""
+    """Return the folder's size. A small file counts as a whole block, and one with two names counts once."""
     sizes = {}
     for parent, folders, files in os.walk(folder):
         check_cancelled()

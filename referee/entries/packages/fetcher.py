@@ -1,4 +1,4 @@
-"""What the installers share: their limits, and how they fail."""
+"""Define what the installers share: their limits, and how they fail."""
 
 import abc
 import os
@@ -19,7 +19,7 @@ _INSTALLER_MEMORY = 4096 * MIB
 
 
 class Unavailable(Exception):
-    """Why some packages cannot be had, with no address or credentials of any registry."""
+    """`Unavailable` says why some packages cannot be had, without any registry's address or credentials."""
 
 
 class TooLarge(Unavailable):
@@ -28,7 +28,7 @@ class TooLarge(Unavailable):
 
 
 class FatalFetchError(Unavailable):
-    """Asking for other packages would fail in the same way."""
+    """A `FatalFetchError` means that asking for other packages would fail in the same way."""
 
 
 UNREACHABLE = "the package registry cannot be reached from the host's machine"
@@ -36,12 +36,12 @@ NO_ACCESS = "the package registry refuses the host's machine access to it"
 
 
 class Fetcher(abc.ABC):
-    """Fetches for one bot. The installer is the host's own, and is shown nothing but names and versions."""
+    """A `Fetcher` gets one bot's packages. It shows the host's installer nothing but names and versions."""
 
     def __init__(
         self, cache: PackageCache, scratch: Path, supervisor: Supervisor, preferred: list[str]
     ) -> None:
-        """`preferred` has the pins to use wherever they fit, the best first."""
+        """Start the clock. `preferred` has the pins to use wherever they fit, the best first."""
         self.cache = cache
         self.scratch = scratch
         self.preferred = preferred
@@ -51,11 +51,11 @@ class Fetcher(abc.ABC):
 
     @abc.abstractmethod
     def plan(self, needs: list[Need]) -> Plan:
-        """Put these and all that they need on the shelf, or raise `Unavailable`."""
+        """Put these packages and all that they need in the cache, or raise `Unavailable`."""
 
     @abc.abstractmethod
     def fits(self, pin: str, need: Need) -> bool:
-        """Whether the pin's version is among those that the need asks for."""
+        """Return whether the pin's version is among those that the need asks for."""
 
     def check_size(self, plan: Plan) -> None:
         for _, package in plan.places:
@@ -65,7 +65,7 @@ class Fetcher(abc.ABC):
             raise TooLarge
 
     def run(self, argv: list[str], env: dict[str, str], writes_in: Path) -> tuple[int, str, str]:
-        """The exit code, stdout and stderr."""
+        """Run the installer within its limits, and return its exit code, stdout and stderr."""
         if time.monotonic() > self._deadline:
             raise FatalFetchError(f"fetching the bot's packages took over {SET_SECONDS} s")
         next_look = time.monotonic() + 0.5

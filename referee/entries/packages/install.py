@@ -1,4 +1,4 @@
-"""Gets a bot as many of the packages that it declares as are allowed and can be had."""
+"""Get a bot as many of the packages that it declares as are allowed and can be had."""
 
 import contextlib
 import functools
@@ -23,10 +23,10 @@ _NOT_ALLOWED = "that is not allowed here. The contest's host can allow it, with 
 
 
 class _Outcome(msgspec.Struct):
-    """What came of a list of needs. It is cached, so that a second run needs no network."""
+    """An `_Outcome` is what came of a list of needs. It is cached, so that a second run needs no network."""
 
     pins: list[str] = []
-    # The name on the shelf of the set, unless it is empty.
+    # The set's name in the cache, unless the set is empty.
     folder: str = ""
     missing: dict[str, str] = {}
     # Those of them that are not worth trying again.
@@ -108,7 +108,7 @@ class Installer(msgspec.Struct):
     def _fetch(
         self, new_fetcher: Callable[[], Fetcher], needs: list[Need], pins: list[str], earlier: _Outcome
     ) -> _Outcome:
-        """`earlier` stands unless more can be had now."""
+        """Fetch what can be had. Return `earlier` unless more can be had now than then."""
         if not earlier.fetched_for:
             self.note(f"Fetching {counted(len(needs), 'package')} for {self.snapshot.name}.")
         started = time.monotonic()
@@ -135,7 +135,8 @@ class Installer(msgspec.Struct):
                         lots[:0] = [lot[: len(lot) // 2], lot[len(lot) // 2 :]]
                         continue
                     outcome.missing[lot[0].name] = str(failure)
-                    outcome.too_large += [lot[0].name] * isinstance(failure, TooLarge)
+                    if isinstance(failure, TooLarge):
+                        outcome.too_large.append(lot[0].name)
         except FatalFetchError as failure:
             outcome.missing = {need.name: str(failure) for need in needs if need not in got} | outcome.missing
         if earlier.folder and not outcome.missing.keys() < earlier.missing.keys():
@@ -158,13 +159,16 @@ def _load(file: Path, cache: PackageCache) -> _Outcome | None:
 
 
 def _superseded(now: list[str], before: list[str]) -> list[str]:
-    """Those of `before` of which there is a new version now."""
+    """Return the pins of `before` that have another version in `now`."""
     names = {pinned_name(pin) for pin in set(now) - set(before)}
     return [pin for pin in before if pinned_name(pin) in names]
 
 
 def _plan_as_pinned(fetcher: Fetcher, needs: list[Need], pins: list[str]) -> Plan:
-    """Only a package that the bot did not have before may change the versions of the others."""
+    """Plan the set, or raise `Unavailable` if a pinned version would be lost.
+
+    Only a package that the bot did not have before may change the versions of the others.
+    """
     plan = fetcher.plan(needs)
     had_all = all(
         any(pinned_name(pin) == need.name and fetcher.fits(pin, need) for pin in pins) for need in needs

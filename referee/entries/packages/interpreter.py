@@ -1,4 +1,4 @@
-"""The Python that a bot's wheels must fit."""
+"""Describe the Python that a bot's wheels must fit."""
 
 import functools
 import importlib.metadata
@@ -27,7 +27,7 @@ class Interpreter(msgspec.Struct, frozen=True):
     markers: dict[str, str]
 
     def has(self, need: Need) -> bool:
-        """Whether it is known to have a fitting version of its own."""
+        """Return whether this Python is known to have a fitting version installed already."""
         try:
             return self.path == sys.executable and fits(importlib.metadata.version(need.name), need)
         except (importlib.metadata.PackageNotFoundError, InvalidVersion):
@@ -47,7 +47,9 @@ def describe_python(path: str) -> Interpreter:
             said = subprocess.run([path, "-I", "-c", _QUESTION], cwd="/", capture_output=True, timeout=30)
             version, name, flags = said.stdout.decode().split()
         except (OSError, ValueError, subprocess.TimeoutExpired):
-            raise BrokenBot(f"packages need a working Python 3, and {path} is none. Name another.") from None
+            raise BrokenBot(
+                f"packages need a working Python 3, but {path} is not one. Name another."
+            ) from None
     short = ".".join(version.split(".")[:2])
     markers = {"python_version": short, "python_full_version": version, "implementation_name": name}
     markers["platform_python_implementation"] = "PyPy" if name == "pypy" else "CPython"

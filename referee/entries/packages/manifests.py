@@ -1,4 +1,4 @@
-"""Takes names and versions out of an entry's manifests, and leaves all else in them unread."""
+"""Take names and versions out of an entry's manifests, and ignore everything else in them."""
 
 import itertools
 import json
@@ -29,14 +29,17 @@ _PLAIN = re.compile(r"[\w.,<>=!~*+\[\]-]*", re.ASCII)
 # `pip freeze` lists these beside PyTorch. Whatever does need them still brings them.
 _GPU_LIBRARY = re.compile(r"nvidia-.+|triton")
 # With no build to run, these of the devDependencies are of no use.
-_WORKBENCH = re.compile(r"lint|prettier|biome|jest|mocha|chai$|vitest|nodemon|husky|^@types/")
+_DEVELOPMENT_TOOLS = re.compile(r"lint|prettier|biome|jest|mocha|chai$|vitest|nodemon|husky|^@types/")
 _NPM_NAME = re.compile(r"(?:@[A-Za-z0-9][\w.~-]*/[\w~-]|[A-Za-z0-9])[\w.~-]*", re.ASCII)
 # npm takes a name or a version with such an ending for a file.
 _NPM_FILE = re.compile(r"[.](?:tgz|tar.gz|tar)$", re.IGNORECASE)
 
 
 def python_needs(top: Path, folders: list[Path], script: Path | None, markers: dict[str, str]) -> Declared:
-    """From the script, and the first of `folders` that has any. `markers` describes the interpreter."""
+    """Return the packages that the script lists, and those of the first of `folders` that lists any.
+
+    `markers` describes the interpreter.
+    """
     declared = Declared()
     lines = _read(script, top, _script_block, declared) if script else []
     for folder in folders:
@@ -58,13 +61,13 @@ def python_needs(top: Path, folders: list[Path], script: Path | None, markers: d
 
 
 def node_needs(top: Path, project: Path, builds: bool) -> Declared:
-    """Less what is vendored."""
+    """Return the packages that the project's package.json lists, except those that it brings along."""
     declared = Declared()
 
     def read(text: str) -> list[Need]:
         manifest = json.loads(text)
         tools = manifest.get("devDependencies") or {}
-        tools = {name: spec for name, spec in tools.items() if builds or not _WORKBENCH.search(name)}
+        tools = {name: spec for name, spec in tools.items() if builds or not _DEVELOPMENT_TOOLS.search(name)}
         needs = npm_dependencies(manifest | {"dependencies": tools | (manifest.get("dependencies") or {})})
         vendored = project / "node_modules"
         declared.refused |= {
@@ -78,7 +81,7 @@ def node_needs(top: Path, project: Path, builds: bool) -> Declared:
 
 
 def npm_dependencies(manifest: dict[str, Any]) -> Declared:
-    """Of any package.json: the entry's own, or one from the registry."""
+    """Return the dependencies in a package.json, whether it is the entry's own or from the registry."""
     about_peers = manifest.get("peerDependenciesMeta") or {}
     peers = manifest.get("peerDependencies") or {}
     peers = {name: spec for name, spec in peers.items() if not about_peers.get(name, {}).get("optional")}
@@ -90,7 +93,7 @@ def npm_dependencies(manifest: dict[str, Any]) -> Declared:
         aliased = re.fullmatch(r"npm:(@?[^@]+)@?(.*)", spec)
         name, versions = aliased.groups() if aliased else (alias, spec)
         if _is_npm_name(alias) and _is_npm_name(name) and _is_npm_range(versions := versions.strip() or "*"):
-            declared.needs.append(Need(name, versions, alias * (alias != name), alias in optional))
+            declared.needs.append(Need(name, versions, "" if alias == name else alias, alias in optional))
         elif alias not in optional:
             declared.refused[alias if _is_npm_name(alias) else "a dependency"] = NOT_BY_NAME
     return declared
@@ -101,7 +104,7 @@ def _is_npm_name(name: str) -> bool:
 
 
 def _is_npm_range(versions: str) -> bool:
-    """Or a tag, such as latest."""
+    """Return whether `versions` is a range of versions, or a tag such as latest."""
     import nodesemver
 
     if not re.fullmatch(r"[\w .^~<>=|*+-]{1,200}", versions, re.ASCII) or _NPM_FILE.search(versions):
@@ -165,7 +168,7 @@ def _pyproject(text: str) -> list[str]:
 
 
 def _tabled(table: dict[str, Any]) -> list[str]:
-    """Poetry's and Pipenv's way of listing them."""
+    """Return a table of Poetry's or Pipenv's as the lines of a requirements.txt."""
     lines = []
     for name, value in table.items():
         details = value if isinstance(value, dict) else {"version": value if isinstance(value, str) else "*"}
@@ -182,7 +185,9 @@ def _tabled(table: dict[str, Any]) -> list[str]:
 def _as_specifier(text: str) -> str:
     text = text.strip()
     if not (match := re.fullmatch(r"([\^~])\s*((\d+(?:\.\d+)*+).*)", text)):
-        return "" if text == "*" else f"=={text}" if text[:1].isdigit() else text
+        if text == "*":
+            return ""
+        return f"=={text}" if text[:1].isdigit() else text
     numbers = match[3].split(".")
     nonzero = next((count for count, number in enumerate(numbers, 1) if int(number)), len(numbers))
     return f">={match[2]},=={'.'.join(numbers[: nonzero if match[1] == '^' else 2])}.*"
@@ -201,7 +206,10 @@ def _python_lock(text: str) -> list[str]:
 
 
 def _npm_lock(text: str) -> list[str]:
-    """Outermost first. Only a pin that fits a checked name and range is ever used."""
+    """Return the pins in a package-lock.json, outermost first.
+
+    They are not checked here, since a pin is used only if it fits a checked name and range.
+    """
     packages = json.loads(text).get("packages", {})
     pins = []
     for place in sorted(filter(None, packages), key=lambda place: place.count("node_modules/")):
@@ -231,12 +239,9 @@ def _add_requirement(line: str, markers: dict[str, str], declared: Declared) -> 
             declared.refused[f"'{shown}'"] = "that is not a name with versions, such as numpy or numpy==2.1.0"
         return
     name = canonicalize_name(requirement.name)
-    versions = f"[{','.join(sorted(requirement.extras))}]" * bool(requirement.extras) + str(
-        requirement.specifier
-    )
-    is_file = (name + versions).endswith((".whl", ".zip", ".gz")) or requirement.name.endswith(
-        (".whl", ".zip", ".gz")
-    )
+    extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
+    versions = f"{extras}{requirement.specifier}"
+    is_file = any(word.endswith((".whl", ".zip", ".gz")) for word in (name + versions, requirement.name))
     if requirement.url or is_file or not _PLAIN.fullmatch(versions):
         declared.refused[name] = NOT_BY_NAME
     # People list `random` or `json`, and strangers own those names on PyPI.

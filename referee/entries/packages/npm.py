@@ -1,4 +1,4 @@
-"""Fetches npm packages, and lays them out as node_modules.
+"""Fetch npm packages, and lay them out as node_modules.
 
 `npm install` would follow any package's git and URL dependencies, and its shrinkwrap file. So npm is asked
 only for single tarballs by name, and each one's own dependencies are checked here before it is asked again.
@@ -48,7 +48,7 @@ _MACHINE_WORDS = {
     "win32", "arm", "arm64", "ia32", "loong64", "mips64el", "ppc64", "riscv64", "s390x", "wasm32", "x64",
     "musl",
 } - set(_THIS_MACHINE.values())  # fmt: skip
-_ALIEN = "it is for another kind of machine"
+_OTHER_MACHINE = "it is for another kind of machine"
 _REASONS = {
     "E404": "the registry has no package called {}",
     "ETARGET": "the registry has no fitting version of {}",
@@ -113,13 +113,13 @@ class Npm(Fetcher):
 
     def _package(self, need: Need) -> _Package:
         self._fetch([need])
-        answer = self._answers.get(self._spec(need)) or Unavailable(_ALIEN)
+        answer = self._answers.get(self._spec(need)) or Unavailable(_OTHER_MACHINE)
         if isinstance(answer, Unavailable):
             raise answer
         for key, ours in _THIS_MACHINE.items():
             kinds = str(answer.manifest.get(key) or ours)
             if need.optional and (f"!{ours}" in kinds or not ("!" in kinds or ours in kinds)):
-                raise Unavailable(_ALIEN)
+                raise Unavailable(_OTHER_MACHINE)
         return answer
 
     def _fetch(self, needs: list[Need]) -> None:
@@ -153,12 +153,14 @@ class Npm(Fetcher):
             for spec in specs:
                 name = pinned_name(spec)
                 try:
-                    self._answers[spec] = self._shelve(name, tarballs[name], scratch)
+                    self._answers[spec] = self._store(name, tarballs[name], scratch)
                 except (BrokenBot, KeyError, ValueError):
-                    self._answers[spec] = Unavailable(f"the registry's tarball of {name} is not a sound one")
+                    self._answers[spec] = Unavailable(
+                        f"the registry's tarball of {name} is damaged or unsafe"
+                    )
 
     def _pack(self, specs: list[str], scratch: Path) -> dict[str, str]:
-        """The version that was fetched of each, by name."""
+        """Download the tarballs into `scratch`, and return the version of each by its name."""
         try:
             npm = find_tool("npm")
         except BrokenBot as absent:
@@ -182,7 +184,7 @@ class Npm(Fetcher):
         reason = _REASONS.get(error, "npm could not fetch {0}. The host can see why with: npm pack {0}")
         raise Unavailable(reason.format(pinned_name(specs[0])))
 
-    def _shelve(self, name: str, version: str, scratch: Path) -> _Package:
+    def _store(self, name: str, version: str, scratch: Path) -> _Package:
         if not re.fullmatch(r"[\w.+-]+", version, re.ASCII):
             raise ValueError(version)
         place = self.cache.place("npm", f"{name}@{version}")
@@ -212,14 +214,17 @@ def _fits(version: str, need: Need) -> bool:
 def _place_for(
     need: Need, owner: PurePosixPath, placed: dict[PurePosixPath, _Package]
 ) -> PurePosixPath | None:
-    """At the top if that is free, else inside its owner. None if Node would find a fitting one already."""
+    """Return where the package goes, or None if Node would already find a fitting one.
+
+    It goes at the top if that place is free, and otherwise inside its owner.
+    """
     places = [folder / "node_modules" / (need.alias or need.name) for folder in (owner, *owner.parents)]
     found = next((placed[place] for place in places if place in placed), None)
     if found is None:
         return places[-1]
-    return (
-        None if places[0] in placed or (found.name == need.name and _fits(found.version, need)) else places[0]
-    )
+    if places[0] in placed or (found.name == need.name and _fits(found.version, need)):
+        return None
+    return places[0]
 
 
 def _dependencies(package: _Package) -> list[Need]:
@@ -240,7 +245,7 @@ def _dependencies(package: _Package) -> list[Need]:
 
 
 def _programs(package: _Package, place: PurePosixPath) -> dict[str, str]:
-    """The links that belong in .bin."""
+    """Return the links that belong in .bin."""
     programs = package.manifest.get("bin")
     programs = {place.name: programs} if isinstance(programs, str) else programs
     if not isinstance(programs, dict) or place.parts.count("node_modules") > 1:

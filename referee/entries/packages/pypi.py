@@ -1,4 +1,4 @@
-"""Fetches Python wheels with uv, from wherever the host's uv or pip would."""
+"""Fetch Python wheels with uv, from wherever the host's uv or pip would."""
 
 import configparser
 import contextlib
@@ -95,7 +95,10 @@ class PyPI(Fetcher):
             # PYTHONPATH comes before the standard library, which an old backport such as enum34 would break.
             for path in target.iterdir():
                 if path.name.removesuffix(".py") in sys.stdlib_module_names:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    if path.is_dir():
+                        shutil.rmtree(path)
+                    else:
+                        path.unlink()
             self.cache.keep(target, place)
 
     def _uv(self, scratch: Path, command: str, *words: str) -> None:
@@ -130,7 +133,7 @@ def _failure(said: str) -> Unavailable:
 
 
 def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
-    """Variables and flags for uv, unless it has been given an index of its own."""
+    """Return pip's settings as variables and flags for uv, unless uv has an index of its own."""
     shared = [Path(folder) for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(os.pathsep)]
     folders = [*shared, Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))]
     for file in (folder / "uv/uv.toml" for folder in (Path("/etc"), *folders)):
@@ -142,9 +145,9 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
     chosen = os.environ.get("PIP_CONFIG_FILE", "")
     site = [*(folder / "pip" for folder in shared), Path("/etc")]
     user = [Path(os.path.expanduser("~/.pip")), folders[-1] / "pip", platformdirs.user_config_path("pip")]
-    files = [
-        str(folder / "pip.conf") for folder in (*site, *user * (not os.path.exists(chosen)), Path(sys.prefix))
-    ]
+    # pip ignores the user's own files when PIP_CONFIG_FILE names one that exists.
+    pip_folders = site if os.path.exists(chosen) else site + user
+    files = [str(folder / "pip.conf") for folder in (*pip_folders, Path(sys.prefix))]
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read([] if chosen == os.devnull else [*files, chosen])
@@ -154,11 +157,12 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
     given += [(key[4:].lower(), value) for key, value in os.environ.items() if key.startswith("PIP_")]
     settings = {key.replace("_", "-"): value for key, value in given if value}
     env = {
-        name: glue.join(settings[key].split())
-        for key, (name, glue) in _PIP_SETTINGS.items()
+        name: separator.join(settings[key].split())
+        for key, (name, separator) in _PIP_SETTINGS.items()
         if key in settings
     }
     # As pip does, look in every index for the best version.
     env["UV_INDEX_STRATEGY"] = "unsafe-best-match"
     no_index = settings.get("no-index", "").lower() in ("1", "true", "yes", "on")
-    return {name: value for name, value in env.items() if name not in os.environ}, ["--no-index"] * no_index
+    flags = ["--no-index"] if no_index else []
+    return {name: value for name, value in env.items() if name not in os.environ}, flags

@@ -1,4 +1,4 @@
-"""Works out which kinds of package a bot could use, and puts them where it will find them."""
+"""Work out which kinds of package a bot could use, and put them where it will find them."""
 
 import contextlib
 import os
@@ -27,7 +27,10 @@ _NODE = re.compile(r"\b(?:node|nodejs|node_modules|npm|npx|tsc|tsx|esbuild|bun|d
 
 
 def install_packages(snapshot: Snapshot, supervisor: Supervisor, note: Callable[[str], None]) -> Installed:
-    """A manifest counts only for a bot that could use it: one in C may have been trained in Python."""
+    """Install the Python and npm packages that the bot declares.
+
+    A manifest counts only if the bot could use it, since a bot in C may have been trained in Python.
+    """
 
     def installer() -> "Installer":
         # Imported only now: most bots declare nothing.
@@ -60,7 +63,10 @@ def install_packages(snapshot: Snapshot, supervisor: Supervisor, note: Callable[
 
 
 def with_node_modules(snapshot: Snapshot, packages: Installed, folder: Path) -> Snapshot:
-    """A copy in the new `folder`, with a link to each package: ES modules are looked for nowhere else."""
+    """Return a copy of the snapshot in the new `folder`, with a link to each npm package.
+
+    Node looks for ES modules nowhere but in node_modules.
+    """
     project = _node_project(snapshot)
     if not (packages.node_modules and project):
         return snapshot
@@ -91,7 +97,7 @@ def _script(snapshot: Snapshot) -> Path | None:
 
 
 def _manifest_folders(snapshot: Snapshot) -> list[Path]:
-    """The project's, then each from the script's up to the top."""
+    """Return the folders whose manifests may apply: the project's, then each from the script's up."""
     top, script = Path(snapshot.folder).resolve(), _script(snapshot)
     project = (top / snapshot.recipe.project).resolve()
     folders = [project, *(script.parents if script else ()), *project.parents]
@@ -104,7 +110,10 @@ def _node_project(snapshot: Snapshot) -> Path | None:
 
 
 def _python_among(tools: list[Tool], snapshot: Snapshot) -> str | None:
-    """uv runs this outside the sandbox, so it is never one that only the bot's author vouches for."""
+    """Return the Python to install packages for, if `tools` has one.
+
+    uv runs it outside the sandbox, so it is never a program that only the bot's author chose.
+    """
     for path in (tool.path for tool in tools):
         if path == sys.executable or _PYTHON.fullmatch(name := os.path.basename(path)):
             is_hosts_choice = snapshot.off_limits is None and path == snapshot.recipe.command[0]

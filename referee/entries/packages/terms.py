@@ -1,4 +1,4 @@
-"""Which packages a bot may have, which it asks for, and which it got."""
+"""Describe which packages a bot may have, which it asks for, and which it got."""
 
 import msgspec
 
@@ -11,7 +11,7 @@ class PackageTerms(msgspec.Struct, frozen=True):
 
 
 class Need(msgspec.Struct, frozen=True):
-    """A name and versions, and nothing else that an installer could act on."""
+    """A `Need` is a package's name and versions, and nothing else that an installer could act on."""
 
     # As the registry knows it.
     name: str
@@ -23,7 +23,7 @@ class Need(msgspec.Struct, frozen=True):
 
 
 class Declared(msgspec.Struct):
-    """What an entry's manifests ask for."""
+    """A `Declared` holds what an entry's manifests ask for."""
 
     needs: list[Need] = []
     # Pins from its lock files, to be used where they fit.
@@ -33,7 +33,7 @@ class Declared(msgspec.Struct):
 
 
 class Installed(msgspec.Struct, frozen=True):
-    """What a build or a bot needs in order to find its packages."""
+    """An `Installed` holds what a build or a bot needs in order to find its packages."""
 
     pins: list[str] = []
     env: dict[str, str] = {}
@@ -47,7 +47,7 @@ class Installed(msgspec.Struct, frozen=True):
     node_modules: str | None = None
 
     def pins_to_keep(self, before: list[str]) -> list[str]:
-        """A run in which a package cannot be had must not forget its version."""
+        """Return the pins to store. A package that cannot be had in this run keeps its pin from `before`."""
         names = set(map(pinned_name, self.pins))
         return self.pins + [pin for pin in before if pinned_name(pin) not in names]
 
@@ -56,5 +56,5 @@ NOT_BY_NAME = "it is given by a URL or a path, and packages are fetched only by 
 
 
 def pinned_name(pin: str) -> str:
-    """A pin is written as its installer would: numpy==2.0.0, or @types/node@20.0.0."""
+    """Return the package's name in a pin such as numpy==2.0.0 or @types/node@20.0.0."""
     return pin.partition("==")[0] if "==" in pin else pin.rpartition("@")[0]
