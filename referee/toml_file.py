@@ -1,6 +1,5 @@
-"""Reads a TOML file that a person wrote. Every error gives the file, the place, the cause and the fix."""
+"""Read a TOML file that a person wrote. Every error gives the file, the place, the cause and the fix."""
 
-import codecs
 import re
 import shlex
 import tomllib
@@ -30,7 +29,7 @@ Place = tuple[str | int, ...]
 
 
 class Section:
-    """One table of the file, with typed access to its keys. A missing key gives None."""
+    """A `Section` is one table of the file, with typed access to its keys. A missing key gives None."""
 
     def __init__(self, file: Path, lines: Mapping[Place, int], place: Place, values: dict[str, Any]) -> None:
         self.file = file
@@ -48,7 +47,7 @@ class Section:
         raise BadInput(f"{self.where(key)}: {message}")
 
     def allow_only(self, keys: Collection[str], elsewhere: Mapping[str, str] | None = None) -> None:
-        """`elsewhere` says, for keys of other sections, where they belong."""
+        """Refuse any key that is not in `keys`. `elsewhere` says where the keys of other sections belong."""
         for key in self.values:
             if key not in keys:
                 if elsewhere and key in elsewhere:
@@ -77,7 +76,7 @@ class Section:
         return None if value is None else [self._plain(key, item) for item in value]
 
     def command(self, key: str) -> list[str] | None:
-        """A list of words, or one string split as a shell would."""
+        """Return a command's words. It may be written as a list, or as one string, as in a shell."""
         value = self.values.get(key)
         if value is None:
             return None
@@ -165,22 +164,19 @@ def _read_bytes(file: Path) -> bytes:
             f"{file}: cannot be read ({error.strerror}). Check its path and permissions."
         ) from None
     if len(data) > MAX_BYTES:
-        raise BadInput(f"{file}: larger than the limit of 256 KiB. For many bots, use a submissions folder.")
+        raise BadInput(
+            f"{file}: the file is larger than the limit of 256 KiB. For many bots, use a submissions folder."
+        )
     return data
 
 
 def _decode(file: Path, data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
-        raise BadInput(f"{file}, line 1: the file's encoding is UTF-16 or UTF-32. Save it as UTF-8.")
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
-        return data.decode()
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"{file}, line {line}: byte 0x{data[error.start]:02X} shows that the encoding is not UTF-8. "
-            "Save it as UTF-8."
-        ) from None
+        line = len(error.object[: error.start + 1].splitlines())
+        raise BadInput(f"{file}, line {line}: the file's encoding is not UTF-8. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _check_nesting(file: Path, text: str) -> None:
@@ -188,7 +184,10 @@ def _check_nesting(file: Path, text: str) -> None:
     depth = dots = 0
     for mark in re.finditer(r"[\[\]{}.,=\n]", bare):
         dots = dots + 1 if mark[0] == "." else 0
-        depth = max(0, depth + (mark[0] in "[{") - (mark[0] in "]}"))
+        if mark[0] in "[{":
+            depth += 1
+        elif mark[0] in "]}":
+            depth = max(0, depth - 1)
         if max(depth, dots) > MAX_NESTING:
             line = bare.count("\n", 0, mark.start()) + 1
             raise BadInput(
@@ -204,7 +203,9 @@ def _syntax_message(file: Path, text: str, error: str) -> str:
         return f"{file}: a number has too many digits. Shorten it, or put it in quotes."
     number = int(found[1]) if found[1] else len(text.rstrip().split("\n"))
     line, cause = lines[number - 1], error[: found.start()]
-    if re.search("[“”‘’„«»]", line):
+    if "\0" in line:
+        cause, fix = "NUL characters, as in a file saved as UTF-16", "Save it as UTF-8."
+    elif re.search("[“”‘’„«»]", line):
         cause, fix = "curly quotes", 'Replace them with straight quotes (").'
     elif odd := re.search("[\u00a0\u2000-\u200d\u202f\u3000\ufeff]", line):
         cause, fix = f"an invisible character (U+{ord(odd[0]):04X})", "Retype the line with plain spaces."
@@ -219,7 +220,7 @@ def _syntax_message(file: Path, text: str, error: str) -> str:
 
 
 def _key_lines(text: str) -> dict[Place, int]:
-    """Where each key and section is first written. Only error messages rely on it."""
+    """Return the line on which each key and section is first written. Only error messages rely on it."""
     lines: dict[Place, int] = {}
     entries: dict[str, int] = {}
     section: Place = ()

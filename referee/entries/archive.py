@@ -81,7 +81,7 @@ def unpack(
 ) -> dict[str, str]:
     """Unpack into the new folder `target`, less clutter and foreign folders, or raise `BrokenBot`.
 
-    Links that are made lead to something within `target`. Returns the garbled form of each file's or
+    Links that are made lead to something within `target`. Return the garbled form of each file's or
     folder's name that was mended.
     """
     with listing(archive, max_bytes, max_files) as members:

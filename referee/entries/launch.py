@@ -42,7 +42,7 @@ def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) ->
     program, *arguments = command
     of_package = f"./{_PACKAGE_PROGRAMS}/{os.path.basename(program)}"
     is_meant = of_package in (program, f"./{program}") or not ("/" in program or which(program))
-    # Such a link leads out of the bot's folder.
+    # A package's program is a link out of the bot's folder, so the checks below would refuse it.
     if is_meant and os.path.islink(cwd / of_package):
         return [of_package, *arguments], [find_tool("node")]
     is_bare_tool = "/" not in program and TOOL_NAME.fullmatch(program)

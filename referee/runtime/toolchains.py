@@ -125,7 +125,9 @@ def _ask(*command: str, from_stderr: bool = False) -> str:
         done = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
     except (FileNotFoundError, PermissionError, subprocess.TimeoutExpired):
         return ""
-    return "" if done.returncode else os.fsdecode(done.stderr if from_stderr else done.stdout).strip()
+    if done.returncode:
+        return ""
+    return os.fsdecode(done.stderr if from_stderr else done.stdout).strip()
 
 
 def _existing(*paths: str) -> str | None:

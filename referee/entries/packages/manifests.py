@@ -171,7 +171,8 @@ def _tabled(table: dict[str, Any]) -> list[str]:
     """Return a table of Poetry's or Pipenv's as the lines of a requirements.txt."""
     lines = []
     for name, value in table.items():
-        details = value if isinstance(value, dict) else {"version": value if isinstance(value, str) else "*"}
+        version = value if isinstance(value, str) else "*"
+        details = value if isinstance(value, dict) else {"version": version}
         if name == "python" or details.get("optional"):
             continue
         versions = ",".join(filter(None, map(_as_specifier, details.get("version", "*").split(","))))
