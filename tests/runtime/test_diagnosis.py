@@ -41,7 +41,7 @@ def test_a_crash_gets_only_the_advice_that_its_log_supports(log, hint):
 async def test_a_bot_that_writes_in_its_own_folder_is_told_where_it_can(tmp_path, file):
     need_sandbox()
     played = await play_match(write_bot(tmp_path / "b.py", setup=f"open({file!r}, 'w')"), max_turns=1)
-    assert "folder is read-only, and /tmp is not" in played.faults[0].explanation.hint
+    assert "folder is read-only. Write files in /tmp" in played.faults[0].explanation.hint
 
 
 @pytest.fixture
