@@ -1,4 +1,4 @@
-"""A seat for the person at the terminal. They are told what a bot would be told, and have no clock."""
+"""Seat the person at the terminal. They are told what a bot would be told, and have no clock."""
 
 import itertools
 import os
@@ -30,7 +30,7 @@ _HIDING_HELP = "To hide cards underneath, end with the number to announce: 7 7 k
 
 
 class Left(Exception):
-    """The person quit, or their input ended."""
+    """`Left` is raised when the person quits, or their input ends."""
 
 
 class _Typo(Exception):
@@ -86,10 +86,11 @@ class TerminalPlayer:
         return PlayReply(request.id, _chosen_cards(words, request.hand), count=count)
 
     def _call(self, request: Challenge) -> ChallengeReply:
-        warnings = " (the last of that hand!)" * request.last + " (you noticed a hidden card!)" * bool(
-            request.noticed
-        )
-        about = f"{self._names[request.player]}'s {claim(request.count, request.rank)}{warnings}"
+        about = f"{self._names[request.player]}'s {claim(request.count, request.rank)}"
+        if request.last:
+            about += " (the last of that hand!)"
+        if request.noticed:
+            about += " (you noticed a hidden card!)"
         answer = self._prompt(f"Call {about}? [y/N]> ")
         if answer not in ("y", "yes", "call", "n", "no", ""):
             raise _Typo("Type y to call, or n to let it pass.")
@@ -107,7 +108,7 @@ class TerminalPlayer:
             self._help()
 
     def _read_line(self) -> str:
-        """Unlike input(), this can be cancelled."""
+        """Read a line. Unlike input(), this can be cancelled."""
         while b"\n" not in self._typed:
             check_cancelled()
             self._while_waiting()
@@ -120,7 +121,9 @@ class TerminalPlayer:
         return line.decode(errors="replace")
 
     def _help(self) -> None:
-        print(_HELP + (f"\n{_HIDING_HELP}" if self._may_hide else ""))
+        print(_HELP)
+        if self._may_hide:
+            print(_HIDING_HELP)
 
     def _show_events(self, events: list[Event]) -> None:
         for event in events:

@@ -1,9 +1,13 @@
+import itertools
 import random
 import re
+from pathlib import PurePosixPath
 
 import pytest
 
+from referee.analysis import copies
 from referee.analysis.audit import audit
+from referee.analysis.tokens import read_program
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
 from referee.results.location import lock_results
@@ -53,7 +57,7 @@ LANGUAGES = {
 
 
 def functions(language, seed, count=4):
-    """Small functions in one style and with the same few names, which differ from seed to seed."""
+    """Return small functions in one style and with the same few names, which differ from seed to seed."""
     _, _, function, variable, test, loop = LANGUAGES[language]
     chance = random.Random(seed)
 
@@ -191,3 +195,22 @@ def test_what_cannot_be_read_is_said_and_equal_programs_are_still_found(tmp_path
     found = audited(stored(tmp_path, entries))
     assert pairs(found) == [["ana", "bo"]]
     assert any("too large: main.py of cy" in note for note in found.notes)
+
+
+def test_looking_up_pairs_finds_what_comparing_every_pair_does(monkeypatch):
+    def every_pair(works, common):
+        for first, second in itertools.combinations(works, 2):
+            yield first, second, (first.phrases & second.phrases) - common, True
+
+    chance, handed_out, entries = random.Random(0), functions("python", "handed out", 12), {}
+    for number in range(24):
+        parts = functions("python", chance.randrange(20), chance.choice([1, 1, 5]))
+        if number % 3 == 0:
+            parts += handed_out
+        entries[str(number)] = read_program({PurePosixPath("bot.py"): "\n".join(parts).encode()})
+    found = copies.find_copies(entries, {}, [])
+    monkeypatch.setattr(copies, "_pairs_to_compare", every_pair)
+    expected = copies.find_copies(entries, {}, [])
+    assert found.has_common_code
+    assert found.found == expected.found != []
+    assert sorted(found.other_shares) == sorted(expected.other_shares)

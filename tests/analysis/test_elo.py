@@ -57,7 +57,7 @@ def test_play_on_ratings_agree_with_choix_on_full_rankings():
 
 
 def repeated(*games, times, play_on=False):
-    """One table at which each deal's replays end as `games` do."""
+    """Return one table at which each deal's replays end as `games` do."""
     size = len(games[0])
     places = np.array([[game] * size for game in games] * times, np.uint8)
     return outcomes_of(size, [range(size)], [places], play_on)

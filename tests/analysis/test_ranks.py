@@ -1,4 +1,4 @@
-"""Rank ranges, anchors and the final's rule, on winners drawn from known strengths."""
+"""Check rank ranges, anchors and the final's rule, on winners drawn from known strengths."""
 
 import itertools
 
@@ -20,7 +20,7 @@ HOPELESS = -np.inf
 
 
 def drawn(elo, deals, seed=0, size=4, tables=None):
-    """Tables, and the places at each, by Luce's model. A table's luck is the same in any field."""
+    """Draw tables, and the places at each, by Luce's model. A table's luck is the same in any field."""
     tables = tables or list(itertools.combinations(range(len(elo)), size))
     places = []
     for table in tables:

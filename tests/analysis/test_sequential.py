@@ -1,4 +1,4 @@
-"""The test on made-up coin flips. benchmarks/compare_errors.py measures it on really played games."""
+"""Check the sequential test on coin flips. benchmarks/compare_errors.py measures it on real games."""
 
 import collections
 

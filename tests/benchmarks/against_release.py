@@ -53,17 +53,20 @@ def output(*command):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
 
-def without_times(text):
-    """Blank the times at which entries were first seen, since those differ from run to run."""
+def comparable(text, config):
+    """Blank what rightly differs between runs: when entries were first seen, and a resumed run's ids."""
+    if config.stem == "halfway":
+        # A match that was cut off goes on with new processes, whose requests are numbered from 1 again.
+        text = re.sub(r'"id":\d+', "ID", text)
     return re.sub(r"\d{4}-\d\d-\d\dT[\d:+-]+", "TIME", text)
 
 
 def differences(old, configs):
     """Yield each output for any of `configs` that is not what the release prints for the first."""
     for command, *flags in READERS:
-        expected = without_times(output(old, command, configs[0], *flags))
+        expected = output(old, command, configs[0], *flags)
         for config in configs:
-            if without_times(printed(command, config, *flags)) != expected:
+            if comparable(printed(command, config, *flags), config) != comparable(expected, config):
                 yield " ".join([command, config.name, *flags])
     revisions = [query(config, "SELECT name, revision, digest FROM bots") for config in configs]
     if any(each != revisions[0] for each in revisions):

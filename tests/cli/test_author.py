@@ -1,4 +1,4 @@
-"""The bot author's loop: new, match, games, replay, compare and submit."""
+"""Check the commands of a bot's author: new, match, games, replay, compare and submit."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The package as users get it, run outside the checkout."""
+"""Check the package as users get it, outside the checkout."""
 
 import shutil
 import subprocess

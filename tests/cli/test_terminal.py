@@ -1,4 +1,4 @@
-"""The command in a real pseudo-terminal."""
+"""Check the command in a real pseudo-terminal."""
 
 import fcntl
 import json
@@ -55,7 +55,7 @@ class Terminal:
         os.close(self._master)
 
     def read(self, until=rb"(\]|s)> $|\(Pdb\) $"):
-        """What appears up to the next prompt, or up to the end."""
+        """Return what appears up to the next prompt, or up to the end."""
         text = b""
         while not re.search(until, text):
             assert select.select([self._master], [], [], 120)[0], self.screen

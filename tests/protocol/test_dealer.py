@@ -1,4 +1,4 @@
-"""The dealer says whose step it is, and refuses any other."""
+"""Check that the dealer says whose step it is, and refuses any other."""
 
 import copy
 

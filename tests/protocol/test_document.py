@@ -1,4 +1,4 @@
-"""protocol.md and the schema stay true to the referee."""
+"""Check that protocol.md and the schema stay true to the referee."""
 
 import json
 import re
@@ -17,7 +17,7 @@ def block(language):
 
 
 def wire(folder, *flags):
-    """The lines of the document's bot in a real match."""
+    """Return the lines of the document's bot in a real match."""
     (folder / "example.py").write_text(block("python"))
     said = referee("match", "example.py", "--wire", *flags, cwd=folder).stderr
     return [

@@ -1,4 +1,4 @@
-"""Standings say what they rest on: unfinished runs, ties, anchors, finals, and those who did not play."""
+"""Check that standings explain unfinished runs, ties, anchors, finals, and those who did not play."""
 
 import contextlib
 import csv

@@ -1,4 +1,4 @@
-"""Each entrant's folder has what is theirs, and no secret of anyone else's."""
+"""Check that each entrant's folder has what is theirs, and no secret of anyone else's."""
 
 import os
 import re
@@ -27,7 +27,7 @@ EVERYONE = [*PLAYERS, "Dunmore", "Ellery"]
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    """A real contest's config, report and feedback. Dunmore is broken, and Ellery sent nothing."""
+    """Return a real contest's config, report and feedback. Dunmore is broken, and Ellery sent nothing."""
     folder = tmp_path_factory.mktemp("class")
     for name, fault in PLAYERS.items():
         code = f"if kind == 'game_start': log('log-of-{name}')\nif kind == 'play' and games == 2: {fault}"
@@ -54,8 +54,8 @@ def test_a_secret_in_a_log_a_source_or_a_roster_row_reaches_nobody_else(written)
     for reader in (*EVERYONE, None):
         text = text_in(feedback / reader if reader else site)
         # Every secret holds its owner's name, which is itself private beside a public name.
-        assert [name for name in EVERYONE if name in text] == [reader] * bool(reader)
-        assert [name for name, digest in digests.items() if digest in text] == [reader] * (reader in digests)
+        assert [name for name in EVERYONE if name in text] == ([reader] if reader else [])
+        assert {name for name, digest in digests.items() if digest in text} == {reader} & digests.keys()
         assert not any(secret in text for secret in (SEED, *keys, "row-of-", str(config.parent)))
         if reader in digests:
             assert f"log-of-{reader}" in text

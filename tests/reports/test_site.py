@@ -1,4 +1,4 @@
-"""What a server needs of the report: single pages, public names, and a ladder's replaced versions."""
+"""Check what a server needs of the report: single pages, public names, and a ladder's old versions."""
 
 import json
 

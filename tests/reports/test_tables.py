@@ -1,4 +1,4 @@
-"""Every table in every format agrees with the exported games, and awkward names stay text."""
+"""Check that every table in every format agrees with the exported games, and awkward names stay text."""
 
 import collections
 import csv
@@ -113,7 +113,8 @@ def test_names_stay_text_in_every_format(config, table):
     grid = text["table"].split("\n\n")[1].splitlines()
     assert all(name in text["table"] for name in NAMES)
     # A last column of words is ragged, so there the status shows the alignment.
-    assert len({wcswidth(line.partition("playing")[0]) for line in grid[2 * ("Status" in grid[0]) :]}) == 1
+    aligned = grid[2:] if "Status" in grid[0] else grid
+    assert len({wcswidth(line.partition("playing")[0]) for line in aligned}) == 1
 
     rows = text["markdown"].split("\n\n")[1].splitlines()
     assert len({row.replace("\\|", "").count("|") for row in rows}) == 1

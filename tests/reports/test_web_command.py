@@ -1,4 +1,4 @@
-"""What `referee report` writes, what it keeps private, and what it leaves alone."""
+"""Check what `referee report` writes, what it keeps private, and what it leaves alone."""
 
 import contextlib
 import re

@@ -1,4 +1,4 @@
-"""The leaderboard, the bots' pages and the list of replays, in a real browser."""
+"""Check the leaderboard, the bots' pages and the list of replays in a real browser."""
 
 import collections
 import re

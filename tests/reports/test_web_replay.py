@@ -1,4 +1,4 @@
-"""The replay viewer in a real browser, checked step by step against `referee export`."""
+"""Check the replay viewer in a real browser, step by step against `referee export`."""
 
 import collections
 import functools
@@ -72,7 +72,7 @@ def variant(tmp_path_factory):
 
 
 def expected_steps(game):
-    """For each play, call, reveal and foul: its kind, its turn, the hands and the turns in the pile."""
+    """List each play, call, reveal and foul, with its turn, the hands and the turns in the pile."""
     hands, pile = [list(hand) for hand in game["hands"]], []
     for turn in game["turns"]:
         for card in turn["cards"]:
@@ -105,7 +105,8 @@ def test_a_replay_stepped_to_its_end_agrees_with_the_export(page, variant, name)
         assert (step["kind"], step["hands"], step["played"]) == (kind, hands, turn["cards"])
         assert step["sizes"] == step["graph"] == [str(len(hand)) for hand in hands]
         assert step["pile"] == f"Pile: {sum(len(play['cards']) for play in pile)}"
-        assert ("Foul" if turn["foul"] else "Lie" if turn["lie"] else "True") in step["verdict"]
+        truth = "Lie" if turn["lie"] else "True"
+        assert ("Foul" if turn["foul"] else truth) in step["verdict"]
         if kind == "call":
             assert step["speech"][turn["caller"]] == "Bullshit!"
         elif kind != "play":
@@ -146,7 +147,7 @@ def test_one_seats_view_holds_no_hidden_card(page, variant, name):
 
 
 class OneCardClaimer:
-    """Always announces one card, and never calls."""
+    """A `OneCardClaimer` always announces one card, and never calls."""
 
     def __init__(self, choose):
         self.choose = choose
@@ -233,7 +234,7 @@ def test_a_game_with_no_turns(page, tmp_path):
 
 
 class Witness(Rascal):
-    """Notes what it is sent in each game: the last plays that it is told of, and the hands that it holds."""
+    """A `Witness` notes the last plays that it is told of in each game, and the hands that it holds."""
 
     def __init__(self):
         super().__init__(0.004)

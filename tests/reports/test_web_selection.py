@@ -1,4 +1,4 @@
-"""Which games get a replay, which moments are picked from them, and the results by seat."""
+"""Check which games get a replay, which moments are picked from them, and the results by seat."""
 
 import collections
 

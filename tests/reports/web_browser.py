@@ -1,4 +1,4 @@
-"""Headless Chromium, which fails a test on any console message, script error or request off the disk."""
+"""Run headless Chromium, and fail a test on any console message, script error or request off the disk."""
 
 import contextlib
 import shutil
@@ -13,7 +13,7 @@ DESKTOP = {"width": 1280, "height": 800}
 
 @contextlib.contextmanager
 def chromium_page():
-    """One for a whole module, since opening a page costs more than most tests."""
+    """Open one page for a whole module, since opening it costs more than most tests."""
     need("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -51,7 +51,7 @@ def visit(page, site, address):
 
 
 def cells(page, table):
-    """The text of a table's visible body."""
+    """Return the text of a table's visible body."""
     script = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
     return page.eval_on_selector_all(f"#{table} tbody tr:not([hidden])", script)
 

@@ -1,4 +1,4 @@
-"""Stores real games without starting any process, and reads them as the commands do."""
+"""Store real games without starting any process, and read them as the commands do."""
 
 import contextlib
 import io
@@ -31,7 +31,7 @@ from tests.in_process import STANDARD, InProcess
 
 
 class Rascal:
-    """Mostly honest, but now and then it lies, calls, fouls, hides a card, or (if `fragile`) crashes."""
+    """A `Rascal` is mostly honest, but may lie, call, foul, hide a card, or (if `fragile`) crash."""
 
     def __init__(self, fragile=0.0):
         self.fragile = fragile
@@ -77,7 +77,7 @@ def store_games(
     matches=None,
     **more,
 ):
-    """`bots` go by name, and `more` is for the `Setup`. `matches` stops the run after that many."""
+    """Play and store games of `bots`, by name. `more` goes to `Setup`, and `matches` limits the run."""
     setup = Setup(name, SEED, size, rules.for_seats(size), Limits(), show_names=False, deals=deals, **more)
     with lock_results(folder), open_store(folder) as store:
         digests = {name: type(bot).__name__ for name, bot in bots.items()}
@@ -89,7 +89,7 @@ def store_games(
 
 
 def store_final(folder, bots, finalists, deals, terms, fillers=(), matches=None):
-    """Adds a final to stored games. It is over unless `matches` stops it."""
+    """Add a final to stored games. It is over unless `matches` stops it."""
     with lock_results(folder), open_store(folder) as store:
         final = Final(terms, list(finalists), list(fillers), over=matches is None)
         setup = msgspec.structs.replace(store.read().setup, final=final)
@@ -124,7 +124,7 @@ def play_deal(job, deal, bots, batch):
 
 
 def run(*words):
-    """Runs a command that only reads, without starting a process. Returns stdout and stderr."""
+    """Run a command that only reads, without starting a process, and return its stdout and stderr."""
     arguments, out, err = parse(list(map(str, words))), io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         arguments.run(arguments)
@@ -146,7 +146,7 @@ def export(results):
 
 
 def report(results, *options):
-    """Returns the site's folder."""
+    """Write the report, and return its folder."""
     return Path(run("report", results, *options)[0].splitlines()[0]).parent
 
 

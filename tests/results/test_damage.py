@@ -1,4 +1,4 @@
-"""Damage is called damage, and no other trouble is."""
+"""Check that damage is called damage, and that no other trouble is."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Stored results: old formats open, and tampering and damage are found."""
+"""Check that old formats open, and that tampering and damage are found."""
 
 import importlib.metadata
 import json
@@ -7,8 +7,16 @@ import shutil
 import msgspec
 import pytest
 
-from referee.rules.record import GameRecord
-from tests.commands import ROOT, export, query, referee, write_bot, write_quick_config
+from referee.protocol.limits import Limits
+from referee.results.job import Batch
+from referee.results.ladder import add_table, enrol_ladder
+from referee.results.location import lock_results
+from referee.results.rows import LADDER, Setup
+from referee.results.store import open_store
+from referee.rules.record import GameRecord, Tally
+from referee.rules.variants import Rules
+from tests.commands import ROOT, SEED, export, printed, query, referee, write_bot, write_quick_config
+from tests.reports.web_results import play_deal, rascals
 from tests.serving import poll, serving, verdict
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -17,7 +25,7 @@ VERSION = importlib.metadata.version("referee")
 
 
 def holds(found, expected):
-    """Whether `found` has all that `expected` has. Later versions may add fields."""
+    """Return whether `found` has all that `expected` has. Later versions may add fields."""
     if isinstance(expected, dict):
         return all(key in found and holds(found[key], value) for key, value in expected.items())
     if isinstance(expected, list):
@@ -133,3 +141,15 @@ def test_a_bots_logs_are_capped_in_all(tmp_path):
     config = write_quick_config(tmp_path, [{"path": "loud.py"}, "honest"], {"max_turns": 1}, deals=1100)
     assert "later logs are not kept" in referee("tournament", config).stderr
     assert 31 << 20 < query(config, "SELECT sum(length(text)) FROM logs")[0][0] <= 32 << 20
+
+
+def test_a_ladder_records_the_version_that_played(tmp_path):
+    bots = rascals(3)
+    setup = Setup("Ladder", SEED, 3, Rules(max_turns=20), Limits(), show_names=False, schedule=LADDER)
+    with lock_results(tmp_path), open_store(tmp_path) as store:
+        enrolled = enrol_ladder(store, setup, dict.fromkeys(bots, "digest"), guests={}, barred=())
+        table, (job, *_) = add_table(store, setup, list(enrolled.values()), deals=1, rated=True)
+        batch = Batch(job.match, job.start, [Tally() for _ in bots])
+        play_deal(job, 0, bots, batch)
+        store.add(batch, table)
+    assert printed("verify", tmp_path).splitlines()[1:] == [f"referee {VERSION} played 1 game."]

@@ -1,4 +1,4 @@
-"""One named case for each rule and each sentence of each variant: before, move, after."""
+"""Check each rule, and each sentence of each variant, with a named case: before, move and after."""
 
 import collections
 

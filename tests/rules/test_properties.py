@@ -1,4 +1,4 @@
-"""Seeded random games, in every combination of variants, through the real game loop."""
+"""Play seeded random games, in every combination of variants, through the real game loop."""
 
 import copy
 import itertools
@@ -91,7 +91,7 @@ def test_cards_are_conserved_and_games_end_and_replay(seats, rules):
 
 
 def twin(game, seat, chance):
-    """The same game as far as `seat` can tell, with every card that it never saw swapped for another."""
+    """Return the same game as far as `seat` can tell, with every card that it never saw swapped."""
     steps = replay(game.record(), game.rules, game.deal).steps
     seen = {"AS", *game.deal.hands[seat]}
     for step in steps:
