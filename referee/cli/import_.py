@@ -6,8 +6,9 @@ from tabulate import tabulate
 
 from referee.cli.console import note, quoted
 from referee.config.file import load_config
+from referee.course.directory import enrol, roster_of
 from referee.course.downloads.importing import Line, import_download
-from referee.course.register import NO_ENTRY, roster_of, with_roster
+from referee.course.register import NO_ENTRY, with_people
 from referee.results.rows import Entry
 from referee.text import counted, printable
 
@@ -24,11 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.config, submissions_may_be_missing=True)
-    roster = roster_of(config)
+    roster_of(config)
     lines = import_download(arguments.download, config, note)
     # Those who handed in earlier, or by other means, are not missing.
     names = {source.name for source in config.sources} | {line.name for line in lines}
-    listing = with_roster(config, roster, [Entry(name, "playing") for name in sorted(names)])
+    listing = with_people(
+        config, enrol(config, names, save=True), [Entry(name, "playing") for name in sorted(names)]
+    )
     absent = [entry for entry in listing.register.entries if entry.reason == NO_ENTRY]
     rows = [*map(_row, lines), *(_absent_row(entry) for entry in absent)]
     print(tabulate(rows, tablefmt="plain", disable_numparse=True))

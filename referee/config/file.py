@@ -27,7 +27,7 @@ KEYS: dict[str, tuple[str, ...]] = {
     "server": ServerSettings.__struct_fields__,
     "": (
         "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
-        "show_names", "packages", "roster", "anchor", "frozen", "disqualified", "final",
+        "show_names", "packages", "roster", "teams", "anchor", "frozen", "disqualified", "final",
         "apart", "deadline", "server", "rules", "limits", "bots",
     ),
     "rules": settings.RULE_KEYS,
@@ -72,6 +72,7 @@ def _settings(top: Section, results: Path | None) -> Config:
         deals=settings.whole(top, "deals", 1, MAX_DEALS) or 24,
         schedule=_schedule(top),
         roster=file.parent / roster if (roster := top.text("roster")) else None,
+        teams=top.text("teams"),
         anchor=top.text("anchor"),
         frozen=settings.flag(top, "frozen"),
         disqualified=top.texts("disqualified") or [],
@@ -81,6 +82,8 @@ def _settings(top: Section, results: Path | None) -> Config:
         server=_server(_section(top, "server")),
     )
     config = settings.with_table_settings(config, top, _section(top, "rules"), _section(top, "limits"))
+    if config.teams and not config.roster:
+        top.fail("teams", """'teams' names a column of the roster. Add a roster too: roster = "class.csv\"""")
     if folder := top.text("submissions"):
         config.submissions = file.parent / folder
     for key, schedules in (("meetings", ("balanced", "gauntlet")), ("challenger", ("gauntlet",))):

@@ -14,7 +14,8 @@ from referee.config.schedule import Schedule
 from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
-from referee.results.rows import FinalTerms
+from referee.results.reader import StoredResults
+from referee.results.rows import FinalTerms, Setup
 from referee.rules.variants import Rules
 from referee.text import name_key
 
@@ -57,6 +58,8 @@ class Config(msgspec.Struct, kw_only=True):
     # The names of the packages that bots may have; None allows any.
     packages: list[str] | None = []
     roster: Path | None = None
+    # The roster's column of team names.
+    teams: str | None = None
     anchor: str | None = None
     frozen: bool = False
     disqualified: list[str] = []
@@ -67,19 +70,42 @@ class Config(msgspec.Struct, kw_only=True):
     server: ServerSettings = ServerSettings()
     rules: Rules = Rules()
     limits: Limits = Limits()
+    # A server is running this config, and keeps its directory up to date.
+    is_served: bool = False
+    # Set for a run that only brings a finished tournament up to date: when that was played.
+    closed: datetime | None = None
     notes: list[str] = []
     # Submissions that cannot even be entered, by file name, each with the reason.
     refused: dict[str, str] = {}
 
     @property
     def ladder(self) -> Path | None:
-        """This folder holds a server's practice games, accounts and uploads."""
+        """This folder holds the directory of people, and a server's uploads and practice games."""
         return self.file.with_name(f"{self.file.stem}.ladder") if self.file else None
+
+    @property
+    def keeps_result(self) -> bool:
+        """This tells whether a trial decides nothing, and a finished tournament changes only on request."""
+        return self.is_served
+
+    def all_results(self) -> list[Path]:
+        return [self.results]
 
     def host_paths(self) -> set[Path]:
         """Return the files and folders that belong to the host and to no bot."""
         paths = (self.file, self.results, self.submissions, self.roster, self.ladder)
         return {Path(os.path.realpath(path)) for path in paths if path}
+
+    def is_trial(self, setup: Setup) -> bool:
+        """Tell whether results that were played under `setup` came before the deadline as it now stands."""
+        is_reopened = setup.closed is not None and not self.is_past_deadline(setup.closed)
+        return bool(setup.trial) or is_reopened or not self.is_past_deadline()
+
+    def is_finished(self, stored: StoredResults | None) -> bool:
+        """Tell whether these results have all been played after the deadline."""
+        if stored is None or self.is_trial(stored.setup):
+            return False
+        return stored.finished if stored.setup.trial is None else stored.setup.closed is not None
 
     def is_disqualified(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.disqualified)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from referee.course.roster import Person
+from referee.course.roster import RosterRow
 from referee.text import name_key
 
 # Letters that Unicode does not take apart into a letter and an accent.
@@ -39,7 +39,7 @@ class Matching(msgspec.Struct):
     doubts: dict[str, list[int]] = {}
 
 
-def match_entries(claims: Sequence[Claim], people: Sequence[Person]) -> Matching:
+def match_entries(claims: Sequence[Claim], people: Sequence[RosterRow]) -> Matching:
     index, matching = _Index(people), Matching()
     for claim in claims:
         if len(named := index.by_entry[name_key(claim.entry)]) == 1:
@@ -61,7 +61,7 @@ def match_entries(claims: Sequence[Claim], people: Sequence[Person]) -> Matching
     return matching
 
 
-def names_somebody(name: str, people: Sequence[Person]) -> bool:
+def names_somebody(name: str, people: Sequence[RosterRow]) -> bool:
     """Tell  whether an entry called `name` would be taken for a person's."""
     return bool(_Index(people).candidates(Claim(name, [name])))
 
@@ -73,8 +73,13 @@ def words(name: str) -> list[str]:
     return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain).split()
 
 
+def plain(name: str) -> str:
+    """Return a name's letters and digits alone, which are equal for names that a person would mix up."""
+    return "".join(words(name)) or name_key(name)
+
+
 class _Index:
-    def __init__(self, people: Sequence[Person]) -> None:
+    def __init__(self, people: Sequence[RosterRow]) -> None:
         self.words = [words(person.name) for person in people]
         self.by_entry: dict[str, set[int]] = collections.defaultdict(set)
         self._by_id: dict[str, set[int]] = collections.defaultdict(set)
@@ -83,7 +88,7 @@ class _Index:
             self._by_letters[_letters(self.words[number])].add(number)
             if person.entry:
                 self.by_entry[name_key(person.entry)].add(number)
-            for key in filter(None, map(_id_key, person.ids)):
+            for key in filter(None, map(id_key, person.ids)):
                 self._by_id[key].add(number)
 
     def candidates(self, claim: Claim) -> set[int]:
@@ -99,11 +104,11 @@ class _Index:
         }
         numbers = [w for w in words(claim.entry) if len(w) >= _SHORTEST_ID_IN_A_NAME and w.isdigit()]
         ids = [*claim.names, *numbers, *([claim.id] if claim.id else [])]
-        identified = set().union(*(self._by_id[_id_key(text)] for text in ids))
+        identified = set().union(*(self._by_id[id_key(text)] for text in ids))
         return identified & named or identified | named
 
 
-def _id_key(text: str) -> str:
+def id_key(text: str) -> str:
     """Return an id without the zeros in front, which spreadsheets drop, or the decimal that some add."""
     return "".join(words(text.removesuffix(".0"))).lstrip("0")
 

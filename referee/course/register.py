@@ -1,21 +1,18 @@
 """List everybody: each entry, each person who sent nothing usable, and each person on the roster."""
 
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from referee.config.model import Config
+from referee.course.directory import Enrolment
 from referee.course.downloads.records import Imported, read_imported, read_records
-from referee.course.matching import Claim, match_entries
-from referee.course.roster import Person, Roster, read_roster
-from referee.entries.archive import archive_stem, is_archive
-from referee.entries.samples import is_sample
-from referee.entries.source import MAX_NAME, Source
-from referee.results.rows import Entry, Register
+from referee.course.public_names import public_names
+from referee.entries.source import Source, sample_names
+from referee.results.accounts import Upload
+from referee.results.rows import ClassRow, Entry, Register
 from referee.text import name_key, shorten
 
 NO_ENTRY = "no entry was found for this person."
@@ -27,12 +24,10 @@ class Listing(msgspec.Struct):
     notes: list[str]
 
 
-def roster_of(config: Config) -> Roster:
-    return read_roster(config.roster) if config.roster else Roster()
-
-
-def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> list[Entry]:
-    """Return the entries with their times, and the people whom an import found to have sent no code."""
+def as_received(
+    config: Config, entries: Iterable[Entry], earlier: Register, enrolment: Enrolment
+) -> list[Entry]:
+    """Return the entries with their times, and one for each entrant who sent only what cannot play."""
     imported, before = _imported(config), {entry.name: entry for entry in earlier.entries}
     sources = {source.name: source for source in config.sources}
     dated = []
@@ -46,6 +41,11 @@ def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> 
         else:
             dated.append(_dated(entry, _modified(source) if source else None, config))
     listed = {name_key(entry.name) for entry in dated}
+    removed = {entrant.entry for entrant in enrolment.directory.entrants.values() if entrant.removed}
+    for name, upload in enrolment.latest_uploads.items():
+        if name_key(name) not in listed and name not in removed and upload.state == "refused":
+            dated.append(_dated(_refused_entry(upload), upload.received.replace(microsecond=0), config))
+            listed.add(name_key(name))
     return dated + [
         Entry(name, "missing", record.problem, received=record.received, late=record.late)
         for name, record in imported.items()
@@ -53,54 +53,67 @@ def as_received(config: Config, entries: Iterable[Entry], earlier: Register) -> 
     ]
 
 
-def with_roster(config: Config, roster: Roster, entries: Iterable[Entry]) -> Listing:
-    """Match the entries to the roster, and list them in its order.
+def with_people(config: Config, enrolment: Enrolment, entries: Iterable[Entry]) -> Listing:
+    """List the entries with their people, in the roster's order, and add one for each entrant that has none.
 
-    `entries` may come from an earlier listing, and are then matched afresh.
+    `entries` may come from an earlier listing.
     """
-    found = [
-        replace(entry, person=None, public_name=None, doubt="")
-        for entry in entries
-        if entry.reason != NO_ENTRY
-    ]
-    samples = {source.name for source in config.sources if is_sample(source)}
-    hosts = {source.name for source in config.sources if not source.submitted}
-    # Even a record whose entry has since been replaced still says whose the name is.
-    imported = read_records(config.submissions) if roster.people and config.submissions else {}
-    claims = [_claim(entry.name, imported, config.refused) for entry in found if entry.name not in samples]
-    matching = match_entries(claims, roster.people)
-    listed, notes = [], list(roster.notes)
-    for entry in found:
-        if entry.name in matching.owners:
-            listed.append(_owned(entry, roster.people[matching.owners[entry.name]]))
-        elif entry.name in matching.doubts:
-            doubt = (
-                f"it may belong to {_either([roster.people[n].name for n in matching.doubts[entry.name]])}"
-            )
-            listed.append(replace(entry, doubt=doubt))
-            notes.append(
-                f"{entry.name} was not matched to the roster: {doubt}. To settle it, give the roster a "
-                f"column 'entry', with {entry.name} in its owner's row."
-            )
-        else:
-            listed.append(entry)
-    if (
-        strangers := [e.name for e in listed if not (e.person or e.doubt or e.name in hosts)]
-        if config.roster
-        else []
-    ):
-        notes.append(f"Not on the roster: {shorten(', '.join(sorted(strangers)), 400)}.")
-    taken, owners = {name_key(entry.name) for entry in listed}, set(matching.owners.values())
-    for number, person in enumerate(roster.people):
-        if number not in owners:
-            theirs = [name for name, people in matching.doubts.items() if number in people]
+    directory, doubts = enrolment.directory, enrolment.doubts
+    found = {
+        entry.name: replace(entry, person=None, doubt="") for entry in entries if entry.reason != NO_ENTRY
+    }
+    listed: dict[str, Entry] = {}
+    rows = []
+    for person in directory.listed():
+        name = directory.entrant_of(person).entry
+        rows.append(ClassRow(person.cells, name))
+        if name in found:
+            listed.setdefault(name, replace(found[name], person=person.cells))
+        elif name not in listed:
+            theirs = [entry for entry, people in doubts.items() if person in people and entry in found]
             doubt = f"their entry may be {_either(theirs)}" if theirs else ""
-            listed.append(
-                _owned(Entry(_free_name(person.name, taken), "missing", NO_ENTRY, doubt=doubt), person)
+            listed[name] = Entry(name, "missing", NO_ENTRY, person=person.cells, doubt=doubt)
+    hosts = {source.name for source in config.sources if not source.submitted}
+    notes, strangers = list(enrolment.notes), []
+    for name in sorted(found.keys() - listed.keys()):
+        listed[name] = found[name]
+        if name in doubts:
+            doubt = f"it may belong to {_either([person.name for person in doubts[name]])}"
+            listed[name] = replace(found[name], doubt=doubt)
+            notes.append(
+                f"{name} was not matched to the roster: {doubt}. To settle it, put {name} in its owner's "
+                "row, in a column called 'entry'."
             )
-    order = {id(person.cells): number for number, person in enumerate(roster.people)}
-    listed.sort(key=lambda entry: (order.get(id(entry.person), len(order)), entry.name))
-    return Listing(Register(listed, roster.columns), notes)
+        elif name not in hosts:
+            strangers.append(name)
+    if strangers and config.roster:
+        notes.append(f"Not on the roster: {shorten(', '.join(strangers), 400)}.")
+    register = Register(list(listed.values()), directory.roster_columns, rows)
+    return Listing(with_public_names(config, enrolment, register), notes)
+
+
+def with_public_names(
+    config: Config, enrolment: Enrolment, register: Register, samples: Collection[str] = ()
+) -> Register:
+    """Return the register with a public name for each entry that must not be shown under its own."""
+    hosts = {source.name for source in config.sources if not source.submitted} | {*sample_names(), *samples}
+    hosts -= {source.name for source in config.sources if source.submitted}
+    shown = public_names(
+        enrolment.directory, {entry.name for entry in register.entries}, hosts, enrolment.imported
+    )
+    entries = [
+        replace(entry, public_name=None if shown[entry.name] == entry.name else shown[entry.name])
+        for entry in register.entries
+    ]
+    return replace(register, entries=entries)
+
+
+def _refused_entry(upload: Upload) -> Entry:
+    failures = [line.removeprefix("FAIL").strip() for line in upload.report if line.startswith("FAIL")]
+    reason = shorten("\n".join(failures or upload.report), 4000)
+    return Entry(
+        upload.name, "broken", f"its upload {upload.file_name} was refused: {reason}", only_uploaded=True
+    )
 
 
 def _dated(entry: Entry, received: datetime | None, config: Config) -> Entry:
@@ -111,31 +124,18 @@ def _dated(entry: Entry, received: datetime | None, config: Config) -> Entry:
     return replace(entry, received=received, late=bool(received and config.is_past_deadline(received)))
 
 
+def imported_names(config: Config) -> list[str]:
+    """Return the names of those whom an import found to have sent no code."""
+    records = read_records(config.submissions) if config.submissions else {}
+    return [name for name, record in records.items() if record.problem]
+
+
 def _imported(config: Config) -> Mapping[str, Imported]:
     return read_imported(config.submissions) if config.submissions and config.submissions.is_dir() else {}
 
 
-def _claim(name: str, imported: Mapping[str, Imported], file_names: Mapping[str, str]) -> Claim:
-    if record := imported.get(name):
-        return Claim(name, [record.person], record.id)
-    if name not in file_names:
-        return Claim(name, [name])
-    return Claim(name, [archive_stem(name) if is_archive(Path(name)) else Path(name).stem])
-
-
-def _owned(entry: Entry, person: Person) -> Entry:
-    return replace(entry, person=person.cells, public_name=person.public_name)
-
-
 def _either(names: Sequence[str]) -> str:
     return shorten(" or ".join(names), 200)
-
-
-def _free_name(name: str, taken: set[str]) -> str:
-    numbered = (f"{name[: MAX_NAME - 8]} ({number})" for number in itertools.count(2))
-    free = next(each for each in itertools.chain([name[:MAX_NAME]], numbered) if name_key(each) not in taken)
-    taken.add(name_key(free))
-    return free
 
 
 def _modified(source: Source) -> datetime | None:

@@ -30,6 +30,9 @@ _IDS = (
     "id", "idnumber", "studentid", "studentnumber", "userid", "sisuserid", "sisloginid", "identifier",
     "username", "login", "email", "emailaddress",
 )  # fmt: skip
+_EMAILS = ("email", "emailaddress")
+# Canvas's import wants these too, before the first column of marks.
+_CANVAS_LEADING = ("integrationid", "rootaccount", "section")
 _SUMMARIES = ("total", "totals", "sum", "average", "overallaverage")
 # What Canvas lists among its students.
 _NOT_PEOPLE = ("points possible", "student, test", "test student")
@@ -39,8 +42,8 @@ class BadRoster(BadInput):
     """A `BadRoster` error may quote the class list, so only the host may see its message."""
 
 
-class Person(msgspec.Struct, frozen=True):
-    """A `Person` is one row of the class list."""
+class RosterRow(msgspec.Struct, frozen=True):
+    """A `RosterRow` is one row of the class list."""
 
     name: str
     # The whole row, by column.
@@ -53,7 +56,7 @@ class Person(msgspec.Struct, frozen=True):
 
 class Roster(msgspec.Struct, frozen=True):
     columns: list[str] = []
-    people: list[Person] = []
+    people: list[RosterRow] = []
     notes: list[str] = []
 
 
@@ -87,7 +90,7 @@ def read_roster(file: Path) -> Roster:
                 "header, and put quotes round a cell that holds the separator."
             )
         padded = cells + [""] * (len(header) - len(cells))
-        person = _person(dict(zip(roster.columns, (padded[index] for index in used), strict=True)))
+        person = row_of(dict(zip(roster.columns, (padded[index] for index in used), strict=True)))
         if not re.search(r"\w", person.name) or _letters(person.name) in _SUMMARIES:
             roster.notes.append(f"{file}, line {line}: skipped, because it names no person.")
         elif cells != header and person.name.lower() not in _NOT_PEOPLE:
@@ -169,7 +172,7 @@ def _name_columns(columns: Collection[str]) -> list[str]:
     return [first[0], last[0]] if first and last else _find(columns, _FULL_NAME)[:1]
 
 
-def _person(cells: dict[str, str]) -> Person:
+def row_of(cells: dict[str, str]) -> RosterRow:
     def values(*wanted: str) -> list[str]:
         return [cells[column] for column in _find(cells, wanted) if cells[column]]
 
@@ -177,7 +180,43 @@ def _person(cells: dict[str, str]) -> Person:
     ids += [address.partition("@")[0] for address in ids if "@" in address]
     parts = [cells[column] for column in _name_columns(cells) if cells[column]]
     name = " ".join(parts) or next(iter(ids), "")
-    return Person(name, cells, ids, next(iter(values("publicname")), None), next(iter(values("entry")), None))
+    return RosterRow(
+        name, cells, ids, next(iter(values("publicname")), None), next(iter(values("entry")), None)
+    )
+
+
+def identifying_cells(cells: dict[str, str]) -> dict[str, str]:
+    """Return a row's ids and email address, by the kind of column, with the best first."""
+    # Moodle's `Identifier` is new for each assignment, so it does not say who somebody is.
+    columns = _find(cells, [kind for kind in _IDS if kind != "identifier"])
+    return {_letters(column): cells[column] for column in columns if cells[column]}
+
+
+def identifying_columns(columns: Sequence[str]) -> list[str]:
+    """Return the columns that say who a person is, in the roster's order."""
+    wanted = {*_name_columns(columns), *_find(columns, (*_IDS, *_CANVAS_LEADING))}
+    return [column for column in columns if column in wanted]
+
+
+def email_and_id(cells: dict[str, str]) -> tuple[str, str]:
+    """Return a row's email address and its best id. Either may be empty."""
+    values = identifying_cells(cells)
+    email = next((value for kind, value in reversed(values.items()) if kind in _EMAILS or "@" in value), "")
+    return email, next((value for kind, value in values.items() if kind not in _EMAILS), "")
+
+
+def column_named(columns: Sequence[str], name: str) -> str | None:
+    return name if name in columns else next(iter(_find(columns, [_letters(name)])), None)
+
+
+def team_of(row: RosterRow, column: str | None) -> str:
+    """Return the name of the row's team, which is empty for a person alone."""
+    found = column and column_named(list(row.cells), column)
+    return row.cells[found] if found and row.cells[found] != "-" else ""
+
+
+def has_public_names(columns: Sequence[str]) -> bool:
+    return bool(_find(columns, ["publicname"]))
 
 
 def _distinct(columns: list[str]) -> list[str]:

@@ -11,9 +11,8 @@ import msgspec
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.config.submissions import INCOMING, find_submissions, is_stray_name, locked, set_aside
-from referee.entries.archive import is_archive
-from referee.entries.snapshot import Snapshot
 from referee.entries.source import Source, checked_name, file_name
+from referee.entries.submission import as_submission
 from referee.errors import BadInput, Option, RefereeError
 from referee.lab.check import check_at
 from referee.match.checks import CheckResult
@@ -104,31 +103,6 @@ def refuse_arguments(source: Source) -> None:
             f"a submission runs with no arguments. Make these the defaults in {source.name}'s own code, and "
             f"submit it without them: {' '.join(source.arguments)}"
         )
-
-
-def as_submission(source: Source, snapshot: Snapshot, name: str) -> Path:
-    """Return the file or folder to copy in as `name`.
-
-    A renamed file gets a folder, because Java needs it to keep its name.
-    """
-    folder, namesake = Path(snapshot.folder), snapshot.choice.namesake
-    if source.path is None:
-        _write_setting(folder, "command", snapshot.recipe.command)
-    elif source.path.is_file() and not is_archive(source.path):
-        return folder / source.path.name if source.path.stem == name else folder
-    elif (
-        namesake
-        and name != source.name
-        and not any(file.stem.lower() == name.lower() for file in folder.iterdir())
-    ):
-        # Its old name picked this file, and its new one would not.
-        _write_setting(folder, "main", namesake)
-    return folder
-
-
-def _write_setting(folder: Path, key: str, value: str | list[str]) -> None:
-    (folder / "bot.toml").unlink(missing_ok=True)
-    (folder / "bot.toml").write_text(f"{key} = {msgspec.json.encode(value).decode()}\n", encoding="utf-8")
 
 
 def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Path, Path | None]:

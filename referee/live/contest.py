@@ -14,8 +14,11 @@ from referee.cancelling import entered_in_thread, in_thread
 from referee.config.editing import edit_config
 from referee.config.file import load_config, with_current_submissions
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.course.directory import enrol_in, roster_of
+from referee.course.roster import Roster
 from referee.errors import RefereeError, describe, only_first_error
-from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, Ladder, table_size
+from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, Ladder
+from referee.live.ladder_setup import table_size
 from referee.live.readiness import check_servable, obstacles
 from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
@@ -23,9 +26,11 @@ from referee.live.signal import Signal
 from referee.live.uploads import UploadQueue
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
+from referee.results.reader import results_if_any
 from referee.runtime.cores import cores
 from referee.text import name_key
 from referee.tournament.async_store import AsyncStore
+from referee.tournament.closing import has_other_disqualifications, results_that_count
 from referee.tournament.context import RunContext, open_context
 from referee.tournament.reporter import Reporter
 from referee.tournament.run import Options, run_tournament
@@ -36,6 +41,7 @@ Phase: TypeAlias = Literal["open", "closing", "tournament", "finished"]
 _RETRY_SECONDS = 30
 _LONGEST_SLEEP = 30
 _LOOK_SECONDS = 1
+_STEADY_SECONDS = 0.2
 _LOOKS_BETWEEN_WARNINGS = 10
 
 
@@ -102,18 +108,45 @@ class LiveContest:
         await self._reload()
         return await in_thread(with_current_submissions, self.config)
 
-    async def set_deadline(self, deadline: datetime | None) -> None:
-        await self._edit("deadline", lambda config: deadline)
+    def refuse_if_moved(self) -> None:
+        if self.config.ladder and not self.config.ladder.is_dir():
+            raise Refusal(
+                "busy",
+                "the contest's folder was moved or renamed while the server was running. The host must put "
+                "it back, or start the server again from its new place.",
+            )
 
-    async def set_disqualified(self, name: str, out: bool) -> None:
+    async def set_deadline(self, deadline: datetime | None, by: str) -> None:
+        await self._edit("deadline", lambda config: deadline)
+        what = f"set the deadline to {deadline.isoformat(' ')}" if deadline else "removed the deadline"
+        await self._record(by, what)
+
+    async def set_disqualified(self, name: str, out: bool, by: str) -> None:
         def change(config: Config) -> list[str] | None:
             entries = {name_key(each): each for each in (*config.refused, *(s.name for s in config.sources))}
             if out and name_key(name) not in entries:
                 raise Refusal("absent", f"'{name[:80]}' has no entry to disqualify.")
+            for key, needed in (("anchor", config.anchor), ("challenger", config.schedule.challenger)):
+                if out and needed and name_key(needed) == name_key(name):
+                    raise Refusal(
+                        "conflict",
+                        f"'{needed}' is the {key}, and the tournament cannot be played without it. "
+                        f"Change '{key}' in the config first.",
+                    )
             others = [other for other in config.disqualified if name_key(other) != name_key(name)]
             return [*others, entries[name_key(name)]] if out else others or None
 
+        was_out = self.config.is_disqualified(name)
         await self._edit("disqualified", change)
+        if was_out != out:
+            await self._record(by, f"{'disqualified' if out else 'reinstated'} {name}")
+
+    async def people_changed(self) -> None:
+        """Match the people to the entries again, and bring the ladder and the pages up to date."""
+        await self._enrol(await in_thread(with_current_submissions, self.config), None)
+        self._entries_changed()
+        for results in self.changes:
+            self.count_change(results)
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         async with trio.open_nursery() as nursery:
@@ -134,12 +167,13 @@ class LiveContest:
                 nursery.cancel_scope.cancel()
         self.phase = "closing"
         await self.uploads.wait_until_idle()
+        await self.uploads.put_back_missing()
         self.phase = "tournament"
         await self._keep_trying("tournament", self._run_tournament)
         self.phase, self.has_tournament = "finished", True
         self.count_change("tournament")
         self._reporter.note(f"The tournament is over. Its games are in {config.results}.")
-        await trio.sleep_forever()
+        await self._keep_trying("ladder", lambda: self._run_ladder(config))
 
     async def _run_ladder(self, config: Config) -> None:
         # Practice leaves a core to the pages, to uploads and to newcomers.
@@ -160,6 +194,8 @@ class LiveContest:
 
     async def _run_tournament(self) -> None:
         config = await in_thread(with_current_submissions, self.config)
+        if await in_thread(_is_up_to_date, config):
+            return
         await run_tournament(
             config, replace(self._options, skip_broken=True), _TournamentReporter(self, self._reporter)
         )
@@ -187,10 +223,24 @@ class LiveContest:
             await in_thread(edit_config, self.config.file, key, change)
         await self._reload()
 
+    async def _record(self, by: str, what: str) -> None:
+        await self.accounts.do(lambda accounts: accounts.record_change(by, what))
+
+    async def _enrol(self, config: Config, roster: Roster | None) -> None:
+        def enrol(accounts: Accounts) -> None:
+            with results_if_any(config.results) as stored:
+                earlier = stored.register if stored else None
+            with accounts.transaction():
+                accounts.save_directory(enrol_in(accounts, config, roster, (), earlier).directory)
+
+        await self.accounts.do(enrol)
+
     async def _follow_config(self) -> None:
         for look in itertools.count():
             if await self._reload() or look % _LOOKS_BETWEEN_WARNINGS == 0:
                 with contextlib.suppress(RefereeError, OSError):
+                    self.refuse_if_moved()
+                    await self.uploads.put_back_missing()
                     await self._warn()
             await trio.sleep(_LOOK_SECONDS)
 
@@ -204,9 +254,16 @@ class LiveContest:
             text = await in_thread(_contents, self.config)
             if text == self._text:
                 return False
-            is_first, self._text = self._text is None, text
+            is_first = self._text is None
+            # A file that is still being written would move people between teams for a moment.
+            await trio.sleep(0 if is_first else _STEADY_SECONDS)
+            if not is_first and text != await in_thread(_contents, self.config):
+                return False
+            self._text = text
             try:
+                self.refuse_if_moved()
                 config = await in_thread(load_servable, self.config.file)
+                await self._enrol(config, await in_thread(roster_of, config))
                 self.table_size = await in_thread(table_size, config)
             except (RefereeError, OSError) as error:
                 self.troubles["config"] = (
@@ -228,12 +285,17 @@ class LiveContest:
 
     async def _warn(self) -> None:
         warnings = []
+        config = await in_thread(with_current_submissions, self.config)
+        await self._enrol(config, None)
         if self.phase == "open" and self.config.deadline:
-            config = await in_thread(with_current_submissions, self.config)
             broken = list(self.ladder.members.broken) if self.ladder else []
-            warnings = await in_thread(obstacles, config, await self.reading.do(Accounts.names), broken)
+            directory = await self.reading.do(Accounts.directory)
+            invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
+            names = {directory.entrant_of(person).entry for person in invited}
+            warnings = await in_thread(obstacles, config, names, broken)
         elif self.phase == "open":
             warnings = ["There is no deadline, so no tournament will be played. Set one in the config."]
+        warnings += self.uploads.lost.values()
         for warning in warnings:
             if warning not in self.warnings:
                 self._reporter.note(f"Warning: {warning}")
@@ -255,7 +317,14 @@ async def _wait_for_deadline(config: Config) -> None:
 def load_servable(file: Path) -> Config:
     config = load_config(file.absolute(), submissions_may_be_missing=True)
     check_servable(config)
-    return replace(config, sandbox="required")
+    return replace(config, sandbox="required", is_served=True)
+
+
+def _is_up_to_date(config: Config) -> bool:
+    with results_that_count(config) as stored:
+        if stored is None or not (config.is_finished(stored) and stored.finished):
+            return False
+        return not has_other_disqualifications(config, stored)
 
 
 def _contents(config: Config) -> bytes:

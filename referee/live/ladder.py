@@ -1,10 +1,8 @@
 """Run the practice ladder, which plays until every version in the submissions folder has played enough."""
 
 import contextlib
-import hashlib
 import math
 import random
-import secrets
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -12,24 +10,22 @@ import trio
 from msgspec.structs import replace
 
 from referee.cancelling import in_thread
-from referee.config.model import DEFAULT_TABLE_SIZE, Config, anchor_among, apart_among
+from referee.config.model import Config, anchor_among, apart_among
 from referee.errors import only_first_error
 from referee.live.ladder_bots import LadderBot, LadderBots
+from referee.live.ladder_setup import choose_ladder, ladder_id, stored_setup
 from referee.live.matchmaking import Pairing, choose_table, slow_bots
 from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts, LadderChallenge
 from referee.results.job import Batch, MatchJob
-from referee.results.ladder import add_table, enrol_ladder
-from referee.results.location import set_aside
-from referee.results.reader import results_if_any
-from referee.results.rows import LADDER, Bot, Setup, Table
+from referee.results.ladder import add_table, enrol_ladder, free_old_versions, with_copies
+from referee.results.rows import Bot, Setup, Table
 from referee.results.store import Store
 from referee.text import name_key
 from referee.tournament.admission import Field, keep_revisions, stored_pins
 from referee.tournament.async_store import AsyncStore, open_async_store
 from referee.tournament.context import RunContext
 from referee.tournament.reporter import Reporter
-from referee.tournament.setup import changes_between
 
 # Tables that may run beyond `jobs`, so that neither a newcomer nor a challenge waits for a slow table to end.
 NEWCOMER_LANES = 2
@@ -37,16 +33,6 @@ CHALLENGE_LANES = 1
 CHALLENGE_DEALS = 2
 # The longest that a challenge waits for its bot's new version to take the old one's place.
 _SETTLE_SECONDS = 20
-
-
-def table_size(config: Config) -> int:
-    """Return the table size of the tournament, as far as it is known."""
-    with results_if_any(config.results) as stored:
-        return config.table_size or (stored.setup.table_size if stored else DEFAULT_TABLE_SIZE)
-
-
-def ladder_id(setup: Setup) -> str:
-    return hashlib.sha256(f"ladder id {setup.seed}".encode()).hexdigest()[:16]
 
 
 class Ladder:
@@ -82,15 +68,15 @@ class Ladder:
 
     async def run(self) -> None:
         assert self._config.ladder
-        setup, is_new = await in_thread(self._setup)
-        if is_new:
-            await self._accounts.do(Accounts.forget_efforts)
+        if current := await in_thread(stored_setup, self._config.ladder):
+            await self._accounts.do(lambda accounts: accounts.claim_efforts(ladder_id(current)))
+        setup = await in_thread(choose_ladder, self._config, self._reporter.note)
         async with open_async_store(self._config.ladder) as async_store:
             pins = await async_store.do(lambda store: stored_pins(store.read_if_any()))
             try:
                 with only_first_error():
                     async with trio.open_nursery() as nursery:
-                        await nursery.start(self.members.run, pins, setup.table_size)
+                        await nursery.start(self.members.run, pins, setup.table_size, ladder_id(setup))
                         while True:
                             self._changed = trio.Event()
                             await self._enrol(async_store, setup)
@@ -125,7 +111,7 @@ class Ladder:
             bots = [self._bots[member] for member in members]
             await self._refuse_past_limit(name)
             table, jobs = await async_store.do(
-                lambda store: add_table(store, setup, bots, CHALLENGE_DEALS, rated=False)
+                lambda store: add_table(store, setup, with_copies(store, bots), CHALLENGE_DEALS, rated=False)
             )
             challenge = LadderChallenge(
                 name=name,
@@ -151,26 +137,6 @@ class Ladder:
     def _is_arriving(self, name: str) -> bool:
         member = self.members.entered.get(name)
         return self.members.may_be_changing(name) or (member is not None and member not in self._bots)
-
-    def _setup(self) -> tuple[Setup, bool]:
-        """Return the ladder's setup, and whether the ladder starts empty."""
-        config, size = self._config, table_size(self._config)
-        assert config.ladder
-        rules = config.rules.for_seats(size)
-        setup = Setup(
-            config.name, secrets.token_hex(16), size, rules, config.limits, config.show_names, LADDER
-        )
-        with results_if_any(config.ladder) as stored:
-            old = stored.setup if stored else None
-        if old is None:
-            return setup, True
-        if changes := changes_between(old, kept := replace(setup, seed=old.seed)):
-            aside = set_aside(config.ladder)
-            self._reporter.note(
-                f"The ladder starts again, since {'; '.join(changes)}. Its old games are in {aside}."
-            )
-            return setup, True
-        return kept, False
 
     async def _enrol(self, async_store: AsyncStore[Store], setup: Setup) -> None:
         entered = dict(self.members.entered)
@@ -199,6 +165,7 @@ class Ladder:
                 digests = admitted.digests
                 bots = enrol_ladder(store, setup, {name: digests[name] for name in field}, digests, barred)
                 keep_revisions(store, admitted, before)
+                free_old_versions(store, bots.values())
             return bots
 
         bots = await async_store.do(enrol)
@@ -207,6 +174,9 @@ class Ladder:
         self._stored()
 
     def _next_table(self, size: int) -> Pairing | None:
+        # After the deadline only challenges are played, which are not rated.
+        if self._config.is_past_deadline():
+            return None
         efforts = {name: member.effort for name, member in self._field.items()}
         leads = [name for name in self._field if name in self.members.entered and name not in self._leading]
         if len(self._leading) >= self._jobs + NEWCOMER_LANES:
@@ -232,7 +202,7 @@ class Ladder:
                     seats.enter_context(member.seated())
                 await self._play(async_store, table, jobs, members)
             efforts = {(member.name, member.digest): member.effort for member in members}
-            await self._accounts.do(lambda accounts: accounts.save_efforts(efforts))
+            await self._accounts.do(lambda accounts: accounts.save_efforts(ladder_id(setup), efforts))
         self._leading.remove(pairing.lead)
         self._changed.set()
 
@@ -274,7 +244,7 @@ class Ladder:
         for opponent in opponents:
             if name_key(opponent) not in known:
                 raise Refusal("absent", f"no bot on the ladder is called '{opponent[:80]}'.")
-        chosen = list(dict.fromkeys(known[name_key(each)] for each in (name, *opponents)))
+        chosen = [known[name_key(each)] for each in (name, *opponents)]
         if len(chosen) > size:
             raise Refusal("conflict", f"a table seats {size}, so name at most {size - 1} opponents.")
         spare = sorted(

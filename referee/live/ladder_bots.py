@@ -83,6 +83,7 @@ class LadderBots:
         self.entered: dict[str, LadderBot] = {}
         self.samples: dict[str, LadderBot] = {}
         self.broken: dict[str, str] = {}
+        self._ladder = ""
         self._stamps: dict[str, str] = {}
         self._admitting: set[str] = set()
         self._wanted, self._is_looking = trio.Event(), False
@@ -96,9 +97,14 @@ class LadderBots:
         return self._wanted.is_set() or self._is_looking or name in self._admitting
 
     async def run(
-        self, pins: Pins, size: int, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+        self,
+        pins: Pins,
+        size: int,
+        ladder: str,
+        task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
         """Follow the entries. It has started once the samples and all quick builds are ready."""
+        self._ladder = ladder
         async with trio.open_nursery() as nursery:
             entered = await self._look(nursery, pins)
             # Enough to seat a table with no entrant at all, under names that are free.
@@ -158,9 +164,8 @@ class LadderBots:
                 self._reporter.note(f"{name} is left off the ladder, because it cannot start: {entry.reason}")
             else:
                 digest = admitted.snapshot.digest
-                member = LadderBot(
-                    source, admitted, await self._accounts.do(lambda a: a.effort(name, digest))
-                )
+                efforts = await self._accounts.do(lambda accounts: accounts.efforts(self._ladder, name))
+                member = LadderBot(source, admitted, efforts.get(digest, Effort()))
                 if name in group and group[name].digest == digest:
                     member.effort = group[name].effort
             self._replace(group, name, member)

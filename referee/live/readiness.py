@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from referee.config.model import Config
-from referee.course.register import roster_of
+from referee.course.directory import roster_of
 from referee.errors import BadInput, RefereeError
-from referee.results.reader import results_if_any
 from referee.results.rows import Register
 from referee.text import name_key
+from referee.tournament.closing import results_that_count
 from referee.tournament.field import check_names
 from referee.tournament.schedule import check_scale, choose_tables
 from referee.tournament.setup import is_guessable, setup_for
@@ -25,7 +25,7 @@ def check_servable(config: Config) -> None:
             f"{config.file}: the seed can be guessed, and a bot that guesses it knows every hand. "
             "Remove 'seed'."
         )
-    with results_if_any(config.results) as stored:
+    with results_that_count(config) as stored:
         if stored and not config.seed and is_guessable(stored.setup.seed):
             raise BadInput(
                 f"the seed kept in {config.results} can be guessed. Move that folder away, to start afresh."
@@ -44,7 +44,7 @@ def obstacles(config: Config, accounts: Iterable[str], broken: Iterable[str]) ->
         (list(everybody.values()), "If everybody enters"),
     ):
         try:
-            with results_if_any(config.results) as stored:
+            with results_that_count(config) as stored:
                 check_names(config, stored.register if stored else Register())
                 setup = setup_for(config, names, stored)
             check_scale(config.schedule, len(names), setup.table_size, config.deals, confirmed=False)

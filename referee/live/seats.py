@@ -15,7 +15,7 @@ from referee.entries.samples import with_samples
 from referee.entries.source import Source, from_sample
 from referee.errors import BadInput, describe
 from referee.lab.by_hand import play_at
-from referee.live.ladder import table_size
+from referee.live.ladder_setup import table_size
 from referee.live.refusal import Refusal
 from referee.live.signal import Signal
 from referee.protocol.messages import Challenge, Notice, Play, PlayReply, Reply

@@ -83,15 +83,20 @@ def grade_records(standings: Standings) -> list[Record]:
     results, headers = standings.results, _roster_headers(standings)
     main = Standings(results, "main") if standings.final_games else standings
     main_rows = {row.bot: row for row in main.rows}
+    everyone = {each.entry.name: each for each in entrants(standings)}
+    people = [(row.cells, printable(row.entry)) for row in results.register.class_rows()]
+    owned = {name for _, name in people}
+    for name, each in everyone.items():
+        is_sample = each.provenance and each.provenance.sample
+        if name not in owned and not (headers and is_sample):
+            people.append(({}, name))
     records = []
-    for each in entrants(standings):
-        person = each.entry.person
-        if headers and person is None and each.provenance and each.provenance.sample:
-            continue
+    for cells, name in people:
+        each = everyone[name]
         record = _entry_record(each)
         if each.row:
             record |= _result(each.row, main_rows[each.row.bot])
-        roster = {header: (person or {}).get(column, "") for column, header in headers.items()}
+        roster = {header: cells.get(column, "") for column, header in headers.items()}
         records.append(roster | {column: record.get(column) for column in _GRADE_COLUMNS})
     return records
 

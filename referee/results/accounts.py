@@ -1,47 +1,32 @@
-"""Store a server's accounts and uploads, which outlast its ladder's games.
+"""Store a contest's people and a server's uploads, which outlast any games.
 
-Like results, it must open in every later release: to change it, raise its version and add a migration here.
+`account_schema` has its tables and its migrations.
 """
 
 import contextlib
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from referee.errors import BadInput
+from referee.results import account_schema
 from referee.results.codecs import Damaged, from_json, to_json
 from referee.results.database import explained
-from referee.text import name_key
+from referee.results.people import Directory, Entrant, Person
 
 T = TypeVar("T")
 
 ACCOUNTS_FILE = "accounts.sqlite"
-_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"refa")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS accounts (
-    key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT NOT NULL UNIQUE);
-CREATE TABLE IF NOT EXISTS uploads (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, state TEXT NOT NULL, json TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS uploads_by_name ON uploads (name);
-CREATE TABLE IF NOT EXISTS contents (name TEXT, sha256 TEXT, data BLOB NOT NULL, PRIMARY KEY (name, sha256));
-CREATE TABLE IF NOT EXISTS challenges (id INTEGER PRIMARY KEY, name TEXT NOT NULL, json TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS effort (name TEXT, digest TEXT, json TEXT NOT NULL, PRIMARY KEY (name, digest));
-CREATE TABLE IF NOT EXISTS server (id INTEGER PRIMARY KEY CHECK (id = 1), address TEXT NOT NULL);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {_VERSION};
-COMMIT;
-"""
 
 
 class Upload(msgspec.Struct, kw_only=True):
     id: int = 0
+    # The entry's.
     name: str
     file_name: str
     # When its last byte arrived.
@@ -56,6 +41,18 @@ class Upload(msgspec.Struct, kw_only=True):
     unpacked_size: int = 0
     # The earlier upload that this one goes back to.
     restores: int | None = None
+    # The name of the person who sent it, which format 1 did not note.
+    sent_by: str | None = None
+    # Its content was removed to make room for a later upload.
+    dropped: bool = False
+
+
+class Change(msgspec.Struct):
+    """A `Change` is something that the host or a member of staff did."""
+
+    when: datetime
+    who: str
+    what: str
 
 
 class LadderChallenge(msgspec.Struct, kw_only=True):
@@ -77,6 +74,8 @@ class Effort(msgspec.Struct):
     machine: float = 0.0
     thinking: float = 0.0
     slowest: float = 0.0
+    # By the name of a bot that the marks name: whether this version beats it on practice deals.
+    beats: dict[str, bool] = {}
 
 
 class Accounts:
@@ -92,21 +91,60 @@ class Accounts:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def names(self) -> list[str]:
-        return [name for (name,) in self._rows("SELECT name FROM accounts ORDER BY key")]
+    def directory(self) -> Directory:
+        # One statement, so that all of it is from one moment.
+        rows = self._rows(
+            "SELECT 'people', json FROM people UNION ALL SELECT 'entrants', json FROM entrants "
+            "UNION ALL SELECT 'directory', json FROM directory"
+        )
 
-    def holder(self, token: str) -> str | None:
-        rows = self._rows("SELECT name FROM accounts WHERE token_hash = ?", token_hash(token))
-        return rows[0][0] if rows else None
+        def decoded(table: str, kind: type[T]) -> list[T]:
+            return [from_json(text, kind, "a row") for name, text in rows if name == table]
 
-    def set_token(self, name: str, token: str) -> str:
-        """Replace the account's token, and return the name as the account spells it."""
-        statement = """
-            INSERT INTO accounts VALUES (?, ?, ?)
-            ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash"""
-        self._rows(statement, name_key(name), name, token_hash(token))
-        spelt: str = self._rows("SELECT name FROM accounts WHERE key = ?", name_key(name))[0][0]
-        return spelt
+        with explained(self._folder, ACCOUNTS_FILE):
+            if not (found := decoded("directory", Directory)):
+                raise Damaged("its list of people is missing")
+            directory = found[0]
+            directory.people = {person.id: person for person in decoded("people", Person)}
+            directory.entrants = {entrant.id: entrant for entrant in decoded("entrants", Entrant)}
+        return directory
+
+    def save_directory(self, directory: Directory) -> None:
+        """Store what has changed. The caller read the directory in this same transaction."""
+        stored = self.directory()
+        for table, old, new in (
+            ("people", stored.people, directory.people),
+            ("entrants", stored.entrants, directory.entrants),
+        ):
+            for number in old.keys() - new.keys():
+                self._rows(f"DELETE FROM {table} WHERE id = ?", number)
+        for person in directory.people.values():
+            if person != stored.people.get(person.id):
+                self._rows(
+                    "REPLACE INTO people VALUES (?, ?, ?)", person.id, person.token_hash, to_json(person)
+                )
+        for entrant in directory.entrants.values():
+            if entrant != stored.entrants.get(entrant.id):
+                self._rows("REPLACE INTO entrants VALUES (?, ?)", entrant.id, to_json(entrant))
+        if directory != stored:
+            rest = msgspec.structs.replace(directory, people={}, entrants={})
+            self._rows("REPLACE INTO directory VALUES (1, ?)", to_json(rest))
+
+    def holder(self, token: str) -> tuple[Person, Entrant | None] | None:
+        """Return the person whose token this is, and their entrant unless they are staff."""
+        query = """
+            SELECT json_array(json(people.json), json(entrants.json)) FROM people
+            LEFT JOIN entrants ON entrants.id = json_extract(people.json, '$.entrant') WHERE token_hash = ?"""
+        found = self._values(tuple[Person, Entrant | None], query, token_hash(token))
+        return found[0] if found else None
+
+    def record_change(self, who: str, what: str) -> None:
+        change = Change(datetime.now(UTC).replace(microsecond=0), who, what)
+        self._rows("INSERT INTO changes (json) VALUES (?)", to_json(change))
+
+    def changes(self, most: int) -> list[Change]:
+        """Return the latest changes, newest first."""
+        return self._values(Change, "SELECT json FROM changes ORDER BY id DESC LIMIT ?", most)
 
     def add_upload(self, upload: Upload, data: bytes | None) -> None:
         """Store an upload and give it its id. Without `data`, its content is an earlier upload's."""
@@ -119,20 +157,24 @@ class Accounts:
             self.save_upload(upload)
 
     def save_upload(self, upload: Upload) -> None:
-        """Store an upload's new state. The content of a refused one is not kept."""
+        row = (upload.id, upload.name, upload.state, to_json(upload))
+        self._rows("REPLACE INTO uploads VALUES (?, ?, ?, ?)", *row)
+
+    def drop_content(self, name: str, sha256: str) -> None:
+        """Remove a content, and mark each of the entry's uploads that had it."""
         with self.transaction():
-            self._rows(
-                "REPLACE INTO uploads VALUES (?, ?, ?, ?)",
-                upload.id,
-                upload.name,
-                upload.state,
-                to_json(upload),
-            )
-            if upload.state == "refused" and not any(
-                other.sha256 == upload.sha256 and other.state != "refused"
-                for other in self.uploads(upload.name)
-            ):
-                self._rows("DELETE FROM contents WHERE name = ? AND sha256 = ?", upload.name, upload.sha256)
+            for upload in self.uploads(name):
+                if upload.sha256 == sha256:
+                    self.save_upload(msgspec.structs.replace(upload, dropped=True))
+            self._rows("DELETE FROM contents WHERE name = ? AND sha256 = ?", name, sha256)
+
+    def kept_contents(self, name: str) -> set[str]:
+        """Return the hash of each of the entry's contents that is stored."""
+        return {sha256 for (sha256,) in self._rows("SELECT sha256 FROM contents WHERE name = ?", name)}
+
+    def upload(self, number: int) -> Upload | None:
+        found = self._values(Upload, "SELECT json FROM uploads WHERE id = ?", number)
+        return found[0] if found else None
 
     def uploads(self, name: str) -> list[Upload]:
         """Return an entry's uploads, oldest first."""
@@ -148,6 +190,13 @@ class Accounts:
         return self._values(
             Upload, "SELECT json FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY name)"
         )
+
+    def playing_uploads(self) -> list[Upload]:
+        """Return each entry's latest accepted upload."""
+        query = """
+            SELECT json FROM uploads
+            WHERE id IN (SELECT max(id) FROM uploads WHERE state = 'accepted' GROUP BY name)"""
+        return self._values(Upload, query)
 
     def content(self, upload: Upload) -> bytes:
         rows = self._rows(
@@ -168,17 +217,19 @@ class Accounts:
             LadderChallenge, "SELECT json FROM challenges WHERE name = ? ORDER BY id DESC LIMIT ?", name, most
         )
 
-    def effort(self, name: str, digest: str) -> Effort:
-        found = self._values(Effort, "SELECT json FROM effort WHERE name = ? AND digest = ?", name, digest)
-        return found[0] if found else Effort()
+    def efforts(self, ladder: str, name: str) -> dict[str, Effort]:
+        """Return the effort of each of an entry's versions on one ladder, by digest."""
+        query = "SELECT json_array(digest, json(json)) FROM efforts WHERE ladder = ? AND name = ?"
+        return dict(self._values(tuple[str, Effort], query, ladder, name))
 
-    def save_efforts(self, efforts: Mapping[tuple[str, str], Effort]) -> None:
+    def save_efforts(self, ladder: str, efforts: Mapping[tuple[str, str], Effort]) -> None:
         with self.transaction():
             for (name, digest), effort in efforts.items():
-                self._rows("REPLACE INTO effort VALUES (?, ?, ?)", name, digest, to_json(effort))
+                self._rows("REPLACE INTO efforts VALUES (?, ?, ?, ?)", ladder, name, digest, to_json(effort))
 
-    def forget_efforts(self) -> None:
-        self._rows("DELETE FROM effort")
+    def claim_efforts(self, ladder: str) -> None:
+        """Give this ladder the efforts that format 1 stored, which named none."""
+        self._rows("UPDATE efforts SET ladder = ? WHERE ladder = ''", ladder)
 
     def address(self) -> str | None:
         """Return  where the server last listened."""
@@ -212,13 +263,13 @@ def open_accounts(folder: Path) -> Iterator[Accounts]:
         )
     with contextlib.closing(db):
         with explained(folder, ACCOUNTS_FILE):
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > _VERSION:
+            version = account_schema.version_of(db)
+            if version > account_schema.VERSION:
                 raise BadInput(f"{folder / ACCOUNTS_FILE} was written by a newer referee. Upgrade referee.")
             db.execute("PRAGMA journal_mode = WAL")
             # An upload that has been acknowledged must outlast a power cut.
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA journal_size_limit = 4000000")
-            if not version:
-                db.executescript(_SCHEMA)
+            if version < account_schema.VERSION:
+                account_schema.migrate(db)
         yield Accounts(db, folder)

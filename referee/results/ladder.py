@@ -9,12 +9,15 @@ from referee.results.codecs import from_json, to_json
 from referee.results.history import known_revisions
 from referee.results.job import MatchJob
 from referee.results.keys import table_key
-from referee.results.planning import enrol, save_setup
+from referee.results.planning import add_revision, enrol, save_setup
 from referee.results.rows import CHALLENGE, LADDER, Bot, Setup, Table
 from referee.results.store import Store
+from referee.rules.seating import seating
 
 # Fitting takes the cube of the number of revisions, so the games of older ones than these stop counting.
 MOST_RETIRED = 600
+# Of each bot, this many of the latest versions keep their files and logs.
+KEPT_VERSIONS = 5
 
 
 def enrol_ladder(
@@ -43,6 +46,63 @@ def enrol_ladder(
             ):
                 db.execute("INSERT INTO benched VALUES (?)", (number,))
         return known_revisions(results, everyone)
+
+
+def free_old_versions(store: Store, current: Collection[Bot]) -> None:
+    """Delete the files and logs of each bot's older versions, and the games that no longer inform a rating.
+
+    A server keeps the uploads themselves with its accounts.
+    """
+    db, bots, in_use = store.db, store.read().bots.values(), {bot.id for bot in current}
+    newest = {bot.name: bot.revision for bot in bots}
+    old = {bot.id for bot in bots if bot.revision <= newest[bot.name] - KEPT_VERSIONS} - in_use
+    old &= {bot for (bot,) in db.execute("SELECT bot FROM revisions")}
+    if not old:
+        return
+    forgotten = set(sorted(bot.id for bot in bots if bot.id not in in_use)[:-MOST_RETIRED])
+    for name in ("revisions", "files"):
+        db.executemany(f"DELETE FROM {name} WHERE bot = ?", zip(old))
+    db.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM files WHERE sha256 NOT NULL)")
+    db.executemany("UPDATE bots SET log_bytes = 0 WHERE id = ?", zip(old))
+    seated = {
+        number: from_json(ids, list[int], "a table")
+        for number, ids in db.execute("SELECT id, bots FROM tables")
+    }
+    # The last match stays, since the next one's games are numbered after it.
+    query = "SELECT first_game, table_id, shift, first_deal, played FROM matches ORDER BY first_game"
+    for first, table, shift, first_deal, played in db.execute(query).fetchall()[:-1]:
+        if not forgotten.isdisjoint(seated[table]):
+            for name, column in (
+                ("games", "number"),
+                ("logs", "game"),
+                ("faults", "game"),
+                ("starts", "game"),
+            ):
+                db.execute(
+                    f"DELETE FROM {name} WHERE {column} >= ? AND {column} < ?", (first, first + played)
+                )
+            db.execute("DELETE FROM matches WHERE first_game = ?", (first,))
+        elif not old.isdisjoint(seated[table]):
+            for game in range(played):
+                positions = seating(len(seated[table]), first_deal + game, shift)
+                seats = [seat for seat, position in enumerate(positions) if seated[table][position] in old]
+                db.executemany(
+                    "DELETE FROM logs WHERE game = ? AND seat = ?", [(first + game, s) for s in seats]
+                )
+
+
+def with_copies(store: Store, bots: Sequence[Bot]) -> list[Bot]:
+    """Return the bots, with a guest called NAME/2, NAME/3 and so on wherever one of them sits again."""
+    seated = []
+    with store.transaction():
+        for index, bot in enumerate(bots):
+            if earlier := bots[:index].count(bot):
+                name = f"{bot.name}/{earlier + 1}"
+                if name not in known_revisions(store.read(), {name: bot.digest}):
+                    add_revision(store.db, name, bot.digest, counts=False)
+                bot = known_revisions(store.read(), {name: bot.digest})[name]
+            seated.append(bot)
+    return seated
 
 
 def add_table(

@@ -65,6 +65,16 @@ def lock_results(folder: Path) -> Iterator[None]:
         yield
 
 
+def bring_back(aside: Path) -> None:
+    """Make results that were set aside the locked folder's own again. That folder has none."""
+    # The database goes last, so that a kill leaves its log where the next attempt puts it.
+    for name in (f"{RESULTS_FILE}-wal", f"{RESULTS_FILE}-shm", RESULTS_FILE):
+        with contextlib.suppress(FileNotFoundError):
+            (aside / name).rename(aside.parent / name)
+    with contextlib.suppress(OSError):
+        aside.rmdir()
+
+
 def set_aside(folder: Path) -> Path | None:
     """Move the locked folder's results into a new folder inside it, which is returned."""
     if not (folder / RESULTS_FILE).exists():

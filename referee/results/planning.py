@@ -103,14 +103,19 @@ def _stop_counting_final(db: sqlite3.Connection) -> None:
 def enrol(db: sqlite3.Connection, before: StoredResults | None, digests: Mapping[str, str]) -> dict[str, int]:
     """Make exactly these bots count, and return their ids. Files that played before keep their revision."""
     ids = {name: bot.id for name, bot in known_revisions(before, digests).items()} if before else {}
-    insert = """
-        INSERT INTO bots (name, revision, digest, counts)
-        SELECT :name, coalesce(max(revision), 0) + 1, :digest, 1 FROM bots WHERE name = :name"""
     for name in sorted(digests.keys() - ids.keys()):
-        ids[name] = db.execute(insert, {"name": name, "digest": digests[name]}).lastrowid or 0
+        ids[name] = add_revision(db, name, digests[name], counts=True)
     db.execute("UPDATE bots SET counts = 0")
     db.executemany("UPDATE bots SET counts = 1 WHERE id = ?", zip(ids.values()))
     return ids
+
+
+def add_revision(db: sqlite3.Connection, name: str, digest: str, counts: bool) -> int:
+    """Store a bot's next revision, and return its id."""
+    insert = """
+        INSERT INTO bots (name, revision, digest, counts)
+        SELECT :name, coalesce(max(revision), 0) + 1, :digest, :counts FROM bots WHERE name = :name"""
+    return db.execute(insert, {"name": name, "digest": digest, "counts": counts}).lastrowid or 0
 
 
 def _plan_tables(db: sqlite3.Connection, tables: Iterable[tuple[list[int], str | None]]) -> list[int]:

@@ -70,6 +70,14 @@ class Setup(msgspec.Struct, frozen=True):
     final: Final | None = None
     # Pairs of bots that must not share a table. Games in which they did do not count.
     apart: list[tuple[str, str]] = []
+    # The schedule's own settings.
+    meetings: int = 6
+    challenger: str | None = None
+    # Whether the latest run began before the deadline, or with none. Formats 1 and 2 did not note it.
+    trial: bool | None = None
+    # When the run began that played the last game after the deadline. It is None until then.
+    closed: Annotated[datetime, Meta(tz=True)] | None = None
+    round: str | None = None
 
     def may_share(self, names: Collection[str]) -> bool:
         return not any(first in names and second in names for first, second in self.apart)
@@ -124,6 +132,15 @@ class Entry(msgspec.Struct, frozen=True):
     doubt: str = ""
     # Equal for as long as the entry's files keep their sizes and times.
     stamp: str = ""
+    # It is a refused upload, which never reached the submissions folder.
+    only_uploaded: bool = False
+
+
+class ClassRow(msgspec.Struct, frozen=True):
+    """A `ClassRow` is one person of the roster, as a run found them."""
+
+    cells: dict[str, str]
+    entry: str
 
 
 class Register(msgspec.Struct, frozen=True):
@@ -131,6 +148,11 @@ class Register(msgspec.Struct, frozen=True):
 
     entries: list[Entry] = []
     roster_columns: list[str] = []
+    # In the roster's order. Format 2 has none, since each of its entries has only its own `person`.
+    people: list[ClassRow] = []
+
+    def class_rows(self) -> list[ClassRow]:
+        return self.people or [ClassRow(each.person, each.name) for each in self.entries if each.person]
 
 
 class Table(msgspec.Struct, frozen=True):

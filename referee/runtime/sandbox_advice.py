@@ -25,7 +25,7 @@ _SETTINGS = (
 def advice(bwrap: str, complaint: str, root: Path = Path("/")) -> str:
     """Return the cure for `complaint`, which is what bubblewrap said."""
     if not re.search(r"not permitted|permission|namespace|no space left", complaint, re.IGNORECASE):
-        return "It must be version 0.6 or newer; see docs/sandbox.md."
+        return "It must be version 0.6 or newer; see docs/host/sandbox.md."
     in_container = any(os.path.exists(root / sign) for sign in (".dockerenv", "run/.containerenv"))
     # A container covers parts of /proc, and the kernel then refuses a fresh one.
     cures = [_DOCKER] if in_container or "mount proc" in complaint else []
@@ -33,4 +33,4 @@ def advice(bwrap: str, complaint: str, root: Path = Path("/")) -> str:
         file = root / "proc/sys" / setting
         if os.access(file, os.R_OK) and file.read_text().strip() == value:
             cures.append(cure.format(bwrap=os.path.realpath(bwrap)))
-    return "\n".join(cures) or "It must be allowed to make user namespaces; see docs/sandbox.md."
+    return "\n".join(cures) or "It must be allowed to make user namespaces; see docs/host/sandbox.md."

@@ -78,6 +78,8 @@ def make_app(server: Server, note: Callable[[str], None]) -> Starlette:
 
 async def _admit(request: WebRequest, route: Route) -> None:
     auth = request.server.auth
+    if "/static/" not in route.path:
+        request.contest.refuse_if_moved()
     if route.method != "GET":
         auth.refuse_other_sites(request.http)
     request.visitor = visitor = await auth.identify(request.http)

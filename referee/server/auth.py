@@ -13,8 +13,9 @@ from starlette.responses import Response
 from referee.live.contest import LiveContest
 from referee.live.invitations import new_token
 from referee.live.refusal import Refusal
-from referee.results.accounts import token_hash
+from referee.results.accounts import Accounts, token_hash
 
+HOST = "the host"
 MOST_FAILURES = 10
 FAILURE_SECONDS = 600
 _REMEMBERED_ADDRESSES = 10_000
@@ -22,9 +23,18 @@ _COOKIE_SECONDS = 180 * 86400
 
 
 class Visitor(msgspec.Struct, frozen=True):
-    # The entrant, if they are one. A browser may be signed in both as an entrant and as the host.
+    """A `Visitor` is whoever asks. A browser may be signed in both as an entrant and as the host."""
+
+    # As an entrant: the entry's name, and the person's own name and id.
     name: str | None = None
-    is_host: bool = False
+    person: str | None = None
+    person_id: int | None = None
+    # With the host's rights: the name under which their changes are listed.
+    staff: str | None = None
+
+    @property
+    def is_host(self) -> bool:
+        return self.staff is not None
 
 
 class Auth:
@@ -58,11 +68,11 @@ class Auth:
         if token_hash(token) == self._unused_host_link:
             self._unused_host_link, self._host_session = None, token_hash(session := new_token())
             self._set_cookie(response, "host", session)
-            return Visitor(is_host=True)
-        visitor = await self._visitor(token, "")
-        if visitor.name is None:
+            return Visitor(staff=HOST)
+        visitor = await self._visitor(token, token)
+        if visitor == Visitor():
             raise self.failure(request, "that link has been replaced or used up. Ask the host for a new one.")
-        self._set_cookie(response, "entrant", token)
+        self._set_cookie(response, "host" if visitor.is_host else "entrant", token)
         return visitor
 
     def sign_out(self, response: Response, visitor: Visitor) -> None:
@@ -107,8 +117,19 @@ class Auth:
             )
 
     async def _visitor(self, entrant: str, host: str) -> Visitor:
-        name = await self._contest.reading.do(lambda accounts: accounts.holder(entrant)) if entrant else None
-        return Visitor(name, bool(host) and token_hash(host) == self._host_session)
+        def read(accounts: Accounts) -> Visitor:
+            holder = accounts.holder(host) if host else None
+            staff = holder[0].name if holder and holder[0].is_staff else None
+            if host and token_hash(host) == self._host_session:
+                staff = HOST
+            person, entry = (accounts.holder(entrant) if entrant else None) or (None, None)
+            return (
+                Visitor(entry.entry, person.name, person.id, staff)
+                if person and entry
+                else Visitor(staff=staff)
+            )
+
+        return await self._contest.reading.do(read) if entrant or host else Visitor()
 
     def _set_cookie(self, response: Response, role: str, token: str) -> None:
         secure = (self._contest.config.server.public_url or "").startswith("https:")

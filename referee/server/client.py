@@ -13,8 +13,9 @@ import msgspec
 
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import Source
+from referee.entries.submission import as_submission
 from referee.errors import BadInput, RefereeError
-from referee.lab.submit import as_submission, refuse_arguments
+from referee.lab.submit import refuse_arguments
 from referee.text import printable, shorten
 
 # A server that is restarted takes up its queue again.

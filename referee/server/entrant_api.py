@@ -33,14 +33,14 @@ class _Challenging(msgspec.Struct):
 
 async def describe_entrant(request: WebRequest) -> dict[str, Any]:
     contest, page_cache, name = request.contest, request.server.page_cache, request.name
+    ladder, tournament = page_cache.of("ladder"), page_cache.of("tournament")
 
     def read(accounts: Accounts) -> tuple[list[Upload], dict[str, Effort], list[LadderChallenge]]:
         uploads = accounts.uploads(name)
-        efforts = {upload.digest: accounts.effort(name, upload.digest) for upload in uploads if upload.digest}
+        efforts = accounts.efforts(ladder.ladder, name) if ladder else {}
         return uploads, efforts, accounts.challenges(name, _SHOWN_CHALLENGES)
 
     uploads, efforts, challenges = await contest.reading.do(read)
-    ladder, tournament = page_cache.of("ladder"), page_cache.of("tournament")
     accepted = [upload for upload in uploads if upload.state == "accepted"]
     results = (
         [version for (bot, _), version in tournament.versions.items() if bot == name] if tournament else []
@@ -99,7 +99,10 @@ async def upload(request: WebRequest) -> Response:
         if not isinstance(file := form.get("file"), UploadFile):
             raise BadInput(_HOW)
         return _acknowledged(
-            request, await request.contest.uploads.receive(request.name, file.filename or "", file.file)
+            request,
+            await request.contest.uploads.receive(
+                request.name, request.person, file.filename or "", file.file
+            ),
         )
     finally:
         with trio.CancelScope(shield=True):
@@ -125,7 +128,7 @@ async def one_upload(request: WebRequest) -> Response:
 @routes.add("POST", "/api/entries/{upload}/restore", "entrant")
 async def restore(request: WebRequest) -> Response:
     return _acknowledged(
-        request, await request.contest.uploads.restore(request.name, request.number("upload"))
+        request, await request.contest.uploads.restore(request.name, request.person, request.number("upload"))
     )
 
 
@@ -186,7 +189,19 @@ def _acknowledged(request: WebRequest, upload: Upload) -> Response:
 
 def _describe_upload(request: WebRequest, upload: Upload) -> dict[str, Any]:
     upload = request.contest.uploads.current(upload)
-    fields = ("id", "name", "state", "file_name", "size", "received", "restores", "digest", "report")
+    fields = (
+        "id",
+        "name",
+        "state",
+        "file_name",
+        "size",
+        "received",
+        "restores",
+        "digest",
+        "report",
+        "sent_by",
+        "dropped",
+    )
     return {field: getattr(upload, field) for field in fields}
 
 

@@ -32,7 +32,9 @@ class _Deadline(msgspec.Struct, forbid_unknown_fields=True):
 async def describe_for_host(request: WebRequest) -> dict[str, Any]:
     contest, page_cache = request.contest, request.server.page_cache
     config = await contest.current_config()
-    accounts = set(await contest.reading.do(Accounts.names))
+    directory = await contest.reading.do(Accounts.directory)
+    invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
+    accounts = {directory.entrant_of(person).entry for person in invited}
     latest = {upload.name: upload for upload in await contest.reading.do(Accounts.latest_uploads)}
     entered = {*config.refused, *(source.name for source in config.sources)}
     tournament = page_cache.of("tournament")
@@ -78,20 +80,25 @@ async def overview(request: WebRequest) -> Response:
 async def invites(request: WebRequest) -> Response:
     names, config = (await request.body(_Inviting)).names, await request.contest.current_config()
     return as_json(
-        {"invites": await request.contest.accounts.do(lambda accounts: invite(config, accounts, names))}, 201
+        {
+            "invites": await request.contest.accounts.do(
+                lambda accounts: invite(config, accounts, names, request.staff)
+            )
+        },
+        201,
     )
 
 
 @routes.add("POST", "/api/host/disqualify", "host")
 async def disqualify(request: WebRequest) -> Response:
     asked = await request.body(_Disqualifying)
-    await request.contest.set_disqualified(asked.name, asked.disqualified)
+    await request.contest.set_disqualified(asked.name, asked.disqualified, request.staff)
     return as_json({"disqualified": request.contest.config.disqualified})
 
 
 @routes.add("POST", "/api/host/deadline", "host")
 async def deadline(request: WebRequest) -> Response:
-    await request.contest.set_deadline((await request.body(_Deadline)).deadline)
+    await request.contest.set_deadline((await request.body(_Deadline)).deadline, request.staff)
     return as_json({"deadline": request.contest.config.deadline})
 
 

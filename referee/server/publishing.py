@@ -8,7 +8,7 @@ import msgspec
 
 from referee.analysis.standings import Row, Standings
 from referee.config.model import Config
-from referee.live.ladder import ladder_id
+from referee.live.ladder_setup import ladder_id
 from referee.protocol.faults import Explanation
 from referee.reports.tables import first_forfeits, render
 from referee.reports.web.names import Names

@@ -53,6 +53,18 @@ class WebRequest(msgspec.Struct):
         assert self.visitor.name
         return self.visitor.name
 
+    @property
+    def person(self) -> str:
+        """This is the name of the person who asks, on an entrant's route."""
+        assert self.visitor.person
+        return self.visitor.person
+
+    @property
+    def staff(self) -> str:
+        """This is the name of whoever has the host's rights, on a host's route."""
+        assert self.visitor.staff
+        return self.visitor.staff
+
     def number(self, key: str) -> int:
         """Return a number from the path, or else from the query, where it may be left out."""
         text = self.http.path_params.get(key) or self.http.query_params.get(key, "0")

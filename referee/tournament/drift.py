@@ -16,7 +16,11 @@ from referee.text import shorten
 
 def describe_drift(config: Config, results: StoredResults) -> str | None:
     """Return the differences, such as "new: ann; changed: bob", or None if there are none."""
-    stored = {entry.name: entry for entry in results.register.entries if entry.status != "missing"}
+    stored = {
+        entry.name: entry
+        for entry in results.register.entries
+        if entry.status != "missing" and not entry.only_uploaded
+    }
     sources, private = {source.name: source for source in config.sources}, config.private_paths()
     listed = {*sources, *config.refused}
     out = {name for name, entry in stored.items() if entry.status == "disqualified"}

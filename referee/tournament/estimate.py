@@ -77,7 +77,9 @@ async def estimate(config: Config, options: Options, reporter: Reporter) -> tupl
     if not (config.refused or config.frozen or options.skip_broken):
         await in_thread(_refuse_too_large, config, options)
     async with open_context(config, reporter.note, options.jobs, options.cluster) as context:
-        field, _ = await gather(config, context, reporter, options.fresh, options.skip_broken, postpone=False)
+        field, _ = await gather(
+            config, context, reporter, options.fresh, options.skip_broken, postpone=False, save=False
+        )
         reporter.doing("Choosing the tables")
         setup, result = await in_thread(_count, config, options, field.digests, reporter)
         parallel = context.runner.parallel if options.cluster else min(options.jobs, cores())

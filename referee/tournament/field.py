@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from referee.cancelling import in_thread
 from referee.config.model import Config
-from referee.course.register import as_received, roster_of, with_roster
-from referee.course.roster import Roster
+from referee.course.directory import enrol, roster_of
+from referee.course.register import NO_ENTRY, as_received, imported_names, with_people
 from referee.errors import BadInput
 from referee.results.reader import results_if_any
 from referee.results.rows import Entry, Register
@@ -33,16 +33,25 @@ class _Past(msgspec.Struct):
 
 
 async def gather(
-    config: Config, context: RunContext, reporter: Reporter, fresh: bool, skip_broken: bool, postpone: bool
+    config: Config,
+    context: RunContext,
+    reporter: Reporter,
+    fresh: bool,
+    skip_broken: bool,
+    postpone: bool,
+    save: bool = True,
 ) -> tuple[Field, Register]:
     """Admit the bots, and list everybody.
 
     With `postpone`, a large field's unchanged bots are tried only when their turn comes.
     """
-    roster = await in_thread(roster_of, config)
+    if not config.is_served:
+        # A bad roster is refused before any bot is built.
+        await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, context, reporter, fresh)
     check_names(config, past.register)
-    trusted = past.played if postpone and not fresh and len(past.played) > MOST_TRIED_AGAIN else ()
+    is_known = config.closed or len(past.played) > MOST_TRIED_AGAIN
+    trusted = past.played if postpone and is_known and not fresh else ()
     field = await admit(config, context, past.pins, past.stored_entries, trusted, reporter.doing)
     for name in filter(config.is_disqualified, config.refused):
         field.entries.pop(name, None)
@@ -50,7 +59,7 @@ async def gather(
         field.require_all()
     for problem in field.problems():
         reporter.note(f"Skipped, because {problem}")
-    return field, await in_thread(_register, config, roster, field, past, reporter)
+    return field, await in_thread(_register, config, field, past, reporter, save)
 
 
 def _read_past(config: Config, context: RunContext, reporter: Reporter, fresh: bool) -> _Past:
@@ -66,7 +75,7 @@ def _read_past(config: Config, context: RunContext, reporter: Reporter, fresh: b
         past.played = {(bot.name, bot.digest) for bot in stored.entrants} & past.pins.keys()
         if config.frozen:
             past.stored_entries = unpack_stored_entries(config, stored, context.workspace)
-            if drift := describe_drift(config, stored):
+            if not config.closed and (drift := describe_drift(config, stored)):
                 reporter.note(
                     f"The contest is frozen, so the stored revisions play. The entries differ ({drift})."
                 )
@@ -84,20 +93,28 @@ def check_names(config: Config, earlier: Register) -> None:
                 raise BadInput(f"{config.file}: '{key}' names '{name}', which is no entry. {advice}")
 
 
-def _register(config: Config, roster: Roster, field: Field, past: _Past, reporter: Reporter) -> Register:
+def _register(config: Config, field: Field, past: _Past, reporter: Reporter, save: bool) -> Register:
     before = {entry.name: entry for entry in past.register.entries}
     entries = dict(field.entries)
-    for name in filter(config.is_disqualified, {*field.sources, *config.refused, *before}):
+    candidates = {*before} if config.closed else {*field.sources, *config.refused, *before}
+    for name in filter(config.is_disqualified, candidates):
         entries[name] = replace(
             before.get(name, Entry(name, "broken")), status="disqualified", reason=_DISQUALIFIED
         )
+    kept = (
+        [entry.name for entry in past.stored_entries.left_out if entry.reason != NO_ENTRY]
+        if past.stored_entries
+        else []
+    )
+    names = [*entries, *kept, *imported_names(config)]
+    enrolment = enrol(config, names, past.register, save=save)
     if past.stored_entries:
         # Nothing that has happened in the submissions folder since then counts.
         found = [_as_before(entry, before[name]) for name, entry in entries.items() if name in before]
         found += [_still_out(entry) for entry in past.stored_entries.left_out if entry.name not in entries]
     else:
-        found = as_received(config, entries.values(), past.register)
-    listing = with_roster(config, roster, found)
+        found = as_received(config, entries.values(), past.register, enrolment)
+    listing = with_people(config, enrolment, found)
     for text in listing.notes:
         reporter.note(text)
     return listing.register

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from referee.results.store import Store
 from referee.text import counted
 from referee.tournament.admission import Field, NoLongerStarts, keep_revisions
 from referee.tournament.async_store import open_async_store
+from referee.tournament.closing import for_this_run
 from referee.tournament.context import RunContext, open_context
 from referee.tournament.field import gather
 from referee.tournament.playing import play_missing
@@ -38,6 +40,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 async def run_tournament(config: Config, options: Options, reporter: Reporter) -> None:
     """Play the missing games into `config.results`. It can be cancelled at any time, and called again."""
+    config, options = await in_thread(settled, config, options, reporter)
     await in_thread(_look_before_starting, config, options)
     async with open_context(config, reporter.note, options.jobs, options.cluster) as context:
         try:
@@ -50,10 +53,12 @@ async def run_tournament(config: Config, options: Options, reporter: Reporter) -
 async def _run(
     config: Config, options: Options, context: RunContext, reporter: Reporter, postpone: bool
 ) -> None:
+    began = datetime.now(UTC)
     field, register = await gather(config, context, reporter, options.fresh, options.skip_broken, postpone)
     async with entered_in_thread(lock_results(config.results)):
         reporter.doing("Choosing the tables")
         setup, tables = await in_thread(_choose, config, options, field, reporter)
+        setup = replace(setup, trial=not config.is_past_deadline(began))
         async with open_async_store(config.results) as async_store:
             reporter.doing("Storing the plan")
             await async_store.do(lambda store: _plan(store, setup, field, register, tables, reporter))
@@ -64,6 +69,23 @@ async def _run(
                 from referee.tournament.final import play_final
 
                 await play_final(async_store, config.final, field, context.runner, reporter)
+            if not setup.trial:
+                await async_store.do(lambda store: _close(store, began))
+
+
+def settled(config: Config, options: Options, reporter: Reporter) -> tuple[Config, Options]:
+    """Return the config and options that hold, given a stored trial or a finished tournament."""
+    config, fresh = for_this_run(config, options.fresh, reporter.note)
+    # A bot that has played must not drop out of a finished result because it fails to start today.
+    skip_broken = options.skip_broken and not (config.closed and not fresh)
+    return config, replace(
+        options, fresh=fresh, skip_broken=skip_broken, confirmed=options.confirmed or bool(config.closed)
+    )
+
+
+def _close(store: Store, began: datetime) -> None:
+    setup = store.read().setup
+    store.save_setup(replace(setup, closed=setup.closed or began))
 
 
 def stored_results(

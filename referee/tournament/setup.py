@@ -39,6 +39,10 @@ def setup_for(config: Config, names: list[str], stored: StoredResults | None) ->
         deals=config.deals,
         anchor=anchor_among(config, names),
         apart=apart_among(config, names),
+        meetings=config.schedule.meetings,
+        challenger=config.schedule.challenger,
+        trial=not config.is_past_deadline(),
+        closed=config.closed,
     )
     if kept and (changes := changes_between(kept, setup)):
         raise BadInput(

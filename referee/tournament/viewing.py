@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from referee.config.file import load_config
 from referee.config.model import Config, anchor_among, apart_among
-from referee.course.register import roster_of, with_roster
+from referee.course.directory import enrol
+from referee.course.register import NO_ENTRY, with_people, with_public_names
 from referee.errors import BadInput
 from referee.results.reader import StoredResults
-from referee.results.rows import Entry
+from referee.results.rows import Entry, Register
 from referee.tournament.drift import describe_drift
 
 
@@ -48,14 +49,16 @@ def view_through(config: Config, results: StoredResults) -> list[str]:
 
 def show_names_of(config: Config, results: StoredResults) -> None:
     """Match the stored entries to the config's roster as it is now."""
-    entries = results.register.entries
+    stored = results.register
     if results.is_ladder:
         # A ladder stores no register, and those who have yet to upload are not missing from it.
-        names = sorted({bot.name for bot in results.bots.values()})
-        entries = [Entry(name, "playing") for name in names]
-    register = with_roster(config, roster_of(config), entries).register
-    if results.is_ladder:
-        register = replace(
-            register, entries=[entry for entry in register.entries if entry.status == "playing"]
+        stored = Register(
+            [Entry(name, "playing") for name in sorted({bot.name for bot in results.bots.values()})]
         )
-    results.register = register
+    samples = {bot.name for bot in results.bots.values() if (kept := results.provenance(bot)) and kept.sample}
+    names = [entry.name for entry in stored.entries if entry.reason != NO_ENTRY and entry.name not in samples]
+    enrolment = enrol(config, names, stored, salt=f"names {results.setup.seed}")
+    if results.is_ladder:
+        results.register = with_public_names(config, enrolment, stored, samples)
+    else:
+        results.register = with_people(config, enrolment, stored.entries).register

@@ -18,7 +18,9 @@ from tests.commands import PROGRAMS, SEED, query, referee, wait_until, write_bot
 from tests.serving import JOIN_CODE, club_config, poll, rated, serving, upload, verdict
 
 MARKUP = "<img src=x onerror=alert(1)>"
-ROSTER = "name,public_name,note\nAnn Quill,Comet,ann-roster-secret\nBob Marsh,,bob-roster-secret\nCy Reed,,\n"
+ROSTER = (
+    "name,public_name,note\nAnn Quill,Comet,ann-roster-secret\nBob Marsh,Dingo,bob-roster-secret\nCy Reed,,\n"
+)
 
 
 # Enough code for a copy to stand out.
@@ -45,7 +47,7 @@ def club(tmp_path_factory):
         assert [verdict(*each)["state"] for each in ((server.ann, first), (server.bob, second))] == [
             "accepted"
         ] * 2
-        for name in ("Comet", "Bob Marsh"):
+        for name in ("Comet", "Dingo"):
             rated(server.nobody, name)
         yield server
 
@@ -144,7 +146,7 @@ def test_the_public_standings_have_the_fields_of_the_command(club):
     printed = json.loads(referee("standings", club.config.with_suffix(".ladder"), "--format", "json").stdout)
     assert served.keys() >= printed.keys()
     assert served["standings"][0].keys() == printed["standings"][0].keys()
-    assert {row["bot"] for row in served["standings"]} == {"Comet", "Bob Marsh", "honest"}
+    assert {row["bot"] for row in served["standings"]} == {"Comet", "Dingo", "honest"}
 
 
 def test_submit_waits_for_the_verdict_and_going_back_counts_as_an_upload(club, tmp_path):
@@ -198,8 +200,8 @@ def test_an_upload_of_no_bot_is_refused(club, tmp_path):
 
 def test_a_challenge_is_unrated_and_on_deals_of_its_own(club):
     assert club.ann.post("/api/challenges", json={"opponents": ["Ann Quill"]}).status_code == 404
-    asked = club.ann.post("/api/challenges", json={"opponents": ["sample:planner", "Bob Marsh"]})
-    assert (asked.status_code, asked.json()["opponents"]) == (202, ["planner", "Bob Marsh"])
+    asked = club.ann.post("/api/challenges", json={"opponents": ["sample:planner", "Dingo"]})
+    assert (asked.status_code, asked.json()["opponents"]) == (202, ["planner", "Dingo"])
     me = poll(club.ann, "/api/me", lambda me: len(me["challenges"][0]["games"]) == 6)
     counted = referee("export", club.config.with_suffix(".ladder")).stdout.splitlines()
     assert not {game["game"] for game in me["challenges"][0]["games"]} & {
