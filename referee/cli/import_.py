@@ -6,7 +6,7 @@ from tabulate import tabulate
 
 from referee.cli.console import note, quoted
 from referee.config.file import load_config
-from referee.course.directory import enrol, roster_of
+from referee.course.directory import enrol
 from referee.course.downloads.importing import Line, import_download
 from referee.course.register import NO_ENTRY, with_people
 from referee.results.rows import Entry
@@ -18,20 +18,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "download",
         metavar="DOWNLOAD",
         type=Path,
-        help="a zip or a folder: from Moodle or Canvas, or with a folder for each person",
+        help="a zip or a folder: from Moodle, Canvas or Blackboard, or with a folder for each person",
     )
     parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
 
 
 def run(arguments: argparse.Namespace) -> None:
     config = load_config(arguments.config, submissions_may_be_missing=True)
-    roster_of(config)
     lines = import_download(arguments.download, config, note)
     # Those who handed in earlier, or by other means, are not missing.
     names = {source.name for source in config.sources} | {line.name for line in lines}
-    listing = with_people(
-        config, enrol(config, names, save=True), [Entry(name, "playing") for name in sorted(names)]
-    )
+    listing = with_people(config, enrol(config, names), [Entry(name, "playing") for name in sorted(names)])
     absent = [entry for entry in listing.register.entries if entry.reason == NO_ENTRY]
     rows = [*map(_row, lines), *(_absent_row(entry) for entry in absent)]
     print(tabulate(rows, tablefmt="plain", disable_numparse=True))
@@ -39,7 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
         note(text)
     outcomes = collections.Counter([*(line.outcome for line in lines), *["no entry"] * len(absent)])
     summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
-    note(f"{counted(len(rows), 'person', 'people')}: {summary}.")
+    people = listing.register.people
+    has_teams = config.teams or len({row.entry for row in people}) < len(people)
+    total = counted(len(rows), "entrant") if has_teams else counted(len(rows), "person", "people")
+    note(f"{total}: {summary}.")
     note(f"To try the entries and play: referee tournament {quoted(arguments.config)} --skip-broken")
 
 

@@ -10,7 +10,7 @@ import msgspec
 from referee.config.model import Config
 from referee.course.downloads.records import Imported, read_records
 from referee.course.entrants import assign_entrants, read_in_roster
-from referee.course.matching import Claim, id_key, plain
+from referee.course.matching import Claim, id_key, imported_claim, plain
 from referee.course.roster import BadRoster, Roster, column_named, read_roster, row_of
 from referee.entries.archive import archive_stem, is_archive
 from referee.entries.samples import is_sample
@@ -137,7 +137,7 @@ def _take_over(directory: Directory, earlier: Register) -> None:
 
 def _claim(name: str, imported: Mapping[str, Imported], file_names: Mapping[str, str]) -> Claim:
     if record := imported.get(name):
-        return Claim(name, [record.person], record.id)
+        return imported_claim(name, record.person, record.id, record.key)
     if name not in file_names:
         return Claim(name, [name])
     return Claim(name, [archive_stem(name) if is_archive(Path(name)) else Path(name).stem])

@@ -54,6 +54,25 @@ def assign_entrants(
     return doubts
 
 
+class TeamIndex:
+    """A `TeamIndex` finds the team that a name means, however a download spells it."""
+
+    def __init__(self, directory: Directory, column: str | None) -> None:
+        self._exact: dict[str, set[int]] = collections.defaultdict(set)
+        self._plain: dict[str, set[int]] = collections.defaultdict(set)
+        self._entrants, members = directory.entrants, directory.members()
+        for person in directory.listed():
+            entrant, team = directory.entrant_of(person), team_of(row_of(person.cells), column)
+            if team or len(members[entrant.id]) > 1:
+                for name in filter(None, (team, entrant.entry)):
+                    self._exact[name_key(name)].add(entrant.id)
+                    self._plain[plain(name)].add(entrant.id)
+
+    def find(self, name: str) -> Entrant | None:
+        found = self._exact.get(name_key(name)) or self._plain.get(plain(name), set())
+        return self._entrants[min(found)] if len(found) == 1 else None
+
+
 class _Assigner:
     def __init__(
         self, directory: Directory, teams: str | None, claims: Sequence[Claim], uploaded: Collection[str]
@@ -117,13 +136,11 @@ class _Assigner:
         directory = self._directory
         members = directory.members()
         known = {name_key(each.entry) for each in directory.entrants.values() if self._is_taken(each)}
-        teams = {
-            plain(each.team): each for each in directory.entrants.values() if each.team and members[each.id]
-        }
+        teams = TeamIndex(directory, self._teams)
         claims = [claim for claim in self._claims if name_key(claim.entry) not in known]
         wanted: dict[int, list[str]] = collections.defaultdict(list)
         for claim in claims:
-            if team := next((teams[plain(name)] for name in claim.names if plain(name) in teams), None):
+            if team := next(filter(None, map(teams.find, [claim.entry, *claim.names])), None):
                 wanted[team.id].append(claim.entry)
         named_for_teams = set(itertools.chain(*wanted.values()))
         matching = match_entries(

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from referee.course.roster import RosterRow
+from referee.course.roster import RosterRow, participant_number
 from referee.text import name_key
 
 # Letters that Unicode does not take apart into a letter and an accent.
@@ -29,6 +29,8 @@ class Claim(msgspec.Struct, frozen=True):
     entry: str
     names: list[str]
     id: str | None = None
+    # Moodle's number, which is new for each assignment, and which only its grading worksheet lists.
+    participant: str | None = None
 
 
 class Matching(msgspec.Struct):
@@ -39,8 +41,14 @@ class Matching(msgspec.Struct):
     doubts: dict[str, list[int]] = {}
 
 
+def imported_claim(entry: str, person: str, user_id: str | None, key: str) -> Claim:
+    """Return the claim of somebody in a download, whom it knows by `key`."""
+    site, _, number = key.partition(" ")
+    return Claim(entry, [person], user_id, number if site == "Moodle" and number.isdigit() else None)
+
+
 def match_entries(claims: Sequence[Claim], people: Sequence[RosterRow]) -> Matching:
-    index, matching = _Index(people), Matching()
+    index, matching = RosterIndex(people), Matching()
     for claim in claims:
         if len(named := index.by_entry[name_key(claim.entry)]) == 1:
             matching.owners[claim.entry] = min(named)
@@ -62,8 +70,8 @@ def match_entries(claims: Sequence[Claim], people: Sequence[RosterRow]) -> Match
 
 
 def names_somebody(name: str, people: Sequence[RosterRow]) -> bool:
-    """Tell  whether an entry called `name` would be taken for a person's."""
-    return bool(_Index(people).candidates(Claim(name, [name])))
+    """Tell whether an entry called `name` would be taken for a person's."""
+    return bool(RosterIndex(people).candidates(Claim(name, [name])))
 
 
 def words(name: str) -> list[str]:
@@ -78,14 +86,19 @@ def plain(name: str) -> str:
     return "".join(words(name)) or name_key(name)
 
 
-class _Index:
+class RosterIndex:
+    """A `RosterIndex` finds the rows that a name or an id may mean."""
+
     def __init__(self, people: Sequence[RosterRow]) -> None:
         self.words = [words(person.name) for person in people]
         self.by_entry: dict[str, set[int]] = collections.defaultdict(set)
         self._by_id: dict[str, set[int]] = collections.defaultdict(set)
+        self._by_participant: dict[str | None, set[int]] = collections.defaultdict(set)
         self._by_letters: dict[str, set[int]] = collections.defaultdict(set)
         for number, person in enumerate(people):
             self._by_letters[_letters(self.words[number])].add(number)
+            if participant := participant_number(person):
+                self._by_participant[participant].add(number)
             if person.entry:
                 self.by_entry[name_key(person.entry)].add(number)
             for key in filter(None, map(id_key, person.ids)):
@@ -102,9 +115,16 @@ class _Index:
             for number in self._by_letters[_letters(given)]
             if given and _spells("".join(given), self.words[number])
         }
-        numbers = [w for w in words(claim.entry) if len(w) >= _SHORTEST_ID_IN_A_NAME and w.isdigit()]
-        ids = [*claim.names, *numbers, *([claim.id] if claim.id else [])]
+        given = [word for name in claim.names for word in words(name)]
+        numbers = {word for word in given if len(word) >= _SHORTEST_ID_IN_A_NAME and word.isdigit()}
+        ids = [*claim.names, *(numbers - {claim.participant}), *([claim.id] if claim.id else [])]
         identified = set().union(*(self._by_id[id_key(text)] for text in ids))
+        if claim.participant:
+            # Under blind marking, the name and the number together are the worksheet's `Identifier`.
+            identified |= self._by_id[id_key(f"{claim.names[0]} {claim.participant}")]
+            # Beside any other name, the number might be a group's, so it only tells namesakes apart.
+            listed = self._by_participant[claim.participant]
+            identified |= listed if claim.participant in given else listed & named
         return identified & named or identified | named
 
 
@@ -118,7 +138,7 @@ def _letters(parts: list[str]) -> str:
 
 
 def _spells(text: str, parts: list[str]) -> bool:
-    """Tell  whether `text` is all of `parts`, in any order."""
+    """Tell whether `text` is all of `parts`, in any order."""
     if len(parts) > _MOST_WORDS or not parts:
         return text == "".join(parts)
     return any(

@@ -100,7 +100,6 @@ def read_roster(file: Path) -> Roster:
 
 def _read_text(file: Path) -> tuple[str, str]:
     """Return the file's text, and the encoding that was assumed."""
-
     try:
         if file.exists() and not file.is_file():
             raise BadRoster(f"{file}: this is not a file. Name a CSV file as the roster.")
@@ -190,6 +189,11 @@ def identifying_cells(cells: dict[str, str]) -> dict[str, str]:
     # Moodle's `Identifier` is new for each assignment, so it does not say who somebody is.
     columns = _find(cells, [kind for kind in _IDS if kind != "identifier"])
     return {_letters(column): cells[column] for column in columns if cells[column]}
+
+
+def participant_number(row: RosterRow) -> str:
+    """Return the number in the `Identifier` of Moodle's grading worksheet, which is empty in other lists."""
+    return "".join(re.sub(r"\D", "", row.cells[column]) for column in _find(row.cells, ["identifier"]))
 
 
 def identifying_columns(columns: Sequence[str]) -> list[str]:

@@ -53,6 +53,8 @@ class Member(NamedTuple):
     link_target: str = ""
     # In seconds since 1970.
     modified: float = 0.0
+    # The zip does not say in which encoding the name is, and it is not UTF-8.
+    is_name_unsure: bool = False
 
     @property
     def place(self) -> PurePosixPath:
@@ -74,6 +76,16 @@ def is_archive(path: str | os.PathLike[str]) -> bool:
 
 def archive_stem(name: str) -> str:
     return next((name[: -len(suffix)] for suffix in _SUFFIXES if name.lower().endswith(suffix)), name)
+
+
+def unsure_names_note(title: str, members: list[Member]) -> str | None:
+    """Return a warning if the names in a zip may have been read in the wrong encoding."""
+    name = next((member.name for member in members if member.is_name_unsure), None)
+    return name and (
+        f"{printable(title)} does not say how its names are encoded, so referee assumed US English (code "
+        f"page 437). If '{shorten(printable(name), 80)}' looks wrong, unzip it on a computer that has the "
+        "same language as the one that made it, and import the unzipped files."
+    )
 
 
 def unpack(
@@ -179,9 +191,11 @@ def _zip_member(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member:
     member = member._replace(modified=time.mktime((*info.date_time, 0, 0, -1)))
     # Info-ZIP and macOS write UTF-8 without saying so, and macOS splits off the accents.
     if not info.flag_bits & _UTF8_FLAG and not info.filename.isascii():
-        with contextlib.suppress(UnicodeError):
+        try:
             name = unicodedata.normalize("NFC", info.filename.encode("cp437").decode())
             member = member._replace(name=name, garbled=info.filename.replace("\\", "/"))
+        except UnicodeError:
+            member = member._replace(is_name_unsure=info.filename == info.orig_filename)
     mode = stat.S_IFMT(info.external_attr >> 16)
     if info.filename.endswith(("/", "\\")):
         return member._replace(kind="folder")

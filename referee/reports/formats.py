@@ -62,7 +62,9 @@ def _csv_cell(cell: object) -> object:
     if not isinstance(cell, str | list):
         return cell
     text = printable(cell if isinstance(cell, str) else " ".join(cell), keep="\n")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    # A dash alone is no formula. It is Moodle's mark for no grade, which its import must get back.
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and text != "-"
+    return f"'{text}" if is_formula else text
 
 
 def _tabulate(headers: list[str], rows: list[list[str]], grid: Grid, style: str) -> str:

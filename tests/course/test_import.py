@@ -90,8 +90,8 @@ def whole_class(form):
     }
 
 
-def run_import(folder, files, unzipped=False):
-    config = write_config(folder, ["honest"], submissions="bots", table_size=2, deals=1)
+def run_import(folder, files, unzipped=False, **settings):
+    config = write_config(folder, ["honest"], submissions="bots", table_size=2, deals=1, **settings)
     download = folder / "download.zip"
     download.write_bytes(zipped(files))
     if unzipped:
@@ -184,6 +184,11 @@ def test_entries_are_named_for_the_person_alone(tmp_path):
         ("Ada.bak/bot.sh", "Ada.bak 2", None, False),
         ("class/Ada/main.sh", "Ada", None, False),
         ("Ada.sh", "Ada", None, False),
+        ("team_2_456_801_bot.sh", "team_2", "456", False),
+        ("3_456_801_bot.sh", "3", "456", False),
+        ("ada_12_345_2024_bot.sh", "ada", "12", False),
+        ("Default group_assignsubmission_file/bot.sh", "Default group", None, False),
+        ("Bot 1_a_example_attempt_2024-03-09-14-30-00_bot.sh", "a_example", None, False),
         ("Ada/strategy.sh", "Ada", None, False),
         ("submissions/ada_1_2_bot.sh", "ada", "1", False),
     ],
@@ -205,6 +210,11 @@ def test_a_file_name_gives_the_person(tmp_path, file, name, user_id, late):
         ({"main-0a1b2c3d-0000-4000-8000-0123456789ab.py": b""}, ["main.py"]),
         ({"main.py": b"open('net-1.json')", "net-1.json": b""}, ["main.py", "net-1.json"]),
         ({"main.py": b"", "net-1.json": b"", "net-2.json": b""}, ["main.py", "net-1.json", "net-2.json"]),
+        ({"main.py": b"", "net-64-1.json": b""}, ["main.py", "net-64.json"]),
+        ({"main.py": b"", "net-64.json": b""}, ["main.py", "net-64.json"]),
+        ({"main-1-1.py": b"open('net-1.json')", "net-1-2.json": b""}, ["main.py", "net-1.json"]),
+        ({"main.py": b"", "net-1-1.json": b"", "net-2-1.json": b""}, ["main.py", "net-1.json", "net-2.json"]),
+        ({"main.py": b"", "net-1-1.json": b"", "net-2.json": b""}, ["main.py", "net-1.json", "net-2.json"]),
         ({"hw.tar-1.gz": tarred({"main.py": b""})}, ["main.py"]),
     ],
 )
@@ -349,3 +359,50 @@ def test_those_on_the_roster_who_sent_nothing_get_a_line_and_a_frozen_contest_ta
     )
     assert done.stdout.splitlines()[-1] == "Bob Sample   no entry  on the roster, and not in the download."
     assert "Not on the roster: Cy Stranger." in done.stderr
+
+
+def test_blackboard_s_last_attempt_is_each_person_s_entry(tmp_path):
+    files = {
+        "Bots_ada_attempt_2024-03-09-14-30-00.txt": b"receipt",
+        "Bots_ada_attempt_2024-03-09-14-30-00_old.sh": BOT,
+        "Bots_ada_attempt_2024-03-10-09-00-00.txt": b"receipt",
+        **{f"Bots_ada_attempt_2024-03-10-09-00-00_{name}": data for name, data in TWO_FILES.items()},
+        "Bots_bob_attempt_2024-03-09-14-31-00_bot.sh": BOT,
+    }
+    assert outcomes(run_import(tmp_path, files)) == {"ada": "new", "bob": "new"}
+    assert files_of(tmp_path / "bots/ada") == ["helper.sh", "main.sh"]
+
+
+def test_bare_files_in_one_folder_are_people_if_the_roster_says_so(tmp_path):
+    (tmp_path / "class.csv").write_text("name\nAda Example\nBob Sample\n")
+    files = {"class/Ada Example.sh": BOT, "class/sample_bob.sh": BOT}
+    assert list(run_import(tmp_path, files, roster="class.csv")) == ["Ada Example", "sample_bob"]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"class/Ada.sh": BOT, "class/Bob.sh": BOT}, "holds only the folder class, so its files were taken"),
+        (TWO_FILES, "was taken for a person, even 'main'"),
+    ],
+)
+def test_a_layout_that_may_be_misread_gets_a_warning(tmp_path, capsys, files, words):
+    run_import(tmp_path, files)
+    assert words in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "is_unsure"),
+    [("Søren", "cp850", True), ("Иван", "cp866", True), ("山田", "cp932", True), ("Иван", "utf-8", False)],
+)
+def test_a_zip_that_does_not_say_its_encoding_gets_a_note(tmp_path, name, encoding, is_unsure):
+    def unmarked(ending, data):
+        raw = name.encode(encoding)
+        return zipped({"Q" * len(raw) + ending: data}).replace(b"Q" * len(raw), raw)
+
+    (tmp_path / "d.zip").write_bytes(unmarked("/hw.zip", unmarked(".sh", BOT)))
+    config = load_config(write_config(tmp_path, submissions="bots"), submissions_may_be_missing=True)
+    notes = []
+    (line,) = import_download(tmp_path / "d.zip", config, notes.append)
+    warned = [text.split()[0] for text in (*notes, *line.remarks) if "code page 437" in text]
+    assert (warned, line.name == name) == ((["d.zip", "hw.zip"], False) if is_unsure else ([], True))

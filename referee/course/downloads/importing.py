@@ -1,9 +1,10 @@
 """Bring a submissions folder up to date with a download."""
 
+import collections
 import errno
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -12,8 +13,10 @@ import msgspec
 
 from referee.config.model import Config
 from referee.config.submissions import INCOMING, entry_paths, locked, set_aside
+from referee.course.directory import enrol
 from referee.course.downloads.formats import Sender, open_download
-from referee.course.downloads.naming import known_names, name_choices
+from referee.course.downloads.naming import name_choices
+from referee.course.downloads.owners import Owners
 from referee.course.downloads.records import Imported, digest_of, read_records, write_records
 from referee.course.downloads.restoring import restore
 from referee.errors import BadInput
@@ -48,27 +51,37 @@ def import_download(download: Path, config: Config, note: Callable[[str], None])
         raise BadInput(
             f"{download} and the submissions folder {folder} overlap. Keep the download elsewhere."
         )
-    with open_download(download) as found:
+    enrolment = enrol(config, save=True)
+    owners = Owners(config, enrolment)
+    with open_download(download, owners) as found:
         if not found.senders:
             raise BadInput(
-                f"{download} holds nobody's work. Name a bulk download from Moodle or Canvas, or a folder or "
-                "a zip that holds a folder for each person."
+                f"{download} holds nobody's work. Name a bulk download from Moodle, Canvas or Blackboard, "
+                "or a folder or a zip that holds a folder for each person."
             )
-        for stray in found.strays:
-            note(f"Skipped {stray}: its name does not say whose bot it is.")
+        for text in found.notes:
+            note(text)
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            lines = _import_all(found.senders, folder, config)
+            names = owners.entry_names(found.senders)
+            lines = _import_all(found.senders, names, enrolment.latest_uploads, folder, config)
+    # Each new entry is tied to its owner now, before the roster can change.
+    enrol(config, [line.name for line in lines], save=True)
     return sorted(lines, key=lambda line: name_key(line.name))
 
 
-def _import_all(senders: list[Sender], folder: Path, config: Config) -> list[Line]:
+def _import_all(
+    senders: list[Sender], names: dict[str, str], uploaded: Collection[str], folder: Path, config: Config
+) -> list[Line]:
+    """Enter the senders' work. `names` has the entry's name by sender's key, where that is settled."""
     records, paths = read_records(folder), entry_paths(folder)
-    names = known_names(senders, records)
     hosts = {name_key(source.name) for source in config.sources if not source.submitted}
     hosts |= {name_key(path.name) for path in config.host_paths() if path.parent == folder.resolve()}
     choices = name_choices([sender for sender in senders if sender.key not in names])
-    taken = hosts | set(map(name_key, records))
+    taken = hosts | set(map(name_key, (*records, *uploaded, *names.values())))
+    teams = collections.defaultdict(list)
+    for sender in senders:
+        teams[names.get(sender.key) or f"/{sender.key}"].append(sender)
 
     def is_free(name: str, digest: str) -> bool:
         # Should the records be lost, people still find the entries that they have.
@@ -77,11 +90,11 @@ def _import_all(senders: list[Sender], folder: Path, config: Config) -> list[Lin
 
     lines = []
     try:
-        for sender in senders:
+        for team in teams.values():
             with tempfile.TemporaryDirectory(prefix=INCOMING, dir=folder) as scratch:
-                line, files = _unpacked(sender, Path(scratch))
-                line.name = names.get(sender.key) or next(
-                    name for name in choices[sender.key] if is_free(name, line.record.digest)
+                line, files = _latest_work(team, Path(scratch))
+                line.name = names.get(line.record.key) or next(
+                    name for name in choices[line.record.key] if is_free(name, line.record.digest)
                 )
                 entries = paths.get(name_key(line.name), [])
                 _enter(line, files, records.get(line.name), entries, folder)
@@ -93,8 +106,20 @@ def _import_all(senders: list[Sender], folder: Path, config: Config) -> list[Lin
     return lines
 
 
+def _latest_work(team: list[Sender], scratch: Path) -> tuple[Line, Path | None]:
+    """Do as `_unpacked` does for the last of these senders who sent any code."""
+    for sender in sorted(team, key=lambda each: (each.order, each.modified), reverse=True):
+        line, files = _unpacked(sender, Path(tempfile.mkdtemp(dir=scratch)))
+        if files:
+            break
+    if files and len(team) > 1:
+        others = ", ".join(each.person for each in team if each is not sender)
+        line.remarks.append(f"This is the team's latest code, so the work from {others} is left out.")
+    return line, files
+
+
 def _unpacked(sender: Sender, scratch: Path) -> tuple[Line, Path | None]:
-    """Return  a line that has no name yet, and the folder to enter, if there is one."""
+    """Return a line that has no name yet, and the folder to enter, if there is one."""
     remarks: list[str] = []
     files, problem = None, ""
     try:
@@ -108,9 +133,8 @@ def _unpacked(sender: Sender, scratch: Path) -> tuple[Line, Path | None]:
         problem = f"{name} cannot be copied ({error.strerror}). Check their files in the download."
     now = datetime.now(UTC).timestamp()
     received = datetime.fromtimestamp(int(sender.modified if _EARLIEST < sender.modified < now else now), UTC)
-    user_id = sender.number if sender.site == "Canvas" and sender.number.isdigit() else None
     digest = digest_of(files) if files else ""
-    record = Imported(sender.person, user_id, sender.late, received, problem, sender.key, digest)
+    record = Imported(sender.person, sender.user_id, sender.late, received, problem, sender.key, digest)
     return Line("", "no entry", record, remarks), files
 
 
@@ -121,8 +145,8 @@ def _enter(
     now, present = line.record, list(map(digest_of, entries))
     if files is None:
         line.remarks.append(now.problem)
-        if entries and earlier:
-            line.outcome, line.record = "kept", msgspec.structs.replace(earlier, key=now.key)
+        if entries:
+            line.outcome, line.record = "kept", msgspec.structs.replace(earlier or now, key=now.key)
         return
     is_as_before = earlier is not None and earlier.digest == now.digest
     if earlier and is_as_before:

@@ -45,6 +45,11 @@ def name_choices(senders: list[Sender]) -> dict[str, Iterator[str]]:
     return {sender.key: choices(sender) for sender in senders}
 
 
+def is_entry_name(name: str) -> bool:
+    """Tell whether a folder of this name in the submissions folder would be an entry of this name."""
+    return name == _fitted(name) and "/" not in name and not is_stray_name(name)
+
+
 def _fitted(person: str, ending: str = "") -> str:
     """Shorten a name to fit, dropping middle names first, and then letters from the end."""
     words = person.lstrip(".# ").split() or ["unnamed"]

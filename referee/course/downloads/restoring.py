@@ -9,7 +9,7 @@ from pathlib import Path
 
 from referee.cancelling import check_cancelled
 from referee.course.downloads.formats import Sender
-from referee.entries.archive import archive_stem, extract, is_archive, unpack, unwrapped
+from referee.entries.archive import archive_stem, extract, is_archive, listing, unsure_names_note, unwrapped
 from referee.entries.languages import is_runnable
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
@@ -18,6 +18,7 @@ from referee.text import printable, shorten
 # What Canvas adds to a file that is sent again, and a browser to one that is saved again.
 _AGAIN = r"-\d{1,2}|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPY = r" ?\(\d{1,2}\)"
+_MAX_MARKS = 4
 _MAX_NESTING = 3
 
 
@@ -29,7 +30,7 @@ def restore(sender: Sender, scratch: Path, remarks: list[str]) -> Path:
         marks = f"{_AGAIN}|{_COPY}" if sender.site == "Canvas" else _COPY
         remarks += _restore_names(folder, [member.name for member in sender.members], marks)
     refusals: list[str] = []
-    folder = _Unpacker(scratch, refusals).opened(folder)
+    folder = _Unpacker(scratch, refusals, remarks).opened(folder)
     if _holds_code(folder):
         remarks += refusals
         return folder
@@ -46,21 +47,29 @@ def _restore_names(folder: Path, names: list[str], marks: str) -> Iterator[str]:
 
     `names` are in the order in which they were sent.
     """
-    marked = re.compile(rf"(.+?)(?:{marks}){{1,4}}((?:\.[A-Za-z]\w*)*)")
+    files = [folder / name for name in names if "/" not in name]
+    forms = {
+        file: _earlier_names(file.name, marks) for file in files if file.is_file() and not file.is_symlink()
+    }
+    if all(len(found) == 1 for found in forms.values()):
+        return
+    code = b"".join(file.read_bytes()[:MIB] for file in _files(folder) if is_runnable(file))
+    alike = collections.Counter(found[-1] for found in forms.values())
     versions = collections.defaultdict(list)
-    for name in names:
-        if "/" not in name and (folder / name).is_file() and not (folder / name).is_symlink():
-            match = marked.fullmatch(name)
-            versions[match[1] + match[2] if match else name].append(folder / name)
-    renamed = {name: files for name, files in versions.items() if files != [folder / name]}
-    code = b"".join(file.read_bytes()[:MIB] for file in _files(folder) if renamed and is_runnable(file))
-    for name, files in renamed.items():
+    for file, found in forms.items():
         check_cancelled()
-        *older, newest = files
         # model-1.json may really be called so.
-        is_meant = any(file.name != name and _is_mentioned(file, code) for file in files)
-        is_series = older and not (is_runnable(newest) or is_archive(newest))
-        if is_meant or is_series or (folder / name).is_dir():
+        if mentioned := next((name for name in found if _is_mentioned(name, code)), None):
+            versions[mentioned].append(file)
+        elif _is_code(file):
+            versions[found[-1]].append(file)
+        else:
+            versions[_data_name(found, is_in_series=alike[found[-1]] > 1)].append(file)
+    # The shortest goes first, and so leaves its old name free for a longer one.
+    for name in sorted(versions, key=len):
+        *older, newest = versions[name]
+        is_in_the_way = (folder / name).exists() and folder / name not in versions[name]
+        if is_in_the_way or (older and not _is_code(newest)):
             continue
         for file in older:
             file.unlink()
@@ -68,17 +77,40 @@ def _restore_names(folder: Path, names: list[str], marks: str) -> Iterator[str]:
         newest.rename(folder / name)
 
 
-def _is_mentioned(file: Path, code: bytes) -> bool:
-    name, stem = (text.encode(errors="surrogateescape") for text in (file.name, file.stem))
+def _earlier_names(name: str, marks: str) -> list[str]:
+    """Return the name, and then what is left of it as each mark in turn is taken off its end."""
+    names = [name]
+    while len(names) <= _MAX_MARKS and (
+        match := re.fullmatch(rf"(.+?)(?:{marks})((?:\.[A-Za-z]\w*)*)", names[-1])
+    ):
+        names.append(match[1] + match[2])
+    return names
+
+
+def _data_name(names: list[str], is_in_series: bool) -> str:
+    """Return the likeliest of a data file's `_earlier_names`, in which a number may be the author's own."""
+    if is_in_series:
+        return names[1] if len(names) > 2 else names[0]
+    # Canvas adds one number, of one digit.
+    start = 0 if re.search(r"-\d\d(?:\.|$)", names[0]) else min(1, len(names) - 1)
+    return _earlier_names(names[start], _COPY)[-1]
+
+
+def _is_code(file: Path) -> bool:
+    return is_runnable(file) or is_archive(file)
+
+
+def _is_mentioned(file_name: str, code: bytes) -> bool:
+    name, stem = (text.encode(errors="surrogateescape") for text in (file_name, Path(file_name).stem))
     return any(word + quote in code for word in (name, b"/" + stem) for quote in (b'"', b"'", b"`"))
 
 
 class _Unpacker:
     """An `_Unpacker` opens one person's archives, which share one bot's limits however they are nested."""
 
-    def __init__(self, scratch: Path, refusals: list[str]) -> None:
+    def __init__(self, scratch: Path, refusals: list[str], remarks: list[str]) -> None:
         self._scratch = scratch
-        self._refusals = refusals
+        self._refusals, self._remarks = refusals, remarks
         self._bytes = self._files = 0
 
     def opened(self, folder: Path, depth: int = 0) -> Path:
@@ -110,10 +142,13 @@ class _Unpacker:
         if self._bytes > MAX_BOT_BYTES or self._files > MAX_BOT_FILES:
             raise BrokenBot("their archives together pass the limits on a bot's size. Ask for just one zip.")
         try:
-            unpack(archive, top)
+            with listing(archive, MAX_BOT_BYTES, MAX_BOT_FILES) as members:
+                extract(members, top, archive.name)
         except BrokenBot as error:
             self._refusals.append(str(error))
             return None
+        if warning := unsure_names_note(archive.name, members):
+            self._remarks.append(warning)
         sizes = [file.stat().st_size for file in _files(top)]
         self._bytes += sum(sizes)
         self._files += max(len(sizes), 100)
