@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import ssl
+import subprocess
 
 import pytest
 
 from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE
 from referee.entries.packages.manifests import python_needs
-from tests.commands import need_sandbox, referee, standings, write_bot, write_config
+from tests.commands import need, need_sandbox, referee, standings, write_bot, write_config
 from tests.registries import PASSWORD, elsewhere, registry, run_entry, tarball, write_files  # noqa: F401
 
 # ruff: noqa: F811
@@ -148,6 +150,8 @@ def test_the_rest_are_installed_and_each_missing_one_has_its_reason(tmp_path, re
     [
         ("alpha", "/files/", 401, NO_ACCESS),
         ("alpha", "/files/", 403, NO_ACCESS),
+        ("alpha", "/simple/", 401, NO_ACCESS),
+        ("alpha", "/simple/", 403, NO_ACCESS),
         ("alpha", "/simple/", 503, UNREACHABLE),
         ("alpha", "/simple/", 404, "the registry has no package called alpha"),
         ("alpha==2.0", "/nothing/", 404, "there is no version of alpha==2.0"),
@@ -171,6 +175,24 @@ def test_the_real_uv_s_words_are_understood(
     assert reason in said
     assert PASSWORD not in said
     assert registry.address not in said
+
+
+def test_an_index_with_its_own_certificate_is_named_as_the_cause(tmp_path, registry, monkeypatch):
+    need("openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=index"
+    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
+    subprocess.run([*command.split(), *extensions, "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    monkeypatch.setattr(
+        registry, "get_request", lambda: (context.wrap_socket(registry.socket.accept()[0], True), None)
+    )
+    monkeypatch.setenv("PIP_INDEX_URL", f"https://{registry.address}/simple")
+    registry.add_wheel("alpha", "1.0")
+    assert "set SSL_CERT_FILE" in run_entry(bot(tmp_path, "alpha")).missing["alpha"]
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert run_entry(tmp_path / "bot").output == "alpha 1.0"
 
 
 def test_a_registry_that_never_answers_is_given_up_on(tmp_path, registry, monkeypatch):

@@ -32,7 +32,10 @@ class FatalFetchError(Unavailable):
 
 
 UNREACHABLE = "the package registry cannot be reached from the host's machine"
-NO_ACCESS = "the package registry refuses the host's machine access to it"
+NO_ACCESS = (
+    "the package registry refuses the host's machine access to it. The host should check the index's address "
+    "and password in the settings of pip or npm"
+)
 
 
 class Fetcher(abc.ABC):

@@ -42,6 +42,10 @@ _REASONS = {
         "the registry has no package called {}"
     ),
 }
+_UNTRUSTED = (
+    "the certificate of the host's package index is not trusted. If pip trusts it, the host can set "
+    "SSL_CERT_FILE to the system's file of certificates"
+)
 _OFFLINE = re.compile(r"error sending request|Request failed after|server error|Network connectivity is dis")
 
 
@@ -111,8 +115,11 @@ class PyPI(Fetcher):
             *self._flags,
         ]
         flags += ["--cache-dir", str(scratch / "cache"), "--color", "never"]
-        env = self._env | {"UV_NO_WRAP": "1"}
-        code, _, said = self.run([uv.find_uv_bin(), "pip", command, *flags, *words], env, scratch)
+        argv, env = [uv.find_uv_bin(), "pip", command, *flags, *words], self._env | {"UV_NO_WRAP": "1"}
+        code, _, said = self.run(argv, env, scratch)
+        if code and "UV_INDEX_STRATEGY" in env and "was not found in the package registry" in said:
+            # While it looks in every index, uv takes a 401 or a 403 for an absent package, and says nothing.
+            said += self.run(argv, env | {"UV_INDEX_STRATEGY": "first-index"}, scratch)[2]
         if code:
             raise _failure(said)
 
@@ -121,6 +128,8 @@ def _failure(said: str) -> Unavailable:
     text = " ".join(re.sub(r"[×╰├│─▶]", " ", said).split())
     if "No space left" in text:
         return FatalFetchError("the disk that holds referee's cache is full")
+    if "invalid peer certificate" in text:
+        return FatalFetchError(_UNTRUSTED)
     if _OFFLINE.search(text):
         return FatalFetchError(UNREACHABLE)
     for pattern, reason in _REASONS.items():
