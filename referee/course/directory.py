@@ -1,5 +1,6 @@
 """Open a contest's directory of people and entrants, up to date with its roster and its entries."""
 
+import collections
 import contextlib
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +12,7 @@ from referee.config.model import Config
 from referee.course.downloads.records import Imported, read_records
 from referee.course.entrants import assign_entrants, read_in_roster
 from referee.course.matching import Claim, id_key, imported_claim, plain
-from referee.course.roster import BadRoster, Roster, column_named, read_roster, row_of
+from referee.course.roster import BadRoster, Roster, column_named, read_roster, row_of, team_of
 from referee.entries.archive import archive_stem, is_archive
 from referee.entries.samples import is_sample
 from referee.results.accounts import ACCOUNTS_FILE, Accounts, Upload, open_accounts
@@ -41,6 +42,15 @@ def roster_of(config: Config) -> Roster:
             f"{config.roster}: there is no column '{config.teams}', which the config names for the teams. "
             + did_you_mean(config.teams, roster.columns)
         )
+    spellings: dict[str, dict[str, str]] = collections.defaultdict(dict)
+    for team in (team_of(row, config.teams) for row in roster.people):
+        spellings[plain(team)].setdefault(name_key(team), team)
+    for first, *others in (alike.values() for alike in spellings.values()):
+        if others:
+            roster.notes.append(
+                f"{config.roster}: '{first}' and '{others[0]}' are different teams. If they should be one "
+                "team, spell them the same."
+            )
     return roster
 
 

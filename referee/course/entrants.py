@@ -3,7 +3,7 @@
 import collections
 import itertools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from referee.config.submissions import is_stray_name
 from referee.course.identity import is_cut_short, recognise
@@ -85,12 +85,11 @@ class _Assigner:
     def adopt_accounts(self) -> None:
         """Join each account that was made under a bare name to the person on the roster whom it names."""
         directory = self._directory
-        bare = [each for each in directory.people.values() if not each.cells and not each.is_staff]
-        accounts = {directory.entrant_of(account).entry: account for account in bare}
+        accounts = {directory.entrant_of(account).entry: account for account in self._bare_accounts()}
         # An account that has sent something goes before a second one that was made by mistake.
-        in_use = [name for name in accounts if self._is_taken(directory.entrant_of(accounts[name]))]
-        for names in (in_use, [name for name in accounts if name not in in_use]):
-            owners = match_entries([Claim(name, [name]) for name in names], self._rows).owners
+        in_use = {name for name in accounts if self._is_taken(directory.entrant_of(accounts[name]))}
+        for names in filter(None, (in_use, accounts.keys() - in_use)):
+            owners = match_entries([Claim(name, [name]) for name in sorted(names)], self._rows).owners
             for name, index in owners.items():
                 person, account = self._people[index], accounts[name]
                 if person.token_hash or any(self._is_taken(directory.entrants[own]) for own in person.own):
@@ -106,14 +105,13 @@ class _Assigner:
         alone = teams.pop("", [])
         named = self._named_entrants()
         by_team = {name_key(each.team): each for each in self._directory.entrants.values() if each.team}
+        by_team = self._former_entrants(teams) | by_team
         for key, team in teams.items():
             entry = next((row.entry for _, row in team if row.entry), None)
             if entry:
                 entrant = named[name_key(entry)]
             else:
-                entrant = (
-                    by_team.get(key) or self._former_entrant(team, teams) or self._directory.add_entrant("")
-                )
+                entrant = by_team.get(key) or self._directory.add_entrant("")
                 entrant.team = team_of(team[0][1], self._teams)
             for person, row in team:
                 person.entrant = (named[name_key(row.entry)] if row.entry else entrant).id
@@ -222,21 +220,25 @@ class _Assigner:
             entrant.settled = True
         return named
 
-    def _former_entrant(self, team: list[tuple[Person, RosterRow]], teams: Collection[str]) -> Entrant | None:
-        """Return the entrant that a team with a new name already has, if there is one."""
+    def _former_entrants(self, teams: Mapping[str, list[tuple[Person, RosterRow]]]) -> dict[str, Entrant]:
+        """Return the entrants that teams had before they had their present names, by the keys of `teams`."""
         directory = self._directory
-        before = {person.entrant for person, _ in team}
-        if len(team) > 1 and len(before) == 1 and (number := before.pop()) is not None:
-            entrant = directory.entrants[number]
-            is_whole = sum(person.entrant == number for person in self._people) == len(team)
-            if is_whole and name_key(entrant.team or "") not in teams:
-                return entrant
-        # The host may have invited the team by its name before there were teams.
-        name = plain(team_of(team[0][1], self._teams))
-        for account in directory.people.values():
-            if not account.cells and not account.is_staff and plain(account.name) == name:
-                return directory.entrant_of(account)
-        return None
+        sizes = collections.Counter(person.entrant for person in self._people)
+        # The host may have invited a team by its name before there were teams.
+        invited = {plain(account.name): directory.entrant_of(account) for account in self._bare_accounts()}
+        former = {}
+        for key, team in teams.items():
+            before = {person.entrant for person, _ in team}
+            number = before.pop() if len(before) == 1 else None
+            is_whole = sizes[number] == len(team) > 1
+            if number and is_whole and name_key(directory.entrants[number].team or "") not in teams:
+                former[key] = directory.entrants[number]
+            elif plain(key) in invited:
+                former[key] = invited.pop(plain(key))
+        return former
+
+    def _bare_accounts(self) -> list[Person]:
+        return [each for each in self._directory.people.values() if not each.cells and not each.is_staff]
 
 
 def free_name(name: str, taken: set[str]) -> str:

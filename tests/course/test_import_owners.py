@@ -1,10 +1,14 @@
 """Imported work lands in the entry of the person or the team who sent it."""
 
+import shutil
+
 import pytest
 
 from referee.config.file import load_config
 from referee.course.directory import enrol
-from tests.course.test_import import BOT, files_of, outcomes, run_import
+from referee.course.downloads.importing import import_download
+from tests.commands import ROOT
+from tests.course.test_import import BOT, files_of, outcomes, run_import, zipped
 
 TEAMS = """name,id,team
 Ada Example,451,Team Rocket
@@ -82,6 +86,13 @@ def test_a_known_sender_lands_in_the_entry_that_they_have(tmp_path):
     assert imported(tmp_path, roster, files) == {"Ada Example": "replaced", "samplebo": "new"}
     assert (tmp_path / "bots/.replaced/1/Ada Example.sh").read_bytes() == b"by hand"
     assert imported(tmp_path, roster, {"Bo Sample/bot.sh": b"other site"}) == {"samplebo": "replaced"}
+
+
+def test_a_sender_who_has_uploaded_to_the_server_keeps_that_entry(tmp_path):
+    shutil.copytree(ROOT / "tests/fixtures/server-1", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "d.zip").write_bytes(zipped({"nunezjose_77_1_bot.sh": BOT, "leesam_1003_2_bot.sh": BOT}))
+    lines = import_download(tmp_path / "d.zip", load_config(tmp_path / "club.toml"), print)
+    assert [(line.name, line.outcome) for line in lines] == [("1003", "replaced"), ("José Núñez", "replaced")]
 
 
 def test_a_new_surname_a_late_namesake_and_a_new_order_change_nothing(tmp_path):
