@@ -49,6 +49,13 @@ class Server:
         client.headers["Origin"] = self.address
         return client
 
+    def browser(self, token):
+        """Return a client that has followed a personal link, and keeps its cookie."""
+        client = self.client()
+        assert client.get("/enter", params={"token": token}).status_code == 303
+        client.headers["Origin"] = self.address
+        return client
+
     def invite(self, *names):
         invites = json.loads(referee("invite", self.config, *names, "--format", "json").stdout)["invites"]
         return {invite["name"]: invite["token"] for invite in invites}
@@ -103,3 +110,9 @@ def rated(client, name):
         "/api/standings",
         lambda found: any(row["bot"] == name and row["rated"] for row in found["standings"]),
     )
+
+
+def own_game(client):
+    """Return the number of a ladder game that the entrant's first upload has played."""
+    me = poll(client, "/api/me", lambda me: (me["uploads"][-1]["ladder"] or {}).get("recent_games"))
+    return me["uploads"][-1]["ladder"]["recent_games"][0]["game"]

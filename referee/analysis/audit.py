@@ -20,7 +20,8 @@ from referee.errors import BadInput
 from referee.protocol.limits import MAX_BOT_BYTES, MIB
 from referee.results.files import stored_files
 from referee.results.reader import StoredResults
-from referee.text import counted, printable, shorten
+from referee.results.rows import Bot
+from referee.text import counted, name_key, printable, shorten
 
 # Nothing rarer is stated, since the tail of a model is not to be trusted.
 _RAREST = 1e-6
@@ -71,9 +72,22 @@ class Audit(msgspec.Struct):
     notes: list[str]
 
 
-def audit(results: StoredResults, base: Sequence[Path] = ()) -> Audit:
-    """Audit the results. `base` names folders or files of code that the host gave to everybody."""
-    copies, notes = _audit_source(results, base)
+def audit(
+    results: StoredResults,
+    base: Sequence[Path] = (),
+    disqualified: Sequence[str] = (),
+    ladder: StoredResults | None = None,
+) -> Audit:
+    """Audit the results. `base` names folders or files of code that the host gave to everybody.
+
+    A disqualified entry's code is still compared, if the results or the `ladder` hold it.
+    """
+    barred = [
+        *disqualified,
+        *(each.name for each in results.register.entries if each.status == "disqualified"),
+    ]
+    holders = [results, ladder] if ladder else [results]
+    copies, notes = _audit_source(_bots_to_compare(holders, barred), base)
     helps, reach = find_help(results)
     findings: list[CopyFinding | CollusionFinding] = [*copies, *map(_collusion_finding, helps)]
     findings.sort(key=_doubt)
@@ -157,10 +171,23 @@ def _reach_notes(reach: Reach) -> Iterator[str]:
         yield f"Decisions were read from {reach.games_read:,} of the {reach.games:,} games, spread evenly."
 
 
-def _audit_source(results: StoredResults, base: Sequence[Path]) -> tuple[list[CopyFinding], list[str]]:
+def _bots_to_compare(holders: list[StoredResults], barred: Sequence[str]) -> list[tuple[Bot, StoredResults]]:
+    """Return the first holder's entrants and each barred name's last revision, with their holders."""
+    bots = {name_key(bot.name): (bot, holders[0]) for bot in holders[0].entrants}
+    wanted = set(map(name_key, barred))
+    for holder in holders:
+        for bot in reversed(holder.bots.values()):
+            if name_key(bot.name) in wanted and holder.provenance(bot):
+                bots.setdefault(name_key(bot.name), (bot, holder))
+    return list(bots.values())
+
+
+def _audit_source(
+    bots: list[tuple[Bot, StoredResults]], base: Sequence[Path]
+) -> tuple[list[CopyFinding], list[str]]:
     templates = list(map(_host_template, base))
     entries, not_kept = {}, []
-    for bot in results.entrants:
+    for bot, results in bots:
         provenance = results.provenance(bot)
         if provenance is None:
             not_kept.append(bot.name)
@@ -168,7 +195,7 @@ def _audit_source(results: StoredResults, base: Sequence[Path]) -> tuple[list[Co
             files = {file.path: file.data for file in stored_files(results, bot) if file.data}
             entries[bot.name] = read_program(files)
     copies = find_copies(entries, _samples(), [*templates, *_our_templates()]) if entries else Copies()
-    sourceless = [bot for bot in results.entrants if bot.name in entries and not entries[bot.name].tokens]
+    sourceless = [bot for bot, _ in bots if bot.name in entries and not entries[bot.name].tokens]
     findings = [_copy_finding(copy, copies.other_shares) for copy in copies.found]
     first_with: dict[str, str] = {}
     for bot in sourceless:

@@ -15,7 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
     parser.add_argument(
-        "--port", type=whole_number(0, 65535), default=8000, help="default: 8000; 0 picks a free one"
+        "--port",
+        type=whole_number(0, 65535),
+        default=8000,
+        help="the port to listen on, or 0 for any free one (default: %(default)s)",
     )
     add_jobs(parser)
     parser.add_argument("--cluster", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
@@ -25,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     def ready(address: str, host_link: str) -> None:
         waiting.fall_silent()
         print(f"{address}\n{host_link}", flush=True)
-        note("The second link signs you in as the host, once. Ctrl-C stops the server, and loses nothing.")
+        note("The second link signs you in as the host. Ctrl-C stops the server, and loses nothing.")
 
     # Requests leave cycles behind, so a server collects as often as Python would.
     gc.set_threshold(700)

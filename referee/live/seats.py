@@ -31,7 +31,8 @@ class HumanSeat:
 
     time_ms = IDLE_SECONDS * 1000
 
-    def __init__(self) -> None:
+    def __init__(self, entry: str) -> None:
+        self.entry = entry
         self.id = secrets.token_hex(8)
         self.next_id = 1
         # By seat, once the bots have started.
@@ -44,6 +45,10 @@ class HumanSeat:
         self._asked: Play | Challenge | None = None
         self._replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
         self._while_waiting: Callable[[], None] = lambda: None
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.messages) and self.messages[-1]["type"] == "game_end"
 
     def sit(self, names: list[str], while_waiting: Callable[[], None]) -> "HumanSeat":
         self.names, self._while_waiting = names, while_waiting
@@ -99,24 +104,27 @@ class HumanSeat:
 class HumanSeats:
     def __init__(self, context: RunContext, nursery: trio.Nursery, reporter: Reporter) -> None:
         self._context, self._nursery, self._reporter = context, nursery, reporter
-        # Each person's latest, open or not.
-        self._seats: dict[str, HumanSeat] = {}
+        # Each person's latest, open or not, by the person's id.
+        self._seats: dict[int, HumanSeat] = {}
 
-    def of(self, name: str) -> HumanSeat | None:
-        return self._seats.get(name)
+    def of(self, person: int, entry: str) -> HumanSeat | None:
+        """Return the person's seat. Close one from before a change of team, where that team's bot may sit."""
+        if person in self._seats and self._seats[person].entry != entry:
+            self._seats.pop(person).close("Your team has changed.")
+        return self._seats.get(person)
 
-    async def open(self, config: Config, name: str, opponents: Sequence[str]) -> HumanSeat:
+    async def open(self, config: Config, person: int, name: str, opponents: Sequence[str]) -> HumanSeat:
         """Open a table, and close any earlier one.
 
-        An opponent is `sample:NAME`, or the person's own name for their bot.
+        An opponent is `sample:NAME`, or `name`, which is the person's own entry.
         """
         table = await in_thread(_table, config, name, opponents)
         most = config.server.open_tables
-        if sum(not seat.closed for other, seat in self._seats.items() if other != name) >= most:
+        if sum(not seat.closed for other, seat in self._seats.items() if other != person) >= most:
             raise Refusal("too many", f"all {most} tables are taken. Try again in a few minutes.")
-        if old := self._seats.get(name):
+        if old := self._seats.get(person):
             old.close("You took a seat at another table.")
-        seat = self._seats[name] = HumanSeat()
+        seat = self._seats[person] = HumanSeat(name)
         self._nursery.start_soon(self._play, seat, table)
         return seat
 

@@ -22,7 +22,7 @@ from referee.server.routing import Route, Server, WebRequest, as_json
 
 ROUTES = [
     route
-    for part in (public_api, entrant_api, table_api, host_api, pages, results_pages)
+    for part in (public_api, entrant_api, table_api, host_api, results_pages, pages)
     for route in part.routes
 ]
 
@@ -80,19 +80,27 @@ async def _admit(request: WebRequest, route: Route) -> None:
     auth = request.server.auth
     if "/static/" not in route.path:
         request.contest.refuse_if_moved()
+    auth.guesses.check_proxy(request.http)
     if route.method != "GET":
         auth.refuse_other_sites(request.http)
     request.visitor = visitor = await auth.identify(request.http)
-    if (route.access == "entrant" and not visitor.name) or (route.access == "host" and not visitor.is_host):
-        if visitor == Visitor():
-            raise Refusal(
-                "unknown",
-                "sign in first, with the link that you were given, "
-                "or send your token as Authorization: Bearer TOKEN.",
-            )
+    if route.access != "anyone" and visitor == Visitor():
         raise Refusal(
-            "forbidden", f"this is for {'the host' if route.access == 'host' else 'entrants'} only."
+            "unknown",
+            "sign in first, with the link that you were given, "
+            "or send your token as Authorization: Bearer TOKEN.",
         )
+    if route.access == "host" and not visitor.is_host:
+        raise Refusal("forbidden", "this is for the host only.")
+    if route.access == "entrant" and not visitor.name:
+        raise Refusal("forbidden", "this is for entrants only.")
+    if route.access == "entrant" and request.http.headers.get("x-viewer", visitor.tag) != visitor.tag:
+        raise Refusal(
+            "conflict",
+            "this browser is now signed in to another entry, so nothing was done. Reload the page.",
+        )
+    if route.access == "host" and route.method != "GET":
+        auth.spend_host_link(request.http)
 
 
 def _explain(error: Exception, visitor: Visitor, note: Callable[[str], None]) -> tuple[int, str]:
@@ -121,7 +129,7 @@ def _error(request: WebRequest, status: int, message: str) -> Response:
 
 
 def _finished(request: WebRequest, response: Response) -> Response:
-    if response.media_type != "application/zip":
+    if response.media_type not in ("application/zip", "application/octet-stream"):
         body = bytes(response.body)
         for path in _private_paths(str(request.contest.config.file)):
             body = body.replace(path, b"")
@@ -129,10 +137,13 @@ def _finished(request: WebRequest, response: Response) -> Response:
     if request.http.method == "GET" and response.status_code == 200:
         # Pages ask again every few seconds, and mostly nothing has changed.
         tag = response.headers["ETag"] = f'"{hashlib.sha1(response.body).hexdigest()}"'
-        if request.http.headers.get("if-none-match") == tag:
+        # A proxy that compresses the answer marks its tag as weak.
+        known = request.http.headers.get("if-none-match", "").split(",")
+        if tag in (each.strip().removeprefix("W/") for each in known):
             kept = {key: value for key, value in response.headers.items() if key in ("etag", "x-standings")}
             response = Response(status_code=304, headers=kept)
     response.headers.update(_HEADERS)
+    response.headers["X-Viewer"] = request.visitor.tag
     response.headers.setdefault(
         "Cache-Control", "private, no-cache" if request.http.method == "GET" else "no-store"
     )

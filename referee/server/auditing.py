@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 import trio
 
-from referee.analysis.audit import Audit, audit
+from referee.analysis.audit import Audit, Finding, audit
+from referee.config.model import Config
 from referee.errors import RefereeError
 from referee.live.contest import LiveContest
 from referee.results.reader import results_if_any
@@ -48,8 +49,20 @@ class Auditor:
                 continue
             started = trio.current_time()
             if found := await self._audit(self._page_cache.folder(results), note):
+                found.findings += self._help_by_disqualified(found)
                 self._latest, audited = Audited(results, datetime.now(UTC), found), state
             await trio.sleep(max(_LEAST_REST_SECONDS, _REST_FOR_WORK * (trio.current_time() - started)))
+
+    def _help_by_disqualified(self, found: Audit) -> list[Finding]:
+        """Return earlier findings that can no longer be made, because those games have stopped counting."""
+        known = [finding.bots for finding in found.findings if finding.kind == "collusion"]
+        return [
+            finding
+            for finding in (self._latest.audit.findings if self._latest else [])
+            if finding.kind == "collusion"
+            and finding.bots not in known
+            and any(map(self._contest.config.is_disqualified, finding.bots))
+        ]
 
     async def _audit(self, folder: Path, note: Callable[[str], None]) -> Audit | None:
         async def ignore(item: object) -> None:
@@ -60,11 +73,14 @@ class Auditor:
             async with open_pool(
                 1, str(self._contest.config.file), self._contest.context.reaper, note
             ) as pool:
-                return await pool.run(_audit_folder, lambda: (folder,), ignore)
+                return await pool.run(_audit_folder, lambda: (folder, self._contest.config), ignore)
         except (RefereeError, OSError) as error:
             return Audit([], [f"The audit failed: {error}"])
 
 
-def _audit_folder(folder: Path, deliver: Callable[[object], None], supervisor: Supervisor) -> Audit | None:
-    with results_if_any(folder) as results:
-        return audit(results) if results else None
+def _audit_folder(
+    folder: Path, config: Config, deliver: Callable[[object], None], supervisor: Supervisor
+) -> Audit | None:
+    assert config.ladder
+    with results_if_any(folder) as results, results_if_any(config.ladder) as ladder:
+        return audit(results, disqualified=config.disqualified, ladder=ladder) if results else None

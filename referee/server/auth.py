@@ -1,10 +1,8 @@
 """Find out who is asking, and whether another site made their browser ask."""
 
 import collections
-import contextlib
 import hashlib
-import ipaddress
-import time
+from collections.abc import Callable
 
 import msgspec
 from starlette.requests import Request
@@ -14,12 +12,12 @@ from referee.live.contest import LiveContest
 from referee.live.invitations import new_token
 from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts, token_hash
+from referee.server.guessing import GuessLimit
 
 HOST = "the host"
-MOST_FAILURES = 10
-FAILURE_SECONDS = 600
-_REMEMBERED_ADDRESSES = 10_000
+_MOST_HOST_SESSIONS = 1000
 _COOKIE_SECONDS = 180 * 86400
+_ADVICE = "Check that you copied all of it. If you did, it has been replaced, so ask the host for a new link."
 
 
 class Visitor(msgspec.Struct, frozen=True):
@@ -31,6 +29,8 @@ class Visitor(msgspec.Struct, frozen=True):
     person_id: int | None = None
     # With the host's rights: the name under which their changes are listed.
     staff: str | None = None
+    # It changes with the entrant's link and entry, so that a page can tell that it is no longer theirs.
+    tag: str = ""
 
     @property
     def is_host(self) -> bool:
@@ -38,16 +38,16 @@ class Visitor(msgspec.Struct, frozen=True):
 
 
 class Auth:
-    def __init__(self, contest: LiveContest) -> None:
+    def __init__(self, contest: LiveContest, note: Callable[[str], None]) -> None:
         self._contest = contest
-        # The host's sign-in lasts as long as the server does, and its link works once.
+        self.guesses = GuessLimit(contest, note)
+        # The host's sign-in lasts as long as the server does.
         self.host_token = new_token()
         self._unused_host_link: str | None = token_hash(self.host_token)
-        self._host_session: str | None = None
+        self._host_sessions: collections.deque[str] = collections.deque(maxlen=_MOST_HOST_SESSIONS)
         # Cookies are shared among the ports of one machine, so each contest needs names of its own.
         tag = hashlib.sha256(bytes(contest.config.ladder or b"")).hexdigest()[:8]
         self._cookies = {"entrant": f"referee-{tag}", "host": f"referee-host-{tag}"}
-        self._failures: dict[str, collections.deque[float]] = {}
 
     async def identify(self, request: Request) -> Visitor:
         """Return who is asking.
@@ -60,45 +60,39 @@ class Auth:
                 await self._visitor(token.strip(), token.strip()) if scheme.lower() == "bearer" else Visitor()
             )
             if visitor == Visitor():
-                raise self.failure(request, "that token is not valid. Ask the host for a new link.")
+                raise self.guesses.failure(request, f"that token is not valid. {_ADVICE}")
             return visitor
         return await self._visitor(*(request.cookies.get(name, "") for name in self._cookies.values()))
 
     async def sign_in(self, request: Request, token: str, response: Response) -> Visitor:
         if token_hash(token) == self._unused_host_link:
-            self._unused_host_link, self._host_session = None, token_hash(session := new_token())
+            self._host_sessions.append(token_hash(session := new_token()))
             self._set_cookie(response, "host", session)
             return Visitor(staff=HOST)
+        if token_hash(token) == token_hash(self.host_token):
+            raise Refusal(
+                "unknown",
+                "the host's link has been used up. Start the server again for a new one, or make a lasting "
+                "link with: referee invite CONFIG --staff NAME",
+            )
         visitor = await self._visitor(token, token)
         if visitor == Visitor():
-            raise self.failure(request, "that link has been replaced or used up. Ask the host for a new one.")
+            raise self.guesses.failure(request, f"that link is not valid. {_ADVICE}")
         self._set_cookie(response, "host" if visitor.is_host else "entrant", token)
         return visitor
 
-    def sign_out(self, response: Response, visitor: Visitor) -> None:
-        response.delete_cookie(self._cookies["entrant" if visitor.name else "host"])
+    def spend_host_link(self, request: Request) -> None:
+        """End the host's link, and every sign-in that it gave except this request's.
 
-    def refuse_if_guessing(self, request: Request) -> None:
-        """Refuse an address that has failed too often.
-
-        Only a join code can be guessed, so a valid token is never refused for a neighbour's failures.
+        Call it when the host changes something, which a chat program's preview of the link never does.
         """
-        times = self._failures.get(self._address(request), collections.deque())
-        if len(times) >= MOST_FAILURES and time.monotonic() - times[0] < FAILURE_SECONDS:
-            raise Refusal(
-                "too many",
-                f"{MOST_FAILURES} sign-ins from your address have failed. "
-                f"Try again in {FAILURE_SECONDS // 60} minutes.",
-            )
+        bearer = request.headers.get("authorization", "").strip().partition(" ")[2].strip()
+        session = token_hash(bearer or request.cookies.get(self._cookies["host"], ""))
+        if session in self._host_sessions:
+            self._unused_host_link, self._host_sessions = None, collections.deque([session])
 
-    def failure(self, request: Request, message: str) -> Refusal:
-        self.refuse_if_guessing(request)
-        address = self._address(request)
-        times = self._failures[address] = self._failures.pop(address, collections.deque(maxlen=MOST_FAILURES))
-        times.append(time.monotonic())
-        if len(self._failures) > _REMEMBERED_ADDRESSES:
-            del self._failures[next(iter(self._failures))]
-        return Refusal("unknown", message)
+    def sign_out(self, response: Response, as_host: bool) -> None:
+        response.delete_cookie(self._cookies["host" if as_host else "entrant"])
 
     def refuse_other_sites(self, request: Request) -> None:
         """Refuse a change that another site asked for. No page can make a browser lie about its origin."""
@@ -120,14 +114,13 @@ class Auth:
         def read(accounts: Accounts) -> Visitor:
             holder = accounts.holder(host) if host else None
             staff = holder[0].name if holder and holder[0].is_staff else None
-            if host and token_hash(host) == self._host_session:
+            if host and token_hash(host) in self._host_sessions:
                 staff = HOST
             person, entry = (accounts.holder(entrant) if entrant else None) or (None, None)
-            return (
-                Visitor(entry.entry, person.name, person.id, staff)
-                if person and entry
-                else Visitor(staff=staff)
-            )
+            if not (person and entry):
+                return Visitor(staff=staff)
+            tag = token_hash(f"{person.token_hash} {entry.id}")[:16]
+            return Visitor(entry.entry, person.name, person.id, staff, tag)
 
         return await self._contest.reading.do(read) if entrant or host else Visitor()
 
@@ -136,16 +129,3 @@ class Auth:
         response.set_cookie(
             self._cookies[role], token, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax"
         )
-
-    def _address(self, request: Request) -> str:
-        peer = ipaddress.ip_address(request.client.host if request.client else "::1")
-        # Only the proxy's own word counts, which comes last.
-        if self._contest.config.server.public_url and peer.is_loopback:
-            with contextlib.suppress(ValueError):
-                peer = ipaddress.ip_address(
-                    request.headers.get("x-forwarded-for", "").rpartition(",")[2].strip()
-                )
-        if isinstance(peer, ipaddress.IPv6Address):
-            # One connection comes with a whole network of these.
-            return str(peer.ipv4_mapped or int(peer) >> 64)
-        return str(peer)

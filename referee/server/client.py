@@ -89,6 +89,13 @@ def _answer(response: httpx.Response) -> Any:
         problem = str(answer["error"])
     except (ValueError, KeyError, TypeError):
         problem = f"it answered {response.status_code}, and not as a referee does. Check the address."
+        if response.status_code == 413:
+            problem = (
+                "the proxy in front of it finds the upload too large. Send a smaller one, or ask the host to "
+                "raise the proxy's limit, which nginx calls client_max_body_size."
+            )
+        elif response.status_code in (502, 503, 504):
+            problem = "its proxy answers, but referee is not running behind it. Try again, or tell the host."
     raise RefereeError(f"the server did not take the upload: {shorten(printable(problem), 500)}")
 
 

@@ -1,6 +1,7 @@
 """Serve the JSON API for an entrant's uploads, versions, logs and challenges."""
 
-from collections.abc import AsyncGenerator
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 import msgspec
@@ -13,9 +14,17 @@ from referee.cancelling import in_thread
 from referee.errors import BadInput
 from referee.live.refusal import Refusal
 from referee.protocol.limits import MIB
-from referee.results.accounts import Accounts, Effort, LadderChallenge, Upload
+from referee.results.accounts import Upload
 from referee.results.reader import results_if_any
-from referee.server.routing import Routes, WebRequest, as_json
+from referee.server.entrant_view import (
+    describe_challenge,
+    describe_entrant,
+    describe_upload,
+    opponents,
+    stored_file,
+    why_no_challenges,
+)
+from referee.server.routing import Routes, WebRequest, as_download, as_json
 
 routes = Routes()
 
@@ -23,7 +32,6 @@ UPLOAD_SECONDS = 900
 MOST_ARRIVING = 3
 # For the boundaries and headers round the file.
 _ENVELOPE_BYTES = 16 * 1024
-_SHOWN_CHALLENGES = 10
 _HOW = "send the bot as multipart/form-data, in a field called file."
 
 
@@ -31,50 +39,18 @@ class _Challenging(msgspec.Struct):
     opponents: list[str] = []
 
 
-async def describe_entrant(request: WebRequest) -> dict[str, Any]:
-    contest, page_cache, name = request.contest, request.server.page_cache, request.name
-    ladder, tournament = page_cache.of("ladder"), page_cache.of("tournament")
-
-    def read(accounts: Accounts) -> tuple[list[Upload], dict[str, Effort], list[LadderChallenge]]:
-        uploads = accounts.uploads(name)
-        efforts = accounts.efforts(ladder.ladder, name) if ladder else {}
-        return uploads, efforts, accounts.challenges(name, _SHOWN_CHALLENGES)
-
-    uploads, efforts, challenges = await contest.reading.do(read)
-    accepted = [upload for upload in uploads if upload.state == "accepted"]
-    results = (
-        [version for (bot, _), version in tournament.versions.items() if bot == name] if tournament else []
-    )
-    problems = tournament.reasons if tournament else contest.ladder.members.broken if contest.ladder else {}
-    return {
-        "name": name,
-        "phase": page_cache.phase,
-        "playing": accepted[-1].id if accepted else None,
-        "problem": "the host has disqualified it."
-        if contest.config.is_disqualified(name)
-        else problems.get(name),
-        "uploads": [
-            _describe_upload(request, upload)
-            | _describe_play(request, upload, efforts.get(upload.digest or ""))
-            for upload in reversed(uploads)
-        ],
-        "challenges": [
-            _describe_challenge(request, each)
-            for each in challenges
-            if ladder and each.ladder == ladder.ladder
-        ],
-        "opponents": sorted(shown for shown, bot in _opponents(request).items() if bot != name),
-        "tournament": results[0] if results else None,
-    }
-
-
 @routes.add("GET", "/api/me", "entrant")
 async def me(request: WebRequest) -> Response:
-    return as_json(await describe_entrant(request))
+    return as_json(await describe_entrant(request, request.name))
 
 
 @routes.add("POST", "/api/entries", "entrant")
 async def upload(request: WebRequest) -> Response:
+    async with _saying_what_plays(request):
+        return await _receive(request)
+
+
+async def _receive(request: WebRequest) -> Response:
     length, uploading = request.http.headers.get("content-length", "0"), request.server.uploading
     await request.contest.uploads.refuse_early(request.name, max(0, int(length) - _ENVELOPE_BYTES))
     if not request.http.headers.get("content-type", "").lower().startswith("multipart/form-data"):
@@ -98,6 +74,8 @@ async def upload(request: WebRequest) -> Response:
     try:
         if not isinstance(file := form.get("file"), UploadFile):
             raise BadInput(_HOW)
+        if (await request.server.auth.identify(request.http)).tag != request.visitor.tag:
+            raise Refusal("conflict", "your link or your team changed during the upload. Send it again.")
         return _acknowledged(
             request,
             await request.contest.uploads.receive(
@@ -112,33 +90,47 @@ async def upload(request: WebRequest) -> Response:
 @routes.add("GET", "/api/entries/allowed", "entrant")
 async def allowed(request: WebRequest) -> Response:
     """Refuse what an upload of `size` bytes would be refused for."""
-    await request.contest.uploads.refuse_early(request.name, request.number("size"))
+    async with _saying_what_plays(request):
+        await request.contest.uploads.refuse_early(request.name, request.number("size"))
     return as_json({})
 
 
 @routes.add("GET", "/api/entries/{upload}", "entrant")
 async def one_upload(request: WebRequest) -> Response:
-    number = request.number("upload")
-    for upload in await request.contest.reading.do(lambda accounts: accounts.uploads(request.name)):
-        if upload.id == number:
-            return as_json(_describe_upload(request, upload))
-    raise Refusal("absent", f"you have no upload {number}.")
+    return as_json(describe_upload(request, await _own_upload(request)))
+
+
+@routes.add("GET", "/api/entries/{upload}/file", "entrant or host")
+async def uploaded_file(request: WebRequest) -> Response:
+    upload, data = await stored_file(request)
+    return as_download(upload.file_name, data, "application/octet-stream")
 
 
 @routes.add("POST", "/api/entries/{upload}/restore", "entrant")
 async def restore(request: WebRequest) -> Response:
-    return _acknowledged(
-        request, await request.contest.uploads.restore(request.name, request.person, request.number("upload"))
-    )
+    async with _saying_what_plays(request):
+        again = await request.contest.uploads.restore(request.name, request.person, request.number("upload"))
+    return _acknowledged(request, again)
 
 
-@routes.add("GET", "/api/logs/{results}/{game}", "entrant")
+@routes.add("POST", "/api/entries/{upload}/cancel", "entrant")
+async def cancel(request: WebRequest) -> Response:
+    upload = await _own_upload(request)
+    return as_json(describe_upload(request, await request.contest.uploads.cancel(request.name, upload.id)))
+
+
+@routes.add("GET", "/api/logs/{results}/{game}", "entrant or host")
 async def log(request: WebRequest) -> Response:
     page_cache, which, number = (
         request.server.page_cache,
         request.http.path_params["results"],
         request.number("game"),
     )
+    name = request.visitor.name
+    if request.visitor.is_host:
+        name = request.http.query_params.get("entrant", name)
+    if name is None:
+        raise Refusal("forbidden", "this is for entrants only. Staff add ?entrant=NAME.")
     absent = Refusal("absent", "your bot has played no such game.")
 
     def read() -> dict[str, Any]:
@@ -146,9 +138,9 @@ async def log(request: WebRequest) -> Response:
             if results is None or not results.has_game(number):
                 raise absent
             names = [bot.name for bot in results.game(number).bots]
-            if request.name not in names:
+            if name not in names:
                 raise absent
-            seat = names.index(request.name)
+            seat = names.index(name)
             why, text = results.explanations(number).get(seat), results.logs(number).get(seat, "")
             return {"game": number, "seat": seat, "log": text, "forfeit": why}
 
@@ -160,16 +152,44 @@ async def log(request: WebRequest) -> Response:
 
 @routes.add("POST", "/api/challenges", "entrant")
 async def challenge(request: WebRequest) -> Response:
-    asked, bots = await request.body(_Challenging), _opponents(request)
+    asked, bots = await request.body(_Challenging), opponents(request)
+    ladder = request.contest.ladder
+    if ladder is None or (asked.opponents and not bots):
+        raise why_no_challenges(request)
     # A bot with a public name answers to that alone, or guessing would show whose it is.
     for opponent in asked.opponents:
         if opponent.removeprefix("sample:") not in bots:
             raise Refusal("absent", f"no bot on the ladder is called '{opponent[:80]}'.")
-    opponents = [bots[opponent.removeprefix("sample:")] for opponent in asked.opponents]
-    return as_json(
-        _describe_challenge(request, await request.contest.open_ladder().challenge(request.name, opponents)),
-        202,
-    )
+    chosen = [bots[opponent.removeprefix("sample:")] for opponent in asked.opponents]
+    return as_json(describe_challenge(request, await ladder.challenge(request.name, chosen)), 202)
+
+
+async def _own_upload(request: WebRequest) -> Upload:
+    number = request.number("upload")
+    upload = await request.contest.reading.do(lambda accounts: accounts.upload(number))
+    if upload is None or upload.name != request.name:
+        raise Refusal("absent", f"you have no upload {number}.")
+    return upload
+
+
+@contextlib.asynccontextmanager
+async def _saying_what_plays(request: WebRequest) -> AsyncIterator[None]:
+    """Tell an entrant who is too late which of their versions plays."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.kind != "closed":
+            raise
+        uploads = await request.contest.reading.do(lambda accounts: accounts.uploads(request.name))
+        accepted = [each for each in uploads if each.state == "accepted"]
+        if any(each.state in ("queued", "checking") for each in uploads):
+            plays = "An earlier upload is still being checked, and it plays if it is accepted."
+        elif accepted:
+            received = accepted[-1].received.isoformat(" ", "seconds")
+            plays = f"The version that plays is {accepted[-1].file_name}, received {received}."
+        else:
+            plays = "None of your uploads was accepted."
+        raise Refusal("closed", f"{refusal} This upload does not count. {plays}") from None
 
 
 async def _bounded(request: WebRequest) -> AsyncGenerator[bytes, None]:
@@ -182,60 +202,6 @@ async def _bounded(request: WebRequest) -> AsyncGenerator[bytes, None]:
 
 
 def _acknowledged(request: WebRequest, upload: Upload) -> Response:
-    response = as_json(_describe_upload(request, upload), 202)
+    response = as_json(describe_upload(request, upload), 202)
     response.headers["Location"] = f"/api/entries/{upload.id}"
     return response
-
-
-def _describe_upload(request: WebRequest, upload: Upload) -> dict[str, Any]:
-    upload = request.contest.uploads.current(upload)
-    fields = (
-        "id",
-        "name",
-        "state",
-        "file_name",
-        "size",
-        "received",
-        "restores",
-        "digest",
-        "report",
-        "sent_by",
-        "dropped",
-    )
-    return {field: getattr(upload, field) for field in fields}
-
-
-def _describe_play(request: WebRequest, upload: Upload, effort: Effort | None) -> dict[str, Any]:
-    ladder = request.server.page_cache.of("ladder")
-    time = None
-    if effort and effort.games:
-        limits = request.contest.config.limits
-        time = {
-            "slowest_ms": round(1000 * effort.slowest),
-            "ms_per_game": round(1000 * effort.thinking / effort.games),
-            "move_ms": limits.move_ms,
-            "bank_ms": limits.bank_ms,
-        }
-    return {"ladder": ladder and ladder.versions.get((upload.name, upload.digest or "")), "time": time}
-
-
-def _describe_challenge(request: WebRequest, challenge: LadderChallenge) -> dict[str, Any]:
-    ladder = request.server.page_cache.of("ladder")
-    places, public = (ladder.challenge_places, ladder.public_names) if ladder else ({}, {})
-    numbers = range(challenge.first_game, challenge.first_game + challenge.games)
-    return {
-        "asked": challenge.asked,
-        "opponents": [public.get(name, "a new bot") for name in challenge.opponents],
-        "planned_games": challenge.games,
-        "games": [{"game": number, "place": places[number]} for number in numbers if number in places],
-    }
-
-
-def _opponents(request: WebRequest) -> dict[str, str]:
-    """Return the bots that can be challenged, by the name that the public sees."""
-    published, ladder = request.server.page_cache.of("ladder"), request.contest.ladder
-    if not (published and ladder):
-        return {}
-    return {
-        published.public_names[name]: name for name in ladder.opponents() if name in published.public_names
-    }

@@ -1,18 +1,25 @@
-"""Serve  the JSON API behind the host's page."""
+"""Serve the JSON API behind the host's page."""
 
+import codecs
+import functools
 from datetime import datetime
 from typing import Annotated, Any
 
 import msgspec
 from starlette.responses import Response
 
-from referee.live.invitations import invite
+from referee.live.invitations import Invite, invite, invite_staff, remove_person, replace_link
 from referee.live.refusal import Refusal
+from referee.reports.formats import as_csv
 from referee.results.accounts import Accounts
-from referee.server.routing import Routes, WebRequest, as_json
+from referee.server.entrant_list import EntrantRow, list_entrants
+from referee.server.entrant_view import describe_entrant
+from referee.server.routing import Routes, WebRequest, as_download, as_json
 from referee.text import name_key
 
 routes = Routes()
+
+_SHOWN_CHANGES = 200
 
 
 class _Inviting(msgspec.Struct, forbid_unknown_fields=True):
@@ -33,18 +40,10 @@ async def describe_for_host(request: WebRequest) -> dict[str, Any]:
     contest, page_cache = request.contest, request.server.page_cache
     config = await contest.current_config()
     directory = await contest.reading.do(Accounts.directory)
-    invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
-    accounts = {directory.entrant_of(person).entry for person in invited}
-    latest = {upload.name: upload for upload in await contest.reading.do(Accounts.latest_uploads)}
-    entered = {*config.refused, *(source.name for source in config.sources)}
-    tournament = page_cache.of("tournament")
-    problems = config.refused | (
-        tournament.reasons if tournament else contest.ladder.members.broken if contest.ladder else {}
-    )
     return {
         "phase": page_cache.phase,
         "deadline": config.deadline,
-        "warnings": [*contest.troubles.values(), *contest.warnings],
+        "warnings": [*contest.troubles.values(), *contest.warnings, *request.server.auth.guesses.warnings()],
         "ladder_resting": bool(contest.ladder and contest.ladder.is_resting),
         "queue": [
             {
@@ -53,22 +52,26 @@ async def describe_for_host(request: WebRequest) -> dict[str, Any]:
             }
             for upload in contest.uploads.queue
         ],
-        "entrants": [
-            {
-                "name": name,
-                "has_account": name in accounts,
-                "has_entry": name in entered,
-                "disqualified": config.is_disqualified(name),
-                "problem": problems.get(name),
-                "last_upload": latest[name].received if name in latest else None,
-                "last_state": contest.uploads.current(latest[name]).state if name in latest else None,
-            }
-            for name in sorted({*accounts, *entered}, key=name_key)
+        "entrants": await list_entrants(request, config, directory),
+        "staff": [
+            {"name": each.name, "account": each.id} for each in directory.people.values() if each.is_staff
         ],
+        "changes": await contest.reading.do(lambda accounts: accounts.changes(_SHOWN_CHANGES)),
         "audited": request.server.auditor.latest(),
         "has_roster": config.roster is not None,
-        "has_grades": tournament is not None,
+        "has_grades": page_cache.of("tournament") is not None,
     }
+
+
+async def entry_named(request: WebRequest) -> str:
+    """Return the own name of the entry that the address names."""
+    wanted, config = request.http.path_params["name"], await request.contest.current_config()
+    directory = await request.contest.reading.do(Accounts.directory)
+    known = [entrant.entry for entrant in directory.entrants.values()]
+    for name in (*known, *(source.name for source in config.sources), *config.refused):
+        if name_key(name) == name_key(wanted):
+            return name
+    raise Refusal("absent", f"no entry is called '{wanted[:80]}'. Use a name from the list of entrants.")
 
 
 @routes.add("GET", "/api/host", "host")
@@ -89,6 +92,47 @@ async def invites(request: WebRequest) -> Response:
     )
 
 
+@routes.add("POST", "/api/host/staff", "host")
+async def staff(request: WebRequest) -> Response:
+    names, config = (await request.body(_Inviting)).names, request.contest.config
+    made = await request.contest.accounts.do(
+        lambda accounts: invite_staff(config, accounts, names, request.staff)
+    )
+    return await _new_links(request, made)
+
+
+@routes.add("POST", "/api/host/accounts/{account}/link", "host")
+async def new_link(request: WebRequest) -> Response:
+    number, config = request.number("account"), request.contest.config
+    made = await request.contest.accounts.do(
+        lambda accounts: replace_link(config, accounts, number, request.staff)
+    )
+    return await _new_links(request, [made])
+
+
+@routes.add("POST", "/api/host/accounts/{account}/remove", "host")
+async def remove(request: WebRequest) -> Response:
+    number, config = request.number("account"), request.contest.config
+    person = await request.contest.accounts.do(
+        lambda accounts: remove_person(config, accounts, number, request.staff)
+    )
+    await request.contest.people_changed()
+    return as_json({"removed": person.name})
+
+
+@routes.add("GET", "/api/host/entrants", "host")
+async def entrants(request: WebRequest) -> Response:
+    config = await request.contest.current_config()
+    rows = await list_entrants(request, config, await request.contest.reading.do(Accounts.directory))
+    text = as_csv(EntrantRow.__struct_fields__, [msgspec.structs.astuple(row) for row in rows])
+    return _csv(request, "entrants.csv", f"{text}\n".encode(errors="replace"))
+
+
+@routes.add("GET", "/api/host/entrants/{name:path}", "host")
+async def entrant(request: WebRequest) -> Response:
+    return as_json(await describe_entrant(request, await entry_named(request)))
+
+
 @routes.add("POST", "/api/host/disqualify", "host")
 async def disqualify(request: WebRequest) -> Response:
     asked = await request.body(_Disqualifying)
@@ -106,6 +150,23 @@ async def deadline(request: WebRequest) -> Response:
 async def grades(request: WebRequest) -> Response:
     if not (tournament := request.server.page_cache.of("tournament")):
         raise Refusal("absent", "there are no grades before the tournament, which starts at the deadline.")
-    name = "grades" if request.server.page_cache.phase == "finished" else "grades-unfinished"
-    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return Response(tournament.grades_csv, headers=headers, media_type="text/csv")
+    is_finished = request.server.page_cache.phase == "finished"
+    response = _csv(request, "grades.csv" if is_finished else "grades-unfinished.csv", tournament.grades_csv)
+    response.headers["X-Grades"] = "finished" if is_finished else "unfinished"
+    return response
+
+
+def _csv(request: WebRequest, name: str, data: bytes) -> Response:
+    # Without this mark, Excel garbles every letter with an accent.
+    mark = codecs.BOM_UTF8 if request.number("bom") else b""
+    return as_download(name, mark + data, "text/csv")
+
+
+async def _new_links(request: WebRequest, made: list[Invite]) -> Response:
+    """Answer with the links. Staff who have replaced their own stay signed in, so that they can copy it."""
+    response = as_json({"invites": made}, 201)
+    for each in (each for each in made if each.name == request.staff):
+        holder = await request.contest.reading.do(functools.partial(Accounts.holder, token=each.token))
+        if holder and holder[0].is_staff:
+            await request.server.auth.sign_in(request.http, each.token, response)
+    return response

@@ -1,4 +1,4 @@
-"""Serve  the server's own pages and downloads. Each page shows what the JSON API gives."""
+"""Serve the server's own pages and downloads. Each page shows what the JSON API gives."""
 
 import functools
 import io
@@ -13,10 +13,12 @@ from referee.cancelling import in_thread
 from referee.entries.archive import is_clutter
 from referee.entries.source import python_sample_names, samples_folder
 from referee.live.refusal import Refusal
-from referee.server.entrant_api import describe_entrant
-from referee.server.host_api import describe_for_host
+from referee.protocol.faults import BrokenBot
+from referee.server.code_view import shown_files
+from referee.server.entrant_view import describe_entrant, stored_file, why_no_challenges
+from referee.server.host_api import describe_for_host, entry_named
 from referee.server.public_api import describe_contest
-from referee.server.routing import Routes, WebRequest
+from referee.server.routing import Routes, WebRequest, as_download
 from referee.server.templating import all_static_files, templates
 
 routes = Routes()
@@ -31,8 +33,12 @@ def page(request: WebRequest, template: str, status: int = 200, **values: object
 
 def error_page(request: WebRequest, status: int, message: str) -> Response:
     if status == 401 and request.http.url.path != "/enter":
-        message = "sign in first."
-    return page(request, "error.html", status, message=message, needs_sign_in=status == 401)
+        message = "you are not signed in, or your link has been replaced. Sign in to see this page."
+    for_host = request.http.url.path.startswith("/host") and status in (401, 403)
+    needs_sign_in = status == 401 or for_host
+    return page(
+        request, "error.html", status, message=message, needs_sign_in=needs_sign_in, for_host=for_host
+    )
 
 
 @routes.add("GET", "/", "anyone")
@@ -60,17 +66,36 @@ async def enter(request: WebRequest) -> Response:
 
 @routes.add("GET", "/me", "entrant")
 async def my_entry(request: WebRequest) -> Response:
-    return page(request, "me.html", me=await describe_entrant(request))
+    me = await describe_entrant(request, request.name)
+    return page(request, "me.html", me=me, is_own=True, no_challenges=str(why_no_challenges(request)))
+
+
+@routes.add("GET", "/host/entrants/{name:path}", "host")
+async def entry_for_staff(request: WebRequest) -> Response:
+    return page(
+        request, "me.html", me=await describe_entrant(request, await entry_named(request)), is_own=False
+    )
+
+
+@routes.add("GET", "/entries/{upload}", "entrant or host")
+async def code(request: WebRequest) -> Response:
+    async with request.server.unpacking, request.contest.context.with_own_folder() as context:
+        upload, data = await stored_file(request)
+        try:
+            files, more = await in_thread(shown_files, context.workspace.new_path(), upload.file_name, data)
+        except BrokenBot as error:
+            return page(request, "code.html", upload=upload, files=[], more=0, problem=str(error))
+    return page(request, "code.html", upload=upload, files=files, more=more, problem=None)
 
 
 @routes.add("GET", "/play", "entrant")
 async def play(request: WebRequest) -> Response:
-    seat = request.contest.seats.of(request.name)
+    seat = request.contest.seats.of(request.person_id, request.name)
     return page(
         request,
         "play.html",
         samples=python_sample_names(),
-        open_table=seat.id if seat and not seat.closed else "",
+        open_table=seat.id if seat and (seat.has_result or not seat.closed) else "",
     )
 
 
@@ -95,7 +120,7 @@ async def rules(request: WebRequest) -> Response:
     settings = msgspec.to_builtins(settings)
     del settings["rules"]["draw_pile"]
     text = "# To play under these rules: referee match BOT --config rules.toml\n" + tomlkit.dumps(settings)
-    return _download("rules.toml", text.encode(), "application/toml")
+    return as_download("rules.toml", text.encode(), "application/toml")
 
 
 @routes.add("GET", "/protocol.md", "anyone")
@@ -111,7 +136,7 @@ async def starter(request: WebRequest) -> Response:
     language = request.http.path_params["language"]
     if language not in _languages():
         raise Refusal("absent", f"there is no such starter. Choose from: {', '.join(_languages())}.")
-    return _download(f"{language}-bot.zip", await in_thread(_zipped_starter, language), "application/zip")
+    return as_download(f"{language}-bot.zip", await in_thread(_zipped_starter, language), "application/zip")
 
 
 @functools.cache
@@ -127,7 +152,3 @@ def _zipped_starter(language: str) -> bytes:
             if file.is_file() and not any(map(is_clutter, (place := file.relative_to(folder)).parts)):
                 archive.write(file, f"{language}-bot/{place}")
     return data.getvalue()
-
-
-def _download(name: str, data: bytes, kind: str) -> Response:
-    return Response(data, headers={"Content-Disposition": f'attachment; filename="{name}"'}, media_type=kind)

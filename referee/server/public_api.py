@@ -1,4 +1,4 @@
-"""Serve  the part of the JSON API that needs no token."""
+"""Serve the part of the JSON API that needs no token."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import msgspec
 from starlette.responses import Response
 
 from referee.live.invitations import is_join_code, join
+from referee.live.refusal import Refusal
 from referee.server.routing import Routes, WebRequest, as_json
 
 routes = Routes()
@@ -27,7 +28,7 @@ def describe_contest(request: WebRequest) -> dict[str, Any]:
         "phase": request.server.page_cache.phase,
         "deadline": config.deadline,
         "takes_uploads": not (config.frozen or config.is_past_deadline()),
-        "open_to_join": config.server.join_code is not None,
+        "open_to_join": config.server.join_code is not None and not config.is_past_deadline(),
         "table_size": size,
         "rules": config.rules.for_seats(size),
         "limits": config.limits,
@@ -52,14 +53,18 @@ async def standings(request: WebRequest) -> Response:
 @routes.add("POST", "/api/join", "anyone")
 async def join_with_code(request: WebRequest) -> Response:
     auth, asked = request.server.auth, await request.body(_Joining)
-    auth.refuse_if_guessing(request.http)
+    auth.guesses.refuse_if_guessing(request.http)
     # Judged with no await in between, so that guesses sent side by side are all counted.
     if not is_join_code(request.contest.config, asked.code):
-        raise auth.failure(request.http, "that is not the join code. Ask the host for it.")
+        raise auth.guesses.failure(request.http, "that is not the join code. Ask the host for it.")
     config = await request.contest.current_config()
+    if config.is_past_deadline():
+        raise Refusal(
+            "closed", "the deadline has passed, so nobody can join. You can still see the standings."
+        )
     invite = await request.contest.accounts.do(lambda accounts: join(config, accounts, asked.name))
     response = as_json(invite, 201)
-    await auth.sign_in(request.http, invite.token, response)
+    request.visitor = await auth.sign_in(request.http, invite.token, response)
     return response
 
 
@@ -67,13 +72,17 @@ async def join_with_code(request: WebRequest) -> Response:
 async def sign_in(request: WebRequest) -> Response:
     """Sign in with a token or a link that was pasted into a page."""
     token = (await request.body(_SigningIn)).token.rpartition("=")[2].strip()
-    response = as_json({})
-    await request.server.auth.sign_in(request.http, token, response)
+    auth, cookies = request.server.auth, Response()
+    if request.visitor.is_host and token == auth.host_token:
+        return as_json({"page": "/host"})
+    visitor = await auth.sign_in(request.http, token, cookies)
+    response = as_json({"page": "/host" if visitor.is_host else "/me"})
+    response.headers["Set-Cookie"] = cookies.headers["Set-Cookie"]
     return response
 
 
 @routes.add("POST", "/api/sign-out", "anyone")
 async def sign_out(request: WebRequest) -> Response:
     response = as_json({})
-    request.server.auth.sign_out(response, request.visitor)
+    request.server.auth.sign_out(response, bool(request.number("host")) or not request.visitor.name)
     return response

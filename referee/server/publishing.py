@@ -62,6 +62,9 @@ class Published(msgspec.Struct):
     pages: dict[str, bytes]
     # By a bot's name and digest.
     versions: dict[tuple[str, str], Version]
+    revisions: dict[tuple[str, str], int]
+    # By name: the version that is in the standings.
+    current: dict[str, Version]
     # By name: why an entry did not play.
     reasons: dict[str, str]
     # By a bot's name: what the public sees instead.
@@ -93,16 +96,19 @@ def publish(
         )
         site = Site(standings, selection, with_logs=False, loader=loader())
         recent, challenge_places = _recent_games(results)
+        versions = {
+            (row.bot.name, row.bot.digest): _version(standings, row, recent.get(row.bot, []))
+            for row in (*standings.retired, *standings.rows)
+        }
         return Published(
             standings_json=_with_source(
                 site.standings_json(), "ladder" if results.is_ladder else "tournament"
             ),
             grades_csv=(render(standings, "grades", "csv") + "\n").encode(),
             pages={path: page for path, page in site.files().items() if path.endswith(".html")},
-            versions={
-                (row.bot.name, row.bot.digest): _version(standings, row, recent.get(row.bot, []))
-                for row in (*standings.retired, *standings.rows)
-            },
+            versions=versions,
+            revisions={(bot.name, bot.digest): bot.revision for bot in results.bots.values()},
+            current={row.bot.name: versions[row.bot.name, row.bot.digest] for row in standings.rows},
             reasons={entry.name: entry.reason for entry in results.register.entries if entry.reason},
             public_names={bot.name: names.of(bot) for bot in results.bots.values()},
             challenge_places=challenge_places,
@@ -111,7 +117,7 @@ def publish(
 
 
 def game_script(folder: Path, config: Config, number: int, viewer: str | None) -> bytes | None:
-    """Return  the replay of any stored game, with the viewer's own log if their bot played in it."""
+    """Return the replay of any stored game, with the viewer's own log if their bot played in it."""
     with shown_results(folder, config) as results:
         if results is None or not results.has_game(number):
             return None

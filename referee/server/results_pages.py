@@ -23,9 +23,14 @@ async def replays(request: WebRequest) -> Response:
     return RedirectResponse(f"/results/{request.server.page_cache.current}/games.html", 307)
 
 
+# Staff see the same pages under an entry's name, with that entry's logs.
+_FOR_STAFF = "/host/entrants/{name:path}/results/{results}"
+
 routes.add("GET", "/results/{results}/static/{file}", "anyone")(static)
+routes.add("GET", _FOR_STAFF + "/static/{file}", "host")(static)
 
 
+@routes.add("GET", _FOR_STAFF + "/games/{game}.js", "host")
 @routes.add("GET", "/results/{results}/games/{game}.js", "anyone")
 async def game(request: WebRequest) -> Response:
     page_cache, number = request.server.page_cache, request.number("game")
@@ -34,7 +39,7 @@ async def game(request: WebRequest) -> Response:
     is_own_page = request.http.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     folder, viewer = (
         page_cache.folder(request.http.path_params["results"]),
-        request.visitor.name if is_own_page else None,
+        request.http.path_params.get("name", request.visitor.name) if is_own_page else None,
     )
     async with page_cache.reading:
         script = await in_thread(game_script, folder, request.contest.config, number, viewer)
@@ -43,8 +48,12 @@ async def game(request: WebRequest) -> Response:
     return Response(script, media_type="text/javascript")
 
 
+@routes.add("GET", _FOR_STAFF + "/{page:path}", "host")
 @routes.add("GET", "/results/{results}/{page:path}", "anyone")
 async def results_page(request: WebRequest) -> Response:
+    if request.http.path_params["results"] == "tournament" and request.server.page_cache.current == "ladder":
+        # The host has opened the contest again.
+        return RedirectResponse("/standings", 307)
     if (page := _published(request).pages.get(request.http.path_params["page"])) is None:
         raise Refusal("absent", "there is no such page. If it was a bot's, that version has been replaced.")
     response = HTMLResponse(page)

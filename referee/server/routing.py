@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeAlias, TypeVar
+from urllib.parse import quote
 
 import msgspec
 import trio
@@ -17,7 +18,7 @@ from referee.server.page_cache import PageCache
 
 T = TypeVar("T")
 
-Access: TypeAlias = Literal["anyone", "entrant", "host"]
+Access: TypeAlias = Literal["anyone", "entrant", "host", "entrant or host"]
 _MAX_JSON_BYTES = 64 * 1024
 _JSON_SECONDS = 20
 
@@ -32,6 +33,8 @@ class Server(msgspec.Struct):
     listening_at: str
     # The entrants whose uploads are on their way.
     uploading: list[str] = []
+    # Uploads are unpacked for viewing one at a time.
+    unpacking: trio.Lock = msgspec.field(default_factory=trio.Lock)
 
     @property
     def address(self) -> str:
@@ -58,6 +61,11 @@ class WebRequest(msgspec.Struct):
         """This is the name of the person who asks, on an entrant's route."""
         assert self.visitor.person
         return self.visitor.person
+
+    @property
+    def person_id(self) -> int:
+        assert self.visitor.person_id is not None
+        return self.visitor.person_id
 
     @property
     def staff(self) -> str:
@@ -108,3 +116,10 @@ class Routes(list[Route]):
 
 def as_json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+def as_download(name: str, data: bytes, kind: str) -> Response:
+    """Return a file that a browser saves, and never shows as a page."""
+    encoded = quote(name, safe="")
+    parameter = f'filename="{name}"' if encoded == name else f"filename*=UTF-8''{encoded}"
+    return Response(data, headers={"Content-Disposition": f"attachment; {parameter}"}, media_type=kind)

@@ -32,7 +32,8 @@ async def serve(
             trio.open_nursery() as nursery,
         ):
             page_cache = PageCache(contest, pool, reporter.note)
-            server = Server(contest, Auth(contest), page_cache, Auditor(contest, page_cache), address)
+            auth = Auth(contest, reporter.note)
+            server = Server(contest, auth, page_cache, Auditor(contest, page_cache), address)
             await contest.accounts.do(lambda accounts: accounts.save_address(address))
             nursery.start_soon(page_cache.run)
             nursery.start_soon(server.auditor.run, reporter.note)

@@ -1,4 +1,4 @@
-"""Serve  the JSON API for a game by hand."""
+"""Serve the JSON API for a game by hand."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class _Sitting(msgspec.Struct):
 @routes.add("POST", "/api/table", "entrant")
 async def sit_down(request: WebRequest) -> Response:
     seat = await request.contest.seats.open(
-        request.contest.config, request.name, (await request.body(_Sitting)).opponents
+        request.contest.config, request.person_id, request.name, (await request.body(_Sitting)).opponents
     )
     return as_json(_describe(seat, 0), 201)
 
@@ -51,7 +51,7 @@ async def leave(request: WebRequest) -> Response:
 
 
 def _seat(request: WebRequest) -> HumanSeat:
-    if seat := request.contest.seats.of(request.name):
+    if seat := request.contest.seats.of(request.person_id, request.name):
         return seat
     raise Refusal("absent", "you have no seat at a table. Take one first.")
 

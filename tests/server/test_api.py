@@ -12,10 +12,9 @@ import zipfile
 
 import pytest
 
-from referee.server.app import ROUTES
 from referee.server.listening import MAX_CONNECTIONS
-from tests.commands import PROGRAMS, SEED, query, referee, wait_until, write_bot
-from tests.serving import JOIN_CODE, club_config, poll, rated, serving, upload, verdict
+from tests.commands import PROGRAMS, referee, wait_until, write_bot
+from tests.serving import JOIN_CODE, club_config, own_game, poll, rated, serving, upload, verdict
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ROSTER = (
@@ -50,72 +49,6 @@ def club(tmp_path_factory):
         for name in ("Comet", "Dingo"):
             rated(server.nobody, name)
         yield server
-
-
-def own_game(client):
-    me = poll(client, "/api/me", lambda me: (me["uploads"][-1]["ladder"] or {}).get("recent_games"))
-    return me["uploads"][-1]["ladder"]["recent_games"][0]["game"]
-
-
-# The status that nobody, another entrant and the host each get, where the address is about Ann's things.
-OPEN, ENTRANTS, HOST = (200, 200, 200), (401, 200, 403), (401, 403, 200)
-WALK = {
-    "GET /": OPEN,
-    "GET /api/contest": OPEN,
-    "GET /api/standings": OPEN,
-    "GET /enter": (401, 401, 401),
-    "GET /protocol.md": OPEN,
-    "GET /rules.toml": OPEN,
-    "GET /starters/{language}.zip": OPEN,
-    "GET /static/{file}": OPEN,
-    "GET /standings": (307, 307, 307),
-    "GET /replays": (307, 307, 307),
-    "GET /results/{results}/static/{file}": OPEN,
-    "GET /results/{results}/games/{game}.js": OPEN,
-    "GET /results/{results}/{page:path}": OPEN,
-    "POST /api/join": (400, 400, 400),
-    "POST /api/sign-in": (400, 400, 400),
-    "GET /me": ENTRANTS,
-    "GET /play": ENTRANTS,
-    "GET /api/me": ENTRANTS,
-    "GET /api/entries/allowed": ENTRANTS,
-    "POST /api/entries": (401, 400, 403),
-    "GET /api/entries/{upload}": (401, 404, 403),
-    "POST /api/entries/{upload}/restore": (401, 404, 403),
-    "GET /api/logs/{results}/{game}": (401, 404, 403),
-    "POST /api/challenges": (401, 409, 403),
-    "POST /api/table": (401, 201, 403),
-    "GET /api/table": ENTRANTS,
-    "POST /api/table/reply": (401, 409, 403),
-    "POST /api/table/leave": ENTRANTS,
-    "GET /host": HOST,
-    "GET /api/host": HOST,
-    "POST /api/host/invites": (401, 403, 400),
-    "POST /api/host/disqualify": (401, 403, 400),
-    "POST /api/host/deadline": (401, 403, 400),
-    "GET /api/host/grades": (401, 403, 404),
-    "POST /api/sign-out": OPEN,
-}
-
-
-def test_every_route_as_nobody_as_another_entrant_and_as_the_host(club):
-    assert sorted(f"{door.method} {door.path}" for door in ROUTES) == sorted(WALK)
-    values = {"language": "python", "file": "live.js", "results": "ladder", "page": "index.html"}
-    values |= {"game": own_game(club.ann), "upload": 1}
-    ladder_seed = json.loads(query(club.config, "SELECT json FROM settings", suffix=".ladder")[0][0])["seed"]
-    never = ["-secret", SEED, ladder_seed, str(club.config.parent), JOIN_CODE, *club.tokens.values()]
-    host = club.client()
-    host.cookies, host.headers["Origin"] = club.owner.cookies, club.address
-    for route, expected in WALK.items():
-        method, path = route.replace(":path", "").format(**values).split()
-        answers = [client.request(method, path) for client in (club.nobody, club.cy, host)]
-        assert tuple(answer.status_code for answer in answers) == expected, (route, answers[1].text)
-        for answer in answers:
-            assert not [secret for secret in never if secret in answer.text], route
-            assert "script-src 'self';" in answer.headers["content-security-policy"]
-            assert MARKUP not in answer.text or "html" not in answer.headers["content-type"], route
-            assert answer.status_code < 400 or not path.startswith("/api") or answer.json()["error"]
-        assert not any("Quill" in answer.text for answer in answers[:2]), route
 
 
 def test_an_entrant_sees_their_own_log_and_nobody_elses(club):
@@ -247,14 +180,18 @@ def test_joining_takes_only_a_free_name_and_inviting_again_revokes(club):
     assert (old.get("/api/me").status_code, new.get("/api/me").status_code) == (401, 200)
 
 
-def test_another_site_cannot_use_a_cookie_and_the_hosts_link_works_once(club):
+def test_another_site_cannot_use_a_cookie_and_the_hosts_link_ends_with_their_first_change(club):
     body = {"names": ["Eve"]}
     for origin in ("https://elsewhere.example", "null", f"{club.address}0"):
         assert club.owner.post("/api/host/invites", json=body, headers={"Origin": origin}).status_code == 403
     bare = club.client()
     bare.cookies = club.owner.cookies
     assert bare.post("/api/host/invites", json=body).status_code == 403
-    assert club.client().get(club.host_link).status_code == 401
+    preview = club.client()
+    assert preview.get(club.host_link, follow_redirects=True).url.path == "/host"
+    assert club.owner.post("/api/host/invites", json=body).status_code == 201
+    assert [preview.get("/api/host").status_code, club.client().get(club.host_link).status_code] == [401, 401]
+    assert club.owner.get("/api/host").status_code == 200
     cookie = club.client().get(f"/enter?token={club.tokens['Cy Reed']}").headers["set-cookie"]
     assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
 
@@ -290,3 +227,15 @@ def test_too_many_connections_and_too_many_guesses_are_refused_at_once(club):
     ]
     assert (codes[0], codes[-1]) == (401, 429)
     assert club.ann.get("/api/me").status_code == 200
+
+
+def test_a_finding_stays_when_one_copy_is_disqualified_and_the_deadline_passes(club):
+    assert club.owner.post("/api/host/disqualify", json={"name": "Bob Marsh"}).status_code == 200
+    club.config.write_text(
+        club.config.read_text().replace("[server]", '[[bots]]\nsample = "counter"\n[server]')
+    )
+    assert club.owner.post("/api/host/deadline", json={"deadline": "2020-01-01T00:00:00Z"}).status_code == 200
+    found = poll(club.owner, "/api/host", lambda host: host["audited"]["results"] == "tournament")
+    assert [sorted(each["bots"]) for each in found["audited"]["audit"]["findings"]] == [
+        ["Ann Quill", "Bob Marsh"]
+    ]

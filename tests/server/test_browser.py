@@ -1,5 +1,6 @@
 """A whole contest in Chromium: an entrant on a phone, and the host at a desk."""
 
+import codecs
 import re
 
 from playwright.sync_api import expect
@@ -16,6 +17,7 @@ def visitor(browser, problems, size, zone):
     page.set_default_timeout(90_000)
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("dialog", lambda dialog: dialog.accept())
     return page
 
 
@@ -79,6 +81,8 @@ def test_a_contest_from_joining_to_the_result(tmp_path):
 
         assert play_a_game(page) == 4
         expect(page.locator("#question")).to_have_text(re.compile("You win|You came"))
+        page.reload()
+        expect(page.locator("#question")).to_have_text(re.compile("You win|You came"))
 
         host = visitor(spare.context.browser, problems, DESKTOP, "Europe/Oslo")
         host.goto(server.host_link)
@@ -86,7 +90,9 @@ def test_a_contest_from_joining_to_the_result(tmp_path):
         host.fill("#invite textarea", "Bob")
         host.click("#invite button")
         expect(host.locator("#links")).to_contain_text("/enter?token=")
-        host.locator("#entrants tr", has_text="counter").get_by_role("button").click()
+        host.locator("#entrants tr", has_text="counter").get_by_role("button").dblclick(delay=100)
+        expect(host.locator("#changes")).to_contain_text("the host disqualified counter")
+        expect(host.locator("#changes")).not_to_contain_text("reinstated")
         host.get_by_role("button", name="Reinstate").click()
         expect(host.locator("#entrants")).not_to_contain_text("Reinstate")
         host.fill("#deadline input", "2020-01-01T13:00")
@@ -95,10 +101,19 @@ def test_a_contest_from_joining_to_the_result(tmp_path):
         with host.expect_download() as download:
             host.click("text=Download the grades")
         assert NAME in download.value.path().read_text()
+        assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8)
         watcher.wait_for_url("**/results/tournament/index.html")
         page.click("nav >> text=My entry")
         expect(page.locator("#result")).to_contain_text("In the tournament")
         assert page.locator("#upload").count() == 0
+        host.fill("#deadline input", "2099-01-01T13:00")
+        host.click("#deadline button")
+        watcher.wait_for_url("**/results/ladder/index.html")
+        host.fill("#deadline input", "2020-01-01T13:00")
+        host.click("#deadline button")
+        expect(host.locator("#summary")).to_contain_text("The tournament is over")
+        for each in (page, watcher, host):
+            each.close()
     assert problems == []
     text = config.read_text()
     assert "# The club's own comment." in text

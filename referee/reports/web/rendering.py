@@ -53,6 +53,8 @@ def new_environment(loader: jinja2.BaseLoader | None = None) -> jinja2.Environme
         whole="{:.0f}".format,
         tenths="{:,.1f}".format,
     )
+    # Only a server brings templates of its own, and its readers cannot run the host's commands.
+    templates.globals["served"] = loader is not None
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 

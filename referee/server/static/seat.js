@@ -4,6 +4,8 @@
   let table = null;
   let asked = null;
   let round = 0;
+  // Just after an answer, a click was not meant for the next question.
+  let hasJustAnswered = false;
 
   const nameOf = (seat) => (seat === table.seat ? "You" : `\u2068${table.names[seat]}\u2069`);
   const does = (seat, verb) => `${nameOf(seat)} ${verb}${seat === table.seat ? "" : "s"}`;
@@ -31,6 +33,7 @@
 
   function showHand(hand, mayChoose) {
     const button = (card) => element("button", { type: "button", value: card, "aria-pressed": false }, cardElement(card));
+    byId("hand").classList.toggle("large", hand.length > 21);
     byId("hand").replaceChildren(...hand.map(mayChoose ? button : (card) => cardElement(card)));
   }
 
@@ -40,16 +43,23 @@
     byId("put-down").hidden = !playing;
     byId("call").hidden = byId("pass").hidden = asked?.type !== "challenge";
     byId("announcing").hidden = !playing || table.honestCount || count < 2;
+    byId("call").disabled = byId("pass").disabled = hasJustAnswered;
     if (!playing) return;
     byId("count").replaceChildren(...Array.from({ length: count }, (_, less) => element("option", {}, `${count - less}`)));
     byId("put-down").disabled = !count;
     byId("put-down").textContent = count ? `Play as ${rankPlural(asked.rank)}` : "Choose cards";
   }
 
+  function showOutcome(event) {
+    const cards = (event.cards ?? []).map((card) => cardElement(card));
+    byId("outcome").replaceChildren(`Last ${event.type === "foul" ? "foul" : "call"}: ${inWords(event)}`, ...cards);
+  }
+
   function hear(message) {
     if (message.type === "game_start") Object.assign(table, { seat: message.seat, honestCount: message.rules.honest_count });
     for (const event of message.events ?? []) {
       byId("events").prepend(element("li", {}, inWords(event), ...(event.cards ?? []).map((card) => cardElement(card))));
+      if (["called", "foul"].includes(event.type)) showOutcome(event);
     }
     asked = "id" in message ? message : null;
     if (message.type === "game_end") {
@@ -76,7 +86,7 @@
     const own = ++round;
     table = { id: first.table, known: 0 };
     asked = null;
-    for (const id of ["players", "hand", "events"]) byId(id).replaceChildren();
+    for (const id of ["players", "hand", "events", "outcome"]) byId(id).replaceChildren();
     byId("question").textContent = "The bots are taking their seats…";
     [byId("table").hidden, byId("lobby").hidden, byId("leave").hidden] = [false, true, false];
     for (let news = first; own === round; ) {
@@ -95,7 +105,7 @@
       }
       news = await callApi(`/api/table?known=${table.known}`).catch(async (error) => {
         if (error.status) return { table: table.id, messages: [], closed: error.message };
-        await new Promise((resolve) => setTimeout(resolve, 2000));
+        await pause(2000);
       });
     }
   }
@@ -104,6 +114,10 @@
     const question = asked;
     asked = null;
     byId("slip").textContent = "";
+    hasJustAnswered = true;
+    pause(DOUBLE_CLICK_MS).then(() => {
+      hasJustAnswered = byId("call").disabled = byId("pass").disabled = false;
+    });
     showAnswers();
     try {
       await callApi("/api/table/reply", { id: question.id, ...fields });
@@ -122,7 +136,9 @@
   byId("put-down").addEventListener("click", () => answer({ cards: chosenCards(), count: Number(byId("count").value) }));
   byId("call").addEventListener("click", () => answer({ call: true }));
   byId("pass").addEventListener("click", () => answer({ call: false }));
-  byId("leave").addEventListener("click", () => callApi("/api/table/leave", {}));
+  byId("leave").addEventListener("click", () => {
+    if (confirm("Leave this game? You cannot come back to it.")) callApi("/api/table/leave", {});
+  });
   document.addEventListener("sent", ({ detail }) => follow(detail));
   // A reload finds the game where it was.
   if (byId("table").dataset.open) follow({ table: byId("table").dataset.open, messages: [] });
