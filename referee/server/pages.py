@@ -83,9 +83,13 @@ async def code(request: WebRequest) -> Response:
         upload, data = await stored_file(request)
         try:
             files, more = await in_thread(shown_files, context.workspace.new_path(), upload.file_name, data)
+            problem = None
         except BrokenBot as error:
-            return page(request, "code.html", upload=upload, files=[], more=0, problem=str(error))
-    return page(request, "code.html", upload=upload, files=files, more=more, problem=None)
+            files, more, problem = [], 0, str(error)
+    response = page(request, "code.html", upload=upload, files=files, more=more, problem=problem)
+    # This page does not keep asking the server, so Back must not show it after a sign-out.
+    response.headers["Cache-Control"] = "no-store"
+    return response
 
 
 @routes.add("GET", "/play", "entrant")

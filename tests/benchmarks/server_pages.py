@@ -12,7 +12,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from referee.live.contest import load_servable
+from referee.config.file import load_config
 from referee.live.invitations import invite
 from referee.live.ladder_setup import choose_ladder
 from referee.results.accounts import Upload, open_accounts
@@ -37,7 +37,7 @@ def build_class(folder, entrants, versions):
     (folder / "class.csv").write_text("\n".join(["name,id,email,public_name", *rows]))
     (folder / "bots").mkdir()
     file = club_config(folder, roster="class.csv", schedule="balanced")
-    config, source = load_servable(file), (ROOT / "sample_bots/honest/main.py").read_bytes()
+    config, source = load_config(file), (ROOT / "sample_bots/honest/main.py").read_bytes()
     config.ladder.mkdir()
     setup, digests = choose_ladder(config, print), {}
     with open_accounts(config.ladder) as accounts, accounts.transaction(), open_store(config.ladder) as store:

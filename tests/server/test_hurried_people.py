@@ -114,6 +114,25 @@ def test_two_people_who_share_a_browser_never_get_each_others_link_or_entry(club
     expect(phone.locator("main")).to_contain_text("You are not signed in")
 
 
+def test_a_proxys_refusal_is_explained_and_a_replaced_link_leaves_the_page(club, phone, tmp_path):
+    phone.goto(club.address)
+    phone.fill("#join [name=name]", "Fay")
+    phone.fill("#join [name=code]", JOIN_CODE)
+    phone.click("#join button")
+    expect(phone.locator("#new-link")).to_be_visible()
+    phone.route("**/api/entries", lambda route: route.fulfill(status=413, body="<h1>413</h1>"))
+    phone.set_input_files("#upload input", write_bot(tmp_path / "fay.py"))
+    phone.click("#upload button")
+    expect(phone.locator("#upload-alert")).to_contain_text(
+        "proxy in front of the server finds this upload too"
+    )
+    made = club.client(club.staff_token).post("/api/host/invites", json={"names": ["Fay"]}).json()
+    expect(phone.locator("main")).to_contain_text("your link has been replaced")
+    enter(club, phone, made["invites"][0]["token"])
+    expect(phone.locator("h1")).to_have_text("Fay")
+    expect(phone.locator("#new-link")).to_be_hidden()
+
+
 def test_a_double_click_at_the_table_is_one_move_and_a_large_hand_hides_no_button(club, phone):
     replies = []
     phone.on("request", lambda request: request.url.endswith("/reply") and replies.append(request))

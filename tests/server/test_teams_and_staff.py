@@ -126,7 +126,7 @@ def test_every_route_as_each_kind_of_visitor(club):
     outsiders = [club.nobody, club.revoked, club.cy, club.dee]
     clients = [*outsiders, club.browser(club.tokens["Tia"]), club.bob]
     for route, (nobody, other, staff, teammate) in WALK.items():
-        method, path = route.replace(":path", "").format(**values).split()
+        method, path = route.replace(":path", "").format(**values).split(maxsplit=1)
         answers = [client.request(method, path) for client in clients]
         assert [each.status_code for each in answers] == [nobody, nobody, other, other, staff, teammate], (
             route
@@ -171,6 +171,11 @@ def test_an_upload_comes_back_exactly_as_it_was_sent(club):
         "application/octet-stream",
     )
     assert answer.headers["content-disposition"] == "attachment; filename*=UTF-8''Zo%C3%AB%27s%20bot.zip"
+
+
+def test_the_code_page_says_why_an_archive_cannot_be_opened(club):
+    sent = club.dee.post("/api/entries", files={"file": ("notes.zip", b"not a zip")})
+    assert "not a readable archive" in club.dee.get(f"/entries/{verdict(club.dee, sent)['id']}").text
 
 
 def test_an_entrant_cancels_a_slow_build_and_is_never_told_to_install_a_program(club, tmp_path):
