@@ -108,6 +108,21 @@ static void observe_all(Events events) {
     for (int i = 0; i < events.count; i++) observe(&events.items[i]);
 }
 
+// The note for the next reply, as a field of JSON that starts with a comma.
+static char note_field[16384];
+
+void note(const char *text) {
+    char *end = note_field + sprintf(note_field, ",\"note\":\"");
+    for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++) {
+        // A long note is cut, but never inside a character of several bytes.
+        size_t room = sizeof note_field - (size_t)(end - note_field);
+        if (room < ((*letter & 0xC0) == 0x80 ? 8u : 16u)) break;
+        bool plain = *letter >= ' ' && *letter != '"' && *letter != '\\';
+        end += sprintf(end, plain ? "%c" : "\\u%04x", *letter);
+    }
+    strcpy(end, "\"");
+}
+
 static void handle(const char *line) {
     Json message = json_parse(line);
     const char *type = string_field(&message, "type");
@@ -122,11 +137,13 @@ static void handle(const char *line) {
         for (int i = 0; i < play.count; i++) {
             printf("%s\"%c%c\"", i > 0 ? "," : "", play.cards[i].rank, play.cards[i].suit);
         }
-        puts("]}");
+        printf("]%s", note_field);
+        puts("}");
     } else if (strcmp(type, "challenge") == 0) {
         observe_all(events);
         Request claim = read_request(&message, events);
-        printf("{\"id\":%.0f,\"call\":%s}\n", id->number, should_call(&claim) ? "true" : "false");
+        printf("{\"id\":%.0f,\"call\":%s%s}\n", id->number, should_call(&claim) ? "true" : "false",
+               note_field);
     } else if (strcmp(type, "game_start") == 0) {
         Game game = read_game(&message);
         start_game(&game);
@@ -142,6 +159,7 @@ static void handle(const char *line) {
         // Every message with an id needs a reply: hello, and types that this bot does not know.
         printf("{\"id\":%.0f}\n", id->number);
     }
+    note_field[0] = '\0';
     // Without the flush the reply would wait in a buffer until the bot timed out.
     fflush(stdout);
     free(events.items);

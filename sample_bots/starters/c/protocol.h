@@ -91,6 +91,9 @@ typedef struct {
 // The number in the argument name=value, if there is one.
 double parameter(const char *name, double fallback);
 
+// Sends a text, in UTF-8, with the reply that you are deciding on.
+void note(const char *text);
+
 // strategy.c defines these.
 Cards choose_cards(const Request *turn);
 bool should_call(const Request *claim);

@@ -32,6 +32,8 @@ Cards choose_cards(const Request *turn) {
 
 // Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
 bool should_call(const Request *claim) {
+    // A note says why you chose a move. Replays show it, and no opponent gets it.
+    if (claim->last) note("If nobody calls, this play wins.");
     // An uncalled last play wins, and a hidden card is always a lie.
     if (claim->last || claim->noticed) return true;
     // Idea: you also know which cards you put on the pile, and who picked them up.

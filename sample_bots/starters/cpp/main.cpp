@@ -127,6 +127,18 @@ double parameter(const std::string& name, double fallback) {
     return fallback;
 }
 
+static std::string note_field;
+
+void note(const std::string& text) {
+    const char* digits = "0123456789abcdef";
+    note_field = ",\"note\":\"";
+    for (unsigned char letter : text) {
+        if (letter >= ' ' && letter != '"' && letter != '\\') note_field += static_cast<char>(letter);
+        else note_field += {'\\', 'u', '0', '0', digits[letter / 16], digits[letter % 16]};
+    }
+    note_field += '"';
+}
+
 int main(int argc, char** argv) {
     arguments.assign(argv + 1, argv + argc);
     std::ios::sync_with_stdio(false);
@@ -134,6 +146,8 @@ int main(int argc, char** argv) {
         if (line.find_first_not_of(" \t\r") == line.npos) continue;
         Json message = Json::parse(line);
         std::string fields = answer(message);
+        fields += note_field;
+        note_field.clear();
         // Exactly the messages with an id get a reply, whatever their type.
         if (const Json& id = message["id"]; !id.is_null()) {
             // endl flushes, or the reply would wait in a buffer until the bot timed out.

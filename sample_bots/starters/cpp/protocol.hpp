@@ -82,6 +82,9 @@ struct Result {
 // The number in the argument name=value, if there is one.
 double parameter(const std::string& name, double fallback);
 
+// Sends a text, in UTF-8, with the reply that you are deciding on.
+void note(const std::string& text);
+
 // strategy.cpp defines these.
 Cards choose_cards(const Request& turn);
 bool should_call(const Request& claim);

@@ -15,6 +15,8 @@ while (Console.ReadLine() is string line)
     if (message.TryGetProperty("id", out var id))
     {
         reply["id"] = id;
+        if (Note.Text != null) reply["note"] = Note.Text;
+        Note.Text = null;
         Console.WriteLine(JsonSerializer.Serialize(reply, options));
     }
 }
@@ -42,3 +44,9 @@ Dictionary<string, object> Answer(JsonElement message)
 string? TypeOf(JsonElement element) => element.GetProperty("type").GetString();
 
 T Read<T>(JsonElement element) => element.Deserialize<T>(options)!;
+
+/// <summary>Set Note.Text to send it with the reply that you are deciding on.</summary>
+static class Note
+{
+    public static string? Text { get; set; }
+}

@@ -26,6 +26,8 @@ class Strategy
     /// <summary>Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.</summary>
     public bool ShouldCall(Request claim)
     {
+        // A note says why you chose a move. Replays show it, and no opponent gets it.
+        if (claim.Last) Note.Text = "If nobody calls, this play wins.";
         // An uncalled last play wins, and a hidden card is always a lie.
         if (claim.Last || claim.Noticed) return true;
         // Idea: you also know which cards you put on the pile, and who picked them up.

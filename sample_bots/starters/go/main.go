@@ -26,6 +26,13 @@ func parameter(name string, value float64) float64 {
 	return value
 }
 
+var pendingNote string
+
+// note sends a text with the reply that you are deciding on.
+func note(text string) {
+	pendingNote = text
+}
+
 func main() {
 	strategy := &Strategy{}
 	// Unlike a Scanner, a Reader takes lines of any length.
@@ -73,6 +80,9 @@ func handle(strategy *Strategy, line []byte) map[string]any {
 		reply["call"] = strategy.ShouldCall(decode[Request](line))
 	case "game_end":
 		strategy.EndGame(decode[Result](line))
+	}
+	if pendingNote != "" {
+		reply["note"], pendingNote = pendingNote, ""
 	}
 	if message.ID == nil {
 		return nil

@@ -30,6 +30,10 @@ func (s *Strategy) ChooseCards(turn Request) []Card {
 
 // ShouldCall says whether to call "Bullshit!" on another seat's play. Whoever is wrong takes the pile.
 func (s *Strategy) ShouldCall(claim Request) bool {
+	// A note says why you chose a move. Replays show it, and no opponent gets it.
+	if claim.Last {
+		note("If nobody calls, this play wins.")
+	}
 	// An uncalled last play wins, and a hidden card is always a lie.
 	if claim.Last || claim.Noticed {
 		return true

@@ -18,6 +18,18 @@ public final class Main {
         return fallback;
     }
 
+    private static String noteField = "";
+
+    /** Sends a text with the reply that you are deciding on. */
+    static void note(String text) {
+        StringBuilder field = new StringBuilder(",\"note\":\"");
+        for (char letter : text.toCharArray()) {
+            boolean isPlain = letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+            field.append(isPlain ? String.valueOf(letter) : String.format("\\u%04x", (int) letter));
+        }
+        noteField = field + "\"";
+    }
+
     public static void main(String[] args) throws IOException {
         arguments = args;
         Strategy strategy = new Strategy();
@@ -26,6 +38,8 @@ public final class Main {
             if (line.trim().isEmpty()) continue;
             Json message = Json.parse(line);
             String fields = answer(strategy, message);
+            fields += noteField;
+            noteField = "";
             // Exactly the messages with an id get a reply, whatever their type.
             Json id = message.get("id");
             if (!id.isNull()) {

@@ -27,6 +27,8 @@ final class Strategy {
 
     /** Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile. */
     boolean shouldCall(Protocol.Request claim) {
+        // A note says why you chose a move. Replays show it, and no opponent gets it.
+        if (claim.last) Main.note("If nobody calls, this play wins.");
         // An uncalled last play wins, and a hidden card is always a lie.
         if (claim.last || claim.noticed) return true;
         // Idea: you also know which cards you put on the pile, and who picked them up.

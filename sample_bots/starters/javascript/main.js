@@ -30,6 +30,8 @@ function handleLine(line) {
   if (line.trim() === "") return;
   const message = JSON.parse(line);
   const fields = answer(message);
+  if (strategy.note) fields.note = strategy.note;
+  strategy.note = undefined;
   // Exactly the messages with an id get a reply, whatever their type.
   if ("id" in message) process.stdout.write(JSON.stringify({ id: message.id, ...fields }) + "\n");
 }

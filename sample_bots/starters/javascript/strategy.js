@@ -32,6 +32,8 @@ class Strategy {
    * `claim` has the fields of a turn, and player, count and last (the play emptied their hand).
    */
   shouldCall(claim) {
+    // A note says why you chose a move. Replays show it, and no opponent gets it.
+    if (claim.last) this.note = "If nobody calls, this play wins.";
     // An uncalled last play wins. `noticed` comes only under the house rule that allows hidden cards.
     if (claim.last || claim.noticed) return true;
     // Idea: you also know which cards you put on the pile, and who picked them up.

@@ -26,6 +26,8 @@ class Bot:
             answer["call"] = self.strategy.should_call(message)
         elif kind == "game_end":
             self.strategy.end_game(message)
+        if answer and getattr(self.strategy, "note", None):
+            answer["note"], self.strategy.note = self.strategy.note, None
         return {"id": message["id"], **answer} if "id" in message else None
 
 

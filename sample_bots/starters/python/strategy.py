@@ -24,6 +24,9 @@ PAD = int(parameter("pad", 0))  # extra cards to put down when you must lie anyw
 class Strategy:
     """One Strategy plays many games in a row. Keep whatever you want to remember on `self`."""
 
+    # A note says why you chose a move. Replays show it, and no opponent gets it.
+    note: str | None = None
+
     def choose_cards(self, turn: Message) -> list[str]:
         """Put down at least one card from your hand. They are all announced as turn["rank"].
 
@@ -41,6 +44,8 @@ class Strategy:
 
         `claim` has the fields of a turn, and player, count and last (the play emptied their hand).
         """
+        if claim["last"]:
+            self.note = "If nobody calls, this play wins."
         # An uncalled last play wins. "noticed" comes only under the house rule that allows hidden cards.
         if claim["last"] or claim.get("noticed"):
             return True

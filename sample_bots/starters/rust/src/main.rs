@@ -19,6 +19,7 @@ fn main() -> io::Result<()> {
         }
         let message = Json::parse(&line).expect("each line should be JSON");
         let fields = answer(&mut strategy, &message);
+        let fields = fields + &NOTE_FIELD.with(|field| field.take());
         // Exactly the messages with an id get a reply, whatever their type.
         if let Json::Number(id) = message["id"] {
             writeln!(output, r#"{{"id":{id}{fields}}}"#)?;
@@ -27,6 +28,21 @@ fn main() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+thread_local! {
+    static NOTE_FIELD: std::cell::Cell<String> = std::cell::Cell::new(String::new());
+}
+
+/// Sends a text with the reply that you are deciding on.
+#[allow(dead_code)]
+fn note(text: &str) {
+    let escape = |letter: char| match letter {
+        '"' | '\\' | '\0'..='\x1f' => format!("\\u{:04x}", letter as u32),
+        _ => letter.to_string(),
+    };
+    let escaped: String = text.chars().map(escape).collect();
+    NOTE_FIELD.with(|field| field.set(format!(r#","note":"{escaped}""#)));
 }
 
 /// Passes a message to the strategy, and returns what the reply needs after its id.

@@ -27,6 +27,10 @@ impl Strategy {
 
     /// Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile.
     pub fn should_call(&mut self, claim: &Request) -> bool {
+        // A note says why you chose a move. Replays show it, and no opponent gets it.
+        if claim.last {
+            crate::note("If nobody calls, this play wins.");
+        }
         // An uncalled last play wins, and a hidden card is always a lie.
         if claim.last || claim.noticed {
             return true;

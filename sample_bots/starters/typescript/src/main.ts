@@ -22,6 +22,9 @@ createInterface({ input: process.stdin }).on("line", (line: string) => {
   if (line.trim() === "") return;
   const message: Message = JSON.parse(line);
   const fields = answer(message);
+  const speaker: object & { note?: string } = strategy;
+  if (speaker.note) Object.assign(fields, { note: speaker.note });
+  speaker.note = undefined;
   // Exactly the messages with an id get a reply, whatever their type.
   if (message.id !== undefined) console.log(JSON.stringify({ id: message.id, ...fields }));
 });

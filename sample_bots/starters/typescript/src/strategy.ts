@@ -18,6 +18,8 @@ const PAD = parameter("pad", 0); // extra cards to put down when you must lie an
 /** One Strategy plays many games in a row. Add fields for whatever you want to remember. */
 export class Strategy {
   private decks = 1;
+  /** A note says why you chose a move. Replays show it, and no opponent gets it. */
+  note?: string;
 
   /** Put down at least one card from your hand. They are all announced as turn.rank. */
   chooseCards(turn: Turn): Card[] {
@@ -29,6 +31,7 @@ export class Strategy {
 
   /** Call "Bullshit!" on another seat's play? Whoever is wrong takes the pile. */
   shouldCall(claim: Claim): boolean {
+    if (claim.last) this.note = "If nobody calls, this play wins.";
     // An uncalled last play wins, and a hidden card is always a lie.
     if (claim.last || claim.noticed) return true;
     // Idea: you also know which cards you put on the pile, and who picked them up.
