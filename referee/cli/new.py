@@ -16,7 +16,9 @@ LANGUAGES = [language.name for language in language_table.LANGUAGES if language.
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder; also the bot's name")
-    parser.add_argument("--lang", choices=LANGUAGES, default="python", help="default: python")
+    parser.add_argument(
+        "--lang", choices=LANGUAGES, default="python", help="write the bot in this language (default: python)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

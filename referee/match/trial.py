@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 
@@ -10,6 +11,7 @@ from referee.entries.recipe import Candidate, Recipe, ambiguity
 from referee.entries.snapshot import Snapshot
 from referee.entries.workspace import Workspace
 from referee.match.lineup import Lineup
+from referee.match.starter_parts import missing_files_hint, missing_starter_files
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
 from referee.runtime.language_table import LANGUAGES
@@ -66,6 +68,15 @@ class Trial:
 
         Without `always_start`, a bot that can be run in only one way is built but not started.
         """
+        missing = missing_starter_files(Path(self._snapshot.folder))
+        attempt = self._choose(always_start or bool(missing))
+        if attempt.problem and missing:
+            return Attempt(
+                attempt.file, attempt.recipe, problem=f"{missing_files_hint(missing)}\n{attempt.problem}"
+            )
+        return attempt
+
+    def _choose(self, always_start: bool) -> Attempt:
         choice = self._snapshot.choice
         recipes = [recipe for each in (choice.usual, *choice.likely) if each for recipe in each.recipes]
         if not (always_start or choice.doubt) and all(recipe == recipes[0] for recipe in recipes):

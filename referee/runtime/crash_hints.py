@@ -18,12 +18,16 @@ _MISSING_MODULE = _any_of(language.missing_module for language in LANGUAGES)
 _MISSING_FILE = _any_of(language.missing_file for language in LANGUAGES)
 _DISK_FULL = re.compile(rb"No space left on device|File too large")
 _MISSING_PROGRAM = re.compile(rb": command not found$|^\S+: \d+: .+: not found$", re.MULTILINE)
+# The system's own words, which most languages pass on. Not even this machine's own ports can be reached.
+_NO_NETWORK = (
+    "(?i:network is unreachable|connection refused|failure in name resolution|name or service not known)"
+)
 _READ_ONLY = "Its own folder is read-only. Write files in /tmp instead."
 _SANDBOX_SIGNS = {
     re.compile(rb"[Rr]ead-only file system"): _READ_ONLY,
     _DISK_FULL: f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
-    _any_of(language.no_network for language in LANGUAGES): (
-        "Bots have no network. Put what it would download among its files."
+    _any_of([_NO_NETWORK, *(language.no_network for language in LANGUAGES)]): (
+        "The sandbox has no network. Put what it would download among its files."
     ),
 }
 
@@ -48,6 +52,10 @@ def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, startin
         hint = f"It seems to miss a file. {program.missing_file_hint}{writing}"
     elif _MISSING_PROGRAM.search(log):
         hint = "It calls a program that is not installed here."
+    elif exit_code in (0, None) and starting:
+        hint = (
+            "It ended without answering hello. A bot must read messages from stdin, and answer each request."
+        )
     elif exit_code in (0, None):
         hint = "Keep reading and answering until the end of input: one process plays many games."
     else:

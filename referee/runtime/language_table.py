@@ -141,7 +141,7 @@ LANGUAGES = (
         build_env={"npm_config_offline": "true", "npm_config_update_notifier": "false"},
         run_env={"NODE_OPTIONS": "--max-old-space-size={heap_mb}"},
         missing_module="Cannot find (?:module|package)",
-        no_network="EAI_AGAIN",
+        no_network="EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED",
         out_of_memory="JavaScript heap out of memory",
         tool_too_old="node: bad option",
     ),
@@ -195,7 +195,7 @@ LANGUAGES = (
         run_env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         missing_module="cannot open shared object",
         missing_file="[Nn]o such file",
-        no_network="Network is unreachable|failure in name resolution",
+        no_network="ConnectionRefusedError|ConnectError|APIConnectionError",
     ),
     Language(
         name="cpp",
@@ -319,7 +319,7 @@ LANGUAGES = (
             )
         },
         missing_file="NoSuchFileException|NoClassDefFoundError|ClassNotFoundException",
-        no_network="UnknownHostException",
+        no_network=r"UnknownHostException|java\.net\.ConnectException",
         out_of_memory=r"java\.lang\.OutOfMemoryError: Java heap",
     ),
     Language(name="jar", suffixes=(".jar",), layout="scripts", interpreter=("java", "-jar")),

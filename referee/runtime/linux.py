@@ -18,6 +18,7 @@ _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
 class Linux(Platform):
+    measures_pipe_at_write_end = True
     shortfall = None
     settling_seconds = 0.00005
 

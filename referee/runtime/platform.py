@@ -40,6 +40,8 @@ class Platform:
     )
     # How long to leave a bot before asking whether it has come to rest.
     settling_seconds = 0.002
+    # Whether a pipe's write end can tell how many bytes are unread. On macOS it always says none.
+    measures_pipe_at_write_end = False
 
     def usage(self, root: int) -> Usage | None:
         """Return what a process and its descendants are using, or None if the system does not show it."""

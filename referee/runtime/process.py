@@ -44,6 +44,10 @@ class BotProcess:
             self.stdin, stdin = _pipe(ours, theirs, we_write=True)
             self.stdout, stdout = _pipe(ours, theirs, we_write=False)
             self.stderr, stderr = _pipe(ours, theirs, we_write=False)
+            self._measured_end = self.stdin
+            if not self.platform.measures_pipe_at_write_end:
+                self._measured_end = os.dup(stdin)
+                ours.callback(os.close, self._measured_end)
             launch = program.launch
             if not program.sandboxed:
                 self._scratch = tempfile.mkdtemp(dir=program.scratch_root)
@@ -58,7 +62,7 @@ class BotProcess:
             ours.pop_all()
         self._stderr_poll = select.poll()
         self._stderr_poll.register(self.stderr, select.POLLIN)
-        self._descriptors = [self.stdin, self.stdout, self.stderr]
+        self._descriptors = list({self.stdin, self.stdout, self.stderr, self._measured_end})
 
     def usage(self) -> Usage:
         return self.measured_usage() or Usage()
@@ -88,7 +92,7 @@ class BotProcess:
         return self.stderr_open
 
     def unread_input(self) -> int:
-        count: int = struct.unpack("i", fcntl.ioctl(self.stdin, termios.FIONREAD, bytes(4)))[0]
+        count: int = struct.unpack("i", fcntl.ioctl(self._measured_end, termios.FIONREAD, bytes(4)))[0]
         return count
 
     def pause(self) -> None:

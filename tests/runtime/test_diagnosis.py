@@ -1,17 +1,24 @@
 """Each failure is put down to its real cause: the bot, the host's toolchain or the machine."""
 
+import contextlib
+import fcntl
 import os
 import shutil
+import socket
 
 import pytest
 
 from referee.protocol.faults import BrokenBot
 from referee.runtime import linux
 from referee.runtime.crash_hints import crash_hint
+from referee.runtime.platform import Platform
+from referee.runtime.process import BotProcess
 from referee.runtime.program import Launch, Program
+from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox_advice import advice
+from referee.runtime.supervisor import Supervisor
 from referee.runtime.toolchains import find_tool
-from tests.commands import PROGRAMS, need, need_sandbox, write_bot
+from tests.commands import PROGRAMS, ROOT, need, need_sandbox, referee, write_bot
 from tests.matches import play_match
 from tests.registries import run_entry, write_files
 
@@ -27,7 +34,9 @@ PROGRAM = Program("b", Launch([], {}, "/"), True, "", "FILES.", missing_packages
         (b"ModuleNotFoundError: No module named 'toolz'", "Not installed: toolz, because WHY."),
         (b"FileNotFoundError: [Errno 2] No such file or directory: 'a'", "It seems to miss a file. FILES."),
         (b"./run.sh: 3: julia: not found", "It calls a program"),
-        (b"socket.gaierror: Temporary failure in name resolution", "Bots have no network."),
+        (b"socket.gaierror: Temporary failure in name resolution", "The sandbox has no network."),
+        (b"dial tcp 192.0.2.1:80: connect: network is unreachable", "The sandbox has no network."),
+        (b"Error: connect ECONNREFUSED 127.0.0.1:11434", "The sandbox has no network."),
     ],
 )
 def test_a_crash_gets_only_the_advice_that_its_log_supports(log, hint):
@@ -136,3 +145,39 @@ def test_threads_that_gvisor_lists_as_children_are_counted_once(monkeypatch):
         usage = linux.Linux().usage(10)
     assert (usage.pids, usage.threads) == ([10, 11], [10, 11, 12, 13])
     assert usage.resident == 10 * os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.mark.parametrize(("given", "missing"), [("strategy.py", "main.py"), ("main.py", "strategy.py")])
+def test_half_a_starter_is_told_which_file_is_missing(given, missing):
+    done = referee("check", ROOT / "sample_bots/starters/python" / given, code=1)
+    assert f"but {missing} is missing" in done.stdout
+    assert "Keep reading" not in done.stdout
+
+
+def test_a_main_file_of_its_authors_own_is_not_taken_for_a_starter(tmp_path):
+    assert "starter" not in referee("check", write_bot(tmp_path / "main.py", setup="1 / 0"), code=1).stdout
+
+
+async def test_a_bot_that_opens_a_connection_is_told_that_there_is_no_network(tmp_path):
+    need_sandbox()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"import socket; socket.create_connection({server.getsockname()})"
+        played = await play_match(write_bot(tmp_path / "b.py", setup=code), max_turns=1)
+    assert "The sandbox has no network" in played.faults[0].explanation.hint
+
+
+def test_unread_input_is_seen_where_a_pipes_write_end_cannot_tell(tmp_path, monkeypatch):
+    real = fcntl.ioctl
+
+    def as_on_macos(descriptor, request, argument):
+        writes = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
+        return bytes(4) if writes else real(descriptor, request, argument)
+
+    monkeypatch.setattr(fcntl, "ioctl", as_on_macos)
+    program = Program("b", Launch([shutil.which("sleep"), "30"], {}, "/"), False, str(tmp_path), "")
+    with contextlib.closing(Reaper()) as reaper, Supervisor(reaper, Platform()) as supervisor:
+        process = BotProcess(program, 100, supervisor)
+        os.write(process.stdin, b"hello")
+        unread = process.unread_input()
+        process.end()
+    assert unread == 5
