@@ -103,3 +103,10 @@ def summarise_matches(results: StoredResults, matches: list[Match], stage: Stage
     return Summary(
         outcomes, first_game.repeat(played) + within, shift.repeat(played), tallies, int(stopped.sum())
     )
+
+
+def first_shares(places: bytes | bytearray, seats: int) -> Floats:
+    """Return the share of each win that went to a table's first bot, from a match's places."""
+    won = np.frombuffer(places, np.uint8).reshape(-1, seats) == 1
+    shares: Floats = won[:, 0] / np.maximum(won.sum(axis=1), 1)
+    return shares

@@ -1,5 +1,6 @@
 import argparse
 import json
+import time
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from referee.lab.comparison import Comparison, ComparisonSettings, compare, comp
 from referee.reports.formats import Grid, as_table, percent, rounded
 from referee.rules.variants import MAX_SEATS
 from referee.text import counted
+
+_ROUGH_NOTE_SECONDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,16 +78,21 @@ def run(arguments: argparse.Namespace) -> None:
         raise BadInput(f"one deal takes {games_per_deal:,} games with this many bots. Raise --max-games.")
     names = [source.name for source in config.sources]
     versions, opponents = names[: len(bots)], names[len(bots) :]
-    latest = "No round of deals had been finished."
+    latest = "The versions had not yet finished a game on the same deal."
+    next_rough_note = 0.0
     with Console() as console:
         console.note(
             f"Comparing {versions[0]} with {', '.join(versions[1:])}, each against {', '.join(opponents)}."
         )
 
         def so_far(comparison: Comparison) -> None:
-            nonlocal latest
+            nonlocal latest, next_rough_note
             estimate = _estimate(comparison)
             latest = f"So far, after {comparison.games:,} games: {estimate}."
+            if comparison.is_rough:
+                if time.monotonic() < next_rough_note:
+                    return
+                next_rough_note = time.monotonic() + _ROUGH_NOTE_SECONDS
             console.note(f"{comparison.games:>9,} games: {estimate}")
 
         try:

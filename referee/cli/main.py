@@ -18,6 +18,7 @@ COMMANDS = {
         "new": "start a bot in the language of your choice",
         "check": "test a bot against the protocol, step by step",
         "match": "play a quick tournament without a config file",
+        "review": "find out what to change in a bot, and what each change is worth",
         "compare": "find out whether a new version of a bot is better",
         "tune": "search for the best arguments of a bot",
         "play": "play a game against bots yourself",

@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
     note_how_to_replay(config)
     with open_results(config.results) as results:
         seed, is_revised = results.setup.seed, any(bot.revision > 1 for bot in results.entrants)
+    words = map(quoted, [arguments.bots[0], *table_flags(arguments)])
+    note(f"  Improve it:       referee review {' '.join(words)}")
     note(f"The seed was {quoted(seed)}.")
     # In a new folder every bot would be revision 1, and get other deals.
     if not is_revised:

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.match.lineup import Lineup
-from referee.match.table import DealInPlay, Player
+from referee.match.player import Player
+from referee.match.table import DealInPlay
 from referee.results.job import Batch, MatchJob
 from referee.results.keys import BY_HAND, table_key
 from referee.results.location import lock_results, set_aside

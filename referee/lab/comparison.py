@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 import numpy as np
+import trio
 
-from referee.analysis.outcomes import summarise
+from referee.analysis.outcomes import Floats, first_shares, summarise
 from referee.analysis.sequential import DEALS_PER_LOOK, DEFAULT_MARGIN, Verdict, judge
 from referee.cancelling import entered_in_thread, in_thread
 from referee.config.model import Config
 from referee.entries.samples import with_distinct_names, with_samples
 from referee.entries.source import MAX_NAME, Source
+from referee.errors import only_first_error
 from referee.results.keys import table_label
 from referee.results.location import lock_results, set_aside
 from referee.results.reader import StoredResults, results_if_any
@@ -28,6 +30,7 @@ from referee.tournament.reporter import Reporter
 from referee.tournament.setup import changes_between, setup_for
 
 _SCHEDULE = "compare"
+_ROUGH_SECONDS = 1
 
 
 class ComparisonSettings(msgspec.Struct, frozen=True):
@@ -58,6 +61,8 @@ class Comparison(msgspec.Struct):
     games: int
     # The opponents' too.
     forfeits: int
+    # It was made before the first round was over, so it decides nothing.
+    is_rough: bool = False
 
     @property
     def is_decided(self) -> bool:
@@ -127,15 +132,28 @@ async def play_comparison(
             store.plan(planned, field.digests, tables, label)
             keep_revisions(store, field, None)
 
-    async with open_async_store(config.results) as async_store:
+    async def estimate_roughly() -> None:
         while True:
-            await async_store.do(plan)
+            await trio.sleep(_ROUGH_SECONDS)
+            if rough := await async_store.do(lambda store: _rough(store.read(), versions, terms.margin)):
+                so_far(rough)
+
+    async with open_async_store(config.results) as async_store:
+        await async_store.do(plan)
+        if terms.stop_early and deals <= DEALS_PER_LOOK:
+            with only_first_error():
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(estimate_roughly)
+                    await play_missing(async_store, field, runner, reporter, by_shift=True)
+                    nursery.cancel_scope.cancel()
+        while True:
             await play_missing(async_store, field, runner, reporter)
             comparison = await async_store.do(lambda store: _judge(store.read(), versions, terms.margin))
             if comparison.is_decided or deals == config.deals:
                 return comparison
             so_far(comparison)
             deals = min(deals + DEALS_PER_LOOK, config.deals)
+            await async_store.do(plan)
 
 
 def _stored_setup(config: Config, field: Field, tables: list[list[str]]) -> Setup | None:
@@ -162,19 +180,42 @@ def _judge(results: StoredResults, versions: list[str], margin: float) -> Compar
         for name in versions
     }
     forfeits = np.sum([summary.tallies[reason] for reason in FORFEIT_REASONS], axis=0)
+    return _rank(wins, seats, margin, {name: int(forfeits[index]) for name, index in number.items()})
+
+
+def _rough(results: StoredResults, versions: list[str], margin: float) -> Comparison | None:
+    """Compare the versions on the games that all of them have played so far, if there are any."""
+    shares: dict[str, dict[tuple[int, int], float]] = {name: {} for name in versions}
+    for match in results.matches():
+        own = shares[results.tables[match.table_id].bots[0].name]
+        for deal, share in enumerate(first_shares(match.places, results.setup.table_size), match.first_deal):
+            own[deal, match.shift] = share
+    common = sorted(set.intersection(*map(set, shares.values())))
+    if not common:
+        return None
+    wins = {name: np.array([own[game] for game in common]) for name, own in shares.items()}
+    return msgspec.structs.replace(_rank(wins, 1, margin, {}), is_rough=True)
+
+
+def _rank(
+    wins: dict[str, Floats], games_per_deal: int, margin: float, forfeits: dict[str, int]
+) -> Comparison:
+    """Rank the versions by their wins on each deal."""
+    versions = list(wins)
 
     def verdict(new: str, old: str) -> Verdict:
-        return judge(wins[new], wins[old], seats, margin, math.comb(len(versions), 2))
+        return judge(wins[new], wins[old], games_per_deal, margin, math.comb(len(versions), 2))
 
     order = sorted(versions, key=lambda name: -wins[name].sum())
     ranking = [
         Placing(
             name,
-            float(wins[name].mean()) / seats,
-            int(forfeits[number[name]]),
+            float(wins[name].mean()) / games_per_deal,
+            forfeits.get(name, 0),
             None if name == order[0] else verdict(name, order[0]),
             verdict(name, following) if following else None,
         )
         for name, following in itertools.zip_longest(order, order[1:])
     ]
-    return Comparison(verdict(*versions[:2]), ranking, len(versions) * seats * deals, int(forfeits.sum()))
+    games = games_per_deal * sum(map(len, wins.values()))
+    return Comparison(verdict(*versions[:2]), ranking, games, sum(forfeits.values()))

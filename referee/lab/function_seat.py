@@ -1,7 +1,7 @@
 """Seat a Python function. It gets what a process would read, as dicts, and has no clock."""
 
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import msgspec
@@ -63,6 +63,9 @@ class FunctionSeat:
 
 def _untidy_reply(request: Play | Challenge, answer: object) -> Reply:
     """Read a reply that has numpy's values, or that lacks the id, which a function cannot get wrong."""
+    if isinstance(answer, Mapping) and "note" in answer:
+        # A function's notes are not kept, so one of any type does no harm.
+        answer = {key: value for key, value in answer.items() if key != "note"}
     try:
         fields = msgspec.json.decode(msgspec.json.encode(answer, enc_hook=_from_numpy))
         return msgspec.convert(

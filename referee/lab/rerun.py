@@ -11,14 +11,15 @@ from referee.config.model import Config
 from referee.entries.packages.terms import PackageTerms
 from referee.match.trial import Trial
 from referee.protocol.faults import BotFault, BrokenBot, Explanation
-from referee.protocol.limits import Limits
-from referee.protocol.messages import Challenge, Play, PlayReply, Reply
+from referee.protocol.limits import NOTE_CHARACTERS, Limits
+from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply, Reply
 from referee.protocol.replay import Exchange
 from referee.rules.cards import RANK_SPELLINGS
 from referee.rules.game import IllegalPlay, take_cards
 from referee.runtime.connection import Connection
 from referee.runtime.process import BotProcess
 from referee.runtime.supervisor import Supervisor
+from referee.text import printable
 from referee.tournament.context import RunContext, open_context
 from referee.tournament.reporter import Reporter
 
@@ -98,6 +99,8 @@ class _Feeder:
             reply = bot.ask(message)
             self._process.read_stderr()
             self.pass_on_log()
+            if isinstance(reply, PlayReply | ChallengeReply) and reply.note:
+                self._reporter.logged(f"note: {printable(reply.note[:NOTE_CHARACTERS])}\n")
             try:
                 self._reporter.answered(exchange, _as_recorded(reply, message), "")
             except IllegalPlay as error:
@@ -120,8 +123,9 @@ class _Feeder:
 
 def _as_recorded(reply: Reply, request: Play | Challenge) -> Reply:
     """Return the reply as a record would keep it: the move, and not how it was spelt."""
-    if not isinstance(reply, PlayReply):
-        return reply
+    if isinstance(reply, ChallengeReply):
+        return ChallengeReply(reply.id, reply.call)
+    assert isinstance(reply, PlayReply)
     cards = take_cards(request.hand.copy(), reply.cards)
     rank = request.rank if reply.rank is None else RANK_SPELLINGS.get(reply.rank, "?")
     count = None if reply.count == len(cards) else reply.count

@@ -13,7 +13,8 @@ from referee.entries.recipe import how_to_choose
 from referee.entries.snapshot import Snapshot
 from referee.entries.workspace import Workspace
 from referee.match.check_players import CheckedBot, CheckOpponent
-from referee.match.table import Player, play_game
+from referee.match.player import Player
+from referee.match.table import play_game
 from referee.match.trial import Trial
 from referee.protocol.dealer import Dealer
 from referee.protocol.faults import BotFault, BrokenBot, Explanation

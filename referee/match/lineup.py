@@ -85,6 +85,12 @@ class Lineup:
         """Hold the bots to their limits while none of them is being asked."""
         self._monitor(None, None)
 
+    def busy_clock(self) -> float:
+        """Read a clock that runs while this table uses a core, or always if the system does not show that."""
+        if self._supervisor.platform.shortfall:
+            return time.monotonic()
+        return time.thread_time() + sum(bot.process.usage().cpu for bot in self.bots.values())
+
     def finish_game(
         self, faults: dict[int, BotFault], last: bool
     ) -> tuple[dict[int, Explanation], dict[int, str]]:

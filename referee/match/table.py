@@ -3,36 +3,22 @@
 import functools
 import time
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol
 
 import msgspec
 
 from referee.match.lineup import Lineup
+from referee.match.mending import MendedPlayer
+from referee.match.player import Player
 from referee.protocol.dealer import Dealer
 from referee.protocol.faults import BotFault, Explanation
-from referee.protocol.messages import Challenge, Notice, Play, Reply, TimeLimits
-from referee.results.job import Batch, MatchJob, SeatFault, SeatLog
+from referee.protocol.habits import HABITS
+from referee.protocol.messages import Challenge, Play, Reply, TimeLimits
+from referee.results.job import Batch, MatchJob, SeatFault, SeatLog, SeatNotes
 from referee.results.keys import deal_key
 from referee.rules.deal import deal_cards
 from referee.rules.game import Game, IllegalPlay
 from referee.rules.record import Tally
 from referee.rules.seating import seating
-
-
-class Player(Protocol):
-    """A `Player` is whoever sits in a seat.
-
-    Messages share lists with the game, so use them at once, or copy them.
-    """
-
-    # The id and the time allowed for the next request.
-    next_id: int
-    time_ms: int
-
-    def tell(self, message: Notice) -> None: ...
-
-    def ask(self, request: Play | Challenge) -> Reply:
-        """Return the reply, or raise `BotFault` to forfeit."""
 
 
 class DealInPlay:
@@ -59,6 +45,7 @@ class DealInPlay:
         game = Game(job.rules, cards, [tallies[position] for position in positions] if tallies else None)
         self._faults = lineup.start_missing() if lineup else {}
         self._started = time.monotonic()
+        self._busy_at_start = lineup.busy_clock() if lineup and job.seconds else None
         absent = [
             (positions.index(position), fault.reason) for position, fault in sorted(self._faults.items())
         ]
@@ -69,6 +56,8 @@ class DealInPlay:
             for position in lineup.new:
                 lineup.bots[position].spent = 0.0
         everyone = {**(lineup.bots if lineup else {}), **others}
+        if job.mend and 0 in everyone:
+            everyone[0] = MendedPlayer(everyone[0], HABITS[job.mend])
         self._players = {seat: everyone[positions[seat]] for seat in self.dealer.seated()}
         names = [aliases[position] for position in positions]
         _tell_openings(self.dealer, self._players, names, job.seeds(deal), job.limits.for_games())
@@ -94,6 +83,9 @@ class DealInPlay:
         assert self._lineup
         seat_of = self.positions.index
         batch.seconds += time.monotonic() - self._started
+        if self._busy_at_start is not None:
+            # A bot that has ended takes its share of that clock with it.
+            batch.busy_seconds += max(0.0, self._lineup.busy_clock() - self._busy_at_start)
         if self._lineup.new:
             batch.starts[self.number] = [seat_of(position) for position in self._lineup.new]
         for position, bot in self._lineup.bots.items():
@@ -106,6 +98,8 @@ class DealInPlay:
             batch.faults.append(SeatFault(self.number, seat_of(position), position, explanation))
         for position, text in logs.items():
             batch.logs.append(SeatLog(self.number, seat_of(position), position, text))
+        for seat, notes in self.dealer.notes.items():
+            batch.notes.append(SeatNotes(self.number, seat, self.positions[seat], notes))
         batch.add(self.dealer.record(), self.positions)
 
 

@@ -11,6 +11,7 @@ Messages are made only from a seat's view, and share lists with the game: use th
 
 from collections.abc import Callable, Iterable, Iterator
 
+from referee.protocol.limits import NOTE_CHARACTERS, NOTE_CHARACTERS_PER_GAME
 from referee.protocol.messages import (
     Challenge,
     ChallengeReply,
@@ -42,6 +43,9 @@ class Dealer:
         self.seat: int | None = None
         # Whether it is asked to call, rather than to play.
         self.calling = False
+        # By seat and turn: the notes that came with replies. No message is made from them.
+        self.notes: dict[int, dict[int, str]] = {}
+        self._noted: dict[int, int] = {}
         self._after_turn = after_turn
         self._public, self._views = game.public, game.views
         # By seat: how many events it has been sent.
@@ -53,6 +57,12 @@ class Dealer:
         self._first = game.public.player
         self._dealt = [(view.hand.copy(), view.hand_sizes.copy()) for view in game.views]
         self._begin_turn()
+
+    @property
+    def turn(self) -> int:
+        """This is the number of the turn that the dealer is asking about, counted from 1."""
+        played = len(self.game.turns)
+        return played if self.calling else played + 1
 
     def seated(self) -> list[int]:
         """Return the seats that have not forfeited."""
@@ -82,24 +92,29 @@ class Dealer:
         )
 
     def answer(self, seat: int, reply: Reply) -> None:
-        """Take the seat's reply. Raise `IllegalPlay`, and change nothing, if it cannot play those cards."""
+        """Take the seat's reply. Raise `IllegalPlay`, and play nothing, if it cannot play those cards."""
         if seat != self.seat:
             raise self._out_of_order(seat)
         heard = len(self._public.events)
         if self.calling:
             if type(reply) is not ChallengeReply:
                 raise OutOfOrder(f"seat {seat} was asked whether it calls")
+            if reply.note:
+                self._keep_note(seat, reply.note)
             if not reply.call and (following := next(self._callers, None)) is not None:
                 self.seat = following
             else:
                 self.game.settle(seat if reply.call else None)
                 self._end_turn()
-        elif type(reply) is not PlayReply:
-            raise OutOfOrder(f"seat {seat} was asked to play")
-        elif self.game.play(reply.cards, reply.rank, reply.count):
-            self._offer_calls()
         else:
-            self._end_turn()
+            if type(reply) is not PlayReply:
+                raise OutOfOrder(f"seat {seat} was asked to play")
+            if reply.note:
+                self._keep_note(seat, reply.note)
+            if self.game.play(reply.cards, reply.rank, reply.count):
+                self._offer_calls()
+            else:
+                self._end_turn()
         self._told[seat] = heard
 
     def forfeit(self, seat: int, reason: ForfeitReason) -> None:
@@ -122,6 +137,12 @@ class Dealer:
     def record(self) -> GameRecord:
         self._require_over()
         return self.game.record()
+
+    def _keep_note(self, seat: int, note: str) -> None:
+        used = self._noted.get(seat, 0)
+        if kept := note[: min(NOTE_CHARACTERS, NOTE_CHARACTERS_PER_GAME - used)]:
+            self.notes.setdefault(seat, {})[self.turn] = kept
+            self._noted[seat] = used + len(kept)
 
     def _begin_turn(self) -> None:
         game, player = self.game, self._public.player

@@ -89,7 +89,7 @@ def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int)
         line.decode()
         answered = HELLO_REPLY.decode(line).id
         if answered == request_id:
-            return decoder.decode(line)
+            return _decode_with_any_note(line, decoder)
     except msgspec.ValidationError as error:
         hint = f"A reply here looks like {_example(decoder, request_id)}; stdout is for replies only."
         raise ProtocolError(f"sent a reply of the wrong shape: {error}", hint, line) from None
@@ -101,6 +101,17 @@ def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int)
         raise ProtocolError("sent a line that starts with { but is not JSON", hint, line) from None
     hint = "Copy the id of each request, answer it once, and never answer a message that has no id."
     raise ProtocolError(f"answered with the wrong id, where {request_id} was due", hint, line)
+
+
+def _decode_with_any_note(line: bytes, decoder: msgspec.json.Decoder[R]) -> R:
+    """Decode a reply, and ignore a note that is not text, as any other extra field is ignored."""
+    try:
+        return decoder.decode(line)
+    except msgspec.ValidationError:
+        fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+        if fields.pop("note", None) is None:
+            raise
+        return decoder.decode(msgspec.json.encode(fields))
 
 
 def _example(decoder: msgspec.json.Decoder[R], request_id: int) -> str:

@@ -17,6 +17,9 @@ MAX_BOT_BYTES = 256 * MIB
 MAX_BOT_FILES = 20_000
 # After this many, a bot forfeits the rest of its match unasked.
 TIMEOUTS_IN_A_ROW = 3
+# The most that is kept of one note, and of one seat's notes in one game.
+NOTE_CHARACTERS = 2000
+NOTE_CHARACTERS_PER_GAME = 100_000
 SANDBOX_MODES = ("auto", "required", "off")
 _DAY_MS = 86_400_000
 

@@ -21,17 +21,22 @@ class Reply(msgspec.Struct, gc=False):
 
 
 class PlayReply(Reply, omit_defaults=True):
-    """The cards put down. `rank` and `count` default to the required rank and the true count."""
+    """The cards put down. `rank` and `count` default to the required rank and the true count.
+
+    `note` may say why.
+    """
 
     cards: list[str]
     rank: str | None = None
     count: int | None = None
+    note: str | None = None
 
 
-class ChallengeReply(Reply):
-    """Whether to call."""
+class ChallengeReply(Reply, omit_defaults=True):
+    """Whether to call. `note` may say why."""
 
     call: bool
+    note: str | None = None
 
 
 class Hello(msgspec.Struct, tag="hello"):

@@ -116,7 +116,7 @@ def exchanges(record: GameRecord, rules: Rules, deal: Deal, details: MessageDeta
         request = dealer.request(ids[seat], limits.move_ms + limits.bank_ms)
         request.hand, request.hand_sizes = request.hand.copy(), request.hand_sizes.copy()
         ids[seat] += 1
-        turn = _turn_number(dealer)
+        turn = dealer.turn
         if isinstance(move, str):
             sent.append(Exchange(seat, request, turn, forfeit=move))
         else:
@@ -135,19 +135,13 @@ def _dealer(
     return Dealer(game, [(f.seat, f.reason) for f in record.forfeits if is_absent(f)], after_turn)
 
 
-def _turn_number(dealer: Dealer) -> int:
-    """Return the number of the turn that the dealer is asking about, counted from 1."""
-    played = len(dealer.game.turns)
-    return played if dealer.calling else played + 1
-
-
 def _moves(record: GameRecord, dealer: Dealer) -> Iterator[tuple[int, _Move]]:
     """Take `dealer` through the record, and yield each seat's move just before it is made."""
     game = dealer.game
     forfeits = {(f.seat, f.turns, f.calling): f.reason for f in record.forfeits}
     move: _Move
     while (seat := dealer.seat) is not None:
-        played, calling, number = len(game.turns), dealer.calling, _turn_number(dealer)
+        played, calling, number = len(game.turns), dealer.calling, dealer.turn
         try:
             if forfeits and (reason := forfeits.get((seat, played, calling))):
                 yield seat, reason

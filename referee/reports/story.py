@@ -3,8 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from referee.analysis.sightings import stored_marks
 from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply, Reply
 from referee.protocol.replay import Exchange, Replay, Step
+from referee.reports.remarks import MARKS_CAVEAT, mark_sentences
 from referee.results.reader import StoredResults
 from referee.results.rows import PERSON_DIGEST, StoredGame
 from referee.rules.cards import RANKS, Card, sort_cards
@@ -70,7 +72,10 @@ def describe_reply(reply: Reply) -> str:
 
 
 def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Iterator[str]:
-    """Yield lines that tell everything about the game, or only what `seat` knew, with its log."""
+    """Yield lines that tell everything about the game, or only what `seat` knew, with its log.
+
+    A seat's own view also has its notes, and the marks of its habits.
+    """
     replay = game.replay()
     names = [bot.name for bot in game.bots]
     yield f"Game {game.number} of {results.setup.name}" + (
@@ -86,9 +91,11 @@ def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Ite
         yield f"Seat {number}, {names[number]}{' (opens)' if number == replay.first else ''}: {shown}"
     yield ""
     hands = replay.hands
+    marks = {} if seat is None else mark_sentences(stored_marks(game, seat))
     for number, step in enumerate(replay.steps, start=1):
         label = f"{number:>4}."
-        for line in _turn_lines(step, hands, names, seat):
+        remarks = marks.get(number, [])
+        for line in _turn_lines(step, hands, names, seat, remarks):
             yield f"{label} {line}"
             label = " " * len(label)
         hands = step.hands
@@ -97,6 +104,8 @@ def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Ite
         if event.player == seat:
             yield f"      {names[seat]} held {' '.join(hands[seat])}"
     yield ""
+    if marks:
+        yield MARKS_CAVEAT
     yield from _ending(results, game, replay, names, seat)
 
 
@@ -107,8 +116,10 @@ def _code_that_played(results: StoredResults, game: StoredGame, seat: int) -> st
     return f"Played by revision {bot.revision} ({printable(bot.digest[:12])}){kept}.{process}"
 
 
-def _turn_lines(step: Step, hands: list[list[Card]], names: list[str], seat: int | None) -> Iterator[str]:
-    """Yield the lines for one turn. `hands` are as they were before it."""
+def _turn_lines(
+    step: Step, hands: list[list[Card]], names: list[str], seat: int | None, remarks: list[str]
+) -> Iterator[str]:
+    """Yield the lines for one turn. `hands` are as they were before it. `remarks` follow the seat's move."""
     held = "" if seat is None else " ".join(hands[seat])
     for event in step.events:
         line = describe_event(event, names)
@@ -123,8 +134,10 @@ def _turn_lines(step: Step, hands: list[list[Card]], names: list[str], seat: int
         if event.player == seat and isinstance(event, Played | Foul | Forfeited):
             if isinstance(event, Forfeited) or not step.stand_in:
                 yield f"{names[seat]} held {held}"
+                yield from remarks
         elif isinstance(event, Played) and seat is not None and seat in step.answered:
             yield f"{names[seat]} {'decides to call' if step.caller == seat else 'passes'}, holding {held}"
+            yield from remarks
         if isinstance(event, Called | Foul) and seat is not None and seat == step.taker:
             yield f"picked up {' '.join(sort_cards(step.taken))}; now holds {' '.join(step.hands[seat])}"
 

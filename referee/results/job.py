@@ -40,6 +40,8 @@ class MatchJob(msgspec.Struct, frozen=True):
     # For a trial: about how long to play, even if that cuts a game short.
     seconds: float | None = None
     by_hand: bool = False
+    # The id of a habit that is mended for the bot at position 0. Such games must never be stored.
+    mend: str | None = None
 
     def aliases(self) -> list[str]:
         if self.show_names:
@@ -78,6 +80,13 @@ class SeatLog(msgspec.Struct, array_like=True):
     text: str
 
 
+class SeatNotes(msgspec.Struct, array_like=True):
+    deal: int
+    seat: int
+    position: int
+    by_turn: dict[int, str]
+
+
 class Batch(msgspec.Struct):
     """A `Batch` holds consecutive finished games of one match, from the deal `start` on."""
 
@@ -98,6 +107,9 @@ class Batch(msgspec.Struct):
     slowest: dict[int, float] = {}
     # Not stored either: the wall time of its games, without the starting of processes.
     seconds: float = 0.0
+    # Measured only in a trial: the part of `seconds` for which the table kept a core busy.
+    busy_seconds: float = 0.0
+    notes: list[SeatNotes] = []
 
     def add(self, record: GameRecord, positions: Sequence[int]) -> None:
         """Add a finished game. `positions` gives the position of the bot in each seat."""

@@ -22,9 +22,13 @@ async def play_missing(
     reporter: Reporter,
     stage: Stage = "main",
     trace: bool = False,
+    by_shift: bool = False,
 ) -> None:
+    """Play in order of game number, or `by_shift`, so that every table has some games early."""
     stored, planned = await async_store.do(lambda store: store.progress(stage))
     jobs = await async_store.do(lambda store: store.missing(stage, trace))
+    if by_shift:
+        jobs = iter(await async_store.do(lambda _: sorted(jobs, key=lambda each: each[0].shift)))
 
     async def deliver(table: Table, batch: Batch) -> None:
         nonlocal stored

@@ -7,7 +7,6 @@ import pytest
 import scipy.stats
 
 from referee.analysis.anchor import above_anchor, anchored
-from referee.analysis.costs import compare_costs
 from referee.analysis.elo import fit
 from referee.analysis.final import judge_outcomes, looks, next_look
 from referee.analysis.intervals import normal_deviate
@@ -121,11 +120,3 @@ def test_equal_finalists_are_seldom_called_clear_however_often_they_are_looked_a
         return any(judge_outcomes(outcomes, [0, 1], terms).clear for outcomes in looked_at)
 
     assert 0 < np.mean([ever_clear(seed) for seed in range(400)]) <= 0.05
-
-
-def test_a_cost_is_named_only_where_it_is_beyond_chance():
-    cards = np.random.default_rng(0).exponential(10, (100, 2, 4))
-    assert not any(cost.clear for cost in compare_costs(cards))
-    cards[:, 0, 2] += 8
-    assert [cost.cause for cost in compare_costs(cards) if cost.clear] == ["wrong call"]
-    assert not any(cost.clear for cost in compare_costs(cards[:5]))

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from referee.analysis.sightings import stored_marks
 from referee.errors import BadInput
 from referee.reports.web.feedback import folder_names
 from referee.results.keys import table_key
@@ -101,24 +102,35 @@ class Doubter:
         return reply | {"call": True} if message["type"] == "challenge" and message["count"] == 2 else reply
 
 
-def test_feedback_names_what_costs_a_bot_most_and_links_to_its_losses(page, tmp_path):
+def test_feedback_counts_a_bots_habits_and_links_to_its_losses(page, tmp_path):
     bots = {"a": sample("planner"), "b": sample("planner"), "doubter": Doubter()}
     results = store_games(tmp_path / "results", bots, 3, 14, Rules(max_turns=100))
     run("report", results, "--private", tmp_path / "feedback")
     assert not (results / "report").exists()
     visit(page, tmp_path / "feedback", "doubter/index.html")
-    assert page.inner_text("#weakness b") == "Calling a true claim:"
     games = export(results)
-    own = [
-        turn["taken"]
-        for game in games
-        for turn in game["turns"]
-        if turn["caller"] == game["bots"].index("doubter") and not turn["lie"]
-    ]
-    assert cells(page, "costs")[0][:2] == ["Calling a true claim", f"{sum(own) / len(games):.1f}"]
+    with open_results(results) as stored:
+        marks = [
+            stored_marks(game, [bot.name for bot in game.bots].index("doubter")) for game in stored.games()
+        ]
+    hunches = sum(mark.habit.id == "calls-on-a-hunch" for game in marks for mark in game)
+    counts = {line[0].split()[-1]: line[1] for line in cells(page, "habit-counts")}
+    assert counts["calls-on-a-hunch"] == f"{hunches / len(games):.2f}" != "0.00"
+    # It calls every last play, which often costs it the pile, and could not have been avoided.
+    assert "lets-last-play-pass" not in counts
     assert {line[1] for line in cells(page, "opponents")} == {"a", "b"}
     lost = [games[int(text.split()[1]) - 1] for text in page.locator("#losses a").all_inner_texts()]
     assert [game["places"][game["bots"].index("doubter")] > 1 for game in lost] == [True] * 10
+
+    page.locator("#habit-counts tr", has_text="calls-on-a-hunch").locator("a").click()
+    page.wait_for_selector("#remarks .marked")
+    assert "[calls-on-a-hunch] It calls a claim that it cannot prove false" in page.inner_text("#remarks")
+    turn = page.inner_text("#link")
+    page.select_option("#view", "")
+    assert not page.locator("#remarks .marked").count()
+    page.click("#next-mark")
+    assert page.locator("#remarks .marked").count()
+    assert page.inner_text("#link") != turn
 
 
 def test_any_name_gets_a_folder_of_its_own_inside_the_feedback():

@@ -8,10 +8,11 @@ import jinja2
 import msgspec
 import numpy as np
 
-from referee.analysis.costs import Cost, cards_picked_up, compare_costs
+from referee.analysis.sightings import MarkedGame, Sighting, count_habits, stored_marks
 from referee.analysis.standings import Row, Standings, style_of
 from referee.cancelling import check_cancelled
 from referee.protocol.faults import Explanation
+from referee.protocol.habits import HABITS
 from referee.reports.entries import EntryRow, entrants, moment
 from referee.reports.tables import forfeits_of
 from referee.reports.web import charts
@@ -50,9 +51,9 @@ class Study(msgspec.Struct):
 
     rivals: list[Row]
     are_above: bool
-    # The games behind `costs`.
+    # The games behind `habits`.
     games: int = 0
-    costs: list[Cost] = []
+    habits: list[Sighting] = []
     losses: list[PackedReplay] = []
 
 
@@ -118,6 +119,9 @@ def _entrant_files(
     study = _study(standings, row)
     asked_for = [pack_replay(game, game.replay()) for game in requested if row.bot in game.bots]
     replays = {replay.game.number: replay for replay in (*study.losses, *asked_for)}
+    for example in (habit.examples[0] for habit in study.habits):
+        game = stored_game(results, example.game)
+        replays[game.number] = pack_replay(game, game.replay())
     forfeits = list(_forfeits(standings, row, replays))
     rivals = {rival.number for rival in study.rivals}
     met = [each for each in charts.meetings(standings, row) if each.games and each.opponent.number in rivals]
@@ -129,6 +133,7 @@ def _entrant_files(
             facts=facts,
             row=row,
             study=study,
+            habits=HABITS,
             field=style_of(study.rivals),
             meetings=sorted(met, key=lambda meeting: meeting.share or 0)[:WORST_RIVALS],
             forfeits=forfeits,
@@ -155,24 +160,19 @@ def _forfeits(standings: Standings, row: Row, replays: dict[int, PackedReplay]) 
 def _study(standings: Standings, row: Row) -> Study:
     above = [other for other in standings.rows if other.rank < row.rank]
     study = Study(above or [other for other in standings.rows if other.index != row.index], bool(above))
-    rivals = {rival.bot for rival in study.rivals}
-    costs, turns = [], 0
+    marked, turns = [], 0
     for number in _sample(standings, row, study.rivals):
         check_cancelled()
         game = stored_game(standings.results, number)
-        replay, seat = game.replay(), game.bots.index(row.bot)
-        # The cards that a stand-in picks up say nothing about the bot that forfeited.
-        forfeited = {forfeit.seat for forfeit in game.record().forfeits}
-        beside = [s for s, bot in enumerate(game.bots) if bot in rivals and s not in forfeited]
-        if seat not in forfeited and beside:
-            cards = cards_picked_up(replay)
-            costs.append((cards[seat], cards[beside].mean(axis=0)))
-        if seat not in forfeited and replay.places[seat] > 1 and len(study.losses) < LOSSES:
-            study.losses.append(pack_replay(game, replay))
-        turns += len(replay.steps)
+        record, seat = game.record(), game.bots.index(row.bot)
+        lost, forfeited = record.places[seat] > 1, any(forfeit.seat == seat for forfeit in record.forfeits)
+        marked.append(MarkedGame(number, seat, stored_marks(game, seat), lost))
+        if lost and not forfeited and len(study.losses) < LOSSES:
+            study.losses.append(pack_replay(game, game.replay()))
+        turns += len(record.turns)
         if turns > STUDIED_TURNS:
             break
-    study.games, study.costs = len(costs), compare_costs(costs)
+    study.games, study.habits = len(marked), count_habits(marked)
     study.losses.sort(key=lambda replay: replay.game.number)
     return study
 

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from referee.analysis.sightings import stored_marks
 from referee.protocol.replay import Replay
+from referee.reports.remarks import mark_sentences
 from referee.results.reader import StoredResults
 from referee.results.rows import Bot, StoredGame
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
@@ -49,9 +51,9 @@ class Disclosure(msgspec.Struct):
     title: Callable[[Bot], str]
     # The addresses of those that have a page.
     pages: dict[Bot, str] = {}
-    # Whether everybody's logs and the details of their forfeits are shown.
+    # Whether everybody's logs, notes and the details of their forfeits are shown.
     logs: bool = False
-    # Or else the name of the one bot whose are.
+    # Or else the name of the one bot whose are. Only that bot's habits are marked.
     owner: str | None = None
 
 
@@ -83,12 +85,17 @@ def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disc
     logs = results.logs(game.number) if disclosure.logs or owner else {}
     seats = []
     for seat, bot in enumerate(game.bots):
-        entry = {"name": disclosure.title(bot), "page": disclosure.pages.get(bot)}
+        entry: dict[str, object] = {"name": disclosure.title(bot), "page": disclosure.pages.get(bot)}
         why = explanations.get(seat)
         if why:
             entry["problem"] = why.problem
         if bot.name == owner or disclosure.logs:
-            entry |= {"details": why.details() if why else None, "log": logs.get(seat)}
+            entry |= {
+                "details": why.details() if why else None,
+                "log": logs.get(seat),
+            }
+        if bot.name == owner:
+            entry["marks"] = mark_sentences(stored_marks(game, seat))
         seats.append({key: value for key, value in entry.items() if value})
     data = {
         "number": game.number,

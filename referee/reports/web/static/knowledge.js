@@ -12,6 +12,15 @@ function knownHandSize(game, frame, viewer, seat) {
   return isKnown ? frame.hands[seat].length : null;
 }
 
+// The notes and marks of a turn go with its play. A mark shows only in that bot's own view.
+function remarksOn(game, { kind, turn }, viewer) {
+  if (kind !== "play" && kind !== "foul") return [];
+  return game.seats.flatMap(({ notes = {}, marks = {} }, seat) => [
+    ...(notes[turn] && (viewer === null || viewer === seat) ? [{ seat, kind: "said", text: notes[turn] }] : []),
+    ...(viewer === seat ? (marks[turn] ?? []).map((text) => ({ seat, kind: "marked", text })) : []),
+  ]);
+}
+
 function sceneOf(game, frame, viewer) {
   const knows = (seat) => knowsSecrets(frame, viewer, seat);
   const { play, taking } = frame;
@@ -38,9 +47,10 @@ function sceneOf(game, frame, viewer) {
       // It can name a card that the bot holds.
       problem: knows(seat) && frame.forfeits[seat] ? problem : null,
       // A log does not say when each line was written, so a seat sees it only once its game is over.
-      notes: viewer === null || (viewer === seat && (isOver || frame.forfeits[seat])) ? [details, log].filter(Boolean) : [],
+      logs: viewer === null || (viewer === seat && (isOver || frame.forfeits[seat])) ? [details, log].filter(Boolean) : [],
       place: isPlaced(seat) ? game.places[seat] : null,
     })),
+    remarks: remarksOn(game, frame, viewer),
     play: play && {
       player: play.player,
       rank: play.rank,

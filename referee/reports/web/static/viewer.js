@@ -29,6 +29,9 @@ class Viewer {
     byId("uncounted").hidden = game.counts || game.isChallenge;
     byId("challenge").hidden = !game.isChallenge;
     byId("view").append(...game.seats.map(({ name }, seat) => element("option", { value: seat }, `what ${name} knew`)));
+    this.markedSeat = game.seats.findIndex(({ marks }) => marks);
+    byId("marks-help").hidden = this.markedSeat < 0;
+    byId("remarks-panel").hidden = !game.seats.some(({ notes, marks }) => notes || marks);
     this.listenToControls();
     this.listenToKeys();
     byId("viewer").hidden = false;
@@ -43,6 +46,7 @@ class Viewer {
     onClick("forward", () => this.jump(this.position + 1));
     onClick("end", () => this.jump(this.last));
     onClick("next-call", () => this.jumpToCall(1));
+    onClick("next-mark", () => this.jumpToMark());
     onClick("story", ({ target }) => {
       const position = target.closest("button")?.value;
       if (position === undefined) return;
@@ -122,6 +126,15 @@ class Viewer {
     this.jump(position);
   }
 
+  jumpToMark() {
+    const { marks } = this.game.seats[this.markedSeat];
+    const isMarked = ({ kind, turn }) => kind === "play" && turn in marks;
+    const next = this.frames.findIndex((frame, position) => position > this.position && isMarked(frame));
+    this.pause();
+    this.position = next >= 0 ? next : this.frames.findIndex(isMarked);
+    this.sitAt(this.markedSeat);
+  }
+
   togglePlay() {
     if (this.playTimer) return this.pause();
     const advance = (position) => {
@@ -146,6 +159,7 @@ class Viewer {
     const scene = sceneOf(this.game, this.frames[this.position], this.seat);
     drawTable(scene);
     drawGraph(this.game, this.frames, this.position, this.horizon, this.seat);
+    this.drawRemarks(scene);
     this.drawStory();
     this.drawLogs(scene);
     const pile = scene.pile.map((card) => cardElement(card));
@@ -179,27 +193,36 @@ class Viewer {
     byId("caption").setAttribute("aria-live", isPlaying ? "off" : "polite");
   }
 
+  drawRemarks(scene) {
+    const lines = scene.remarks.map(({ seat, kind, text }) => {
+      const label = kind === "said" ? `Note of ${scene.seats[seat].name}` : "Habit";
+      return element("li", { class: kind }, element("b", {}, label), element("span", {}, text));
+    });
+    byId("remarks").replaceChildren(...(lines.length ? lines : [element("li", {}, element("small", {}, "Nothing at this step"))]));
+  }
+
   drawStory() {
     const lines = [];
     for (let position = this.position; position >= 0 && lines.length < STORY_LINES; position -= 1) {
       const scene = sceneOf(this.game, this.frames[position], this.seat);
       const parts = [element("i", {}, `${scene.turn}`), element("span", {}, describe(scene))];
-      lines.push(element("li", { class: scene.kind }, element("button", { type: "button", value: position }, ...parts)));
+      const kinds = new Set(scene.remarks.map(({ kind }) => kind));
+      lines.push(element("li", { class: classes(scene.kind, ...kinds) }, element("button", { type: "button", value: position }, ...parts)));
     }
     byId("story").replaceChildren(...lines);
   }
 
   drawLogs(scene) {
     // Drawing the same logs again would close one that is being read.
-    const shown = scene.seats.map(({ notes }) => notes.length).join();
+    const shown = scene.seats.map(({ logs }) => logs.length).join();
     if (shown === this.shownLogs) return;
     this.shownLogs = shown;
-    const logs = scene.seats.flatMap(({ name, notes }) => {
-      if (!notes.length) return [];
-      const texts = notes.map((text) => element("pre", {}, text));
+    const panels = scene.seats.flatMap(({ name, logs }) => {
+      if (!logs.length) return [];
+      const texts = logs.map((text) => element("pre", {}, text));
       return [element("details", { class: "panel" }, element("summary", {}, `Log of ${name}`), ...texts)];
     });
-    byId("logs").replaceChildren(...logs);
+    byId("logs").replaceChildren(...panels);
   }
 }
 
