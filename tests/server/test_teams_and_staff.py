@@ -246,5 +246,5 @@ def test_grades_say_that_they_are_unfinished_and_a_challenge_says_why_it_must_wa
     assert (refused.status_code, "until the tournament is over" in refused.json()["error"]) == (403, True)
     late = club.client().post("/api/join", json={"name": "Late", "code": JOIN_CODE})
     assert (late.status_code, "deadline has passed" in late.json()["error"]) == (403, True)
-    for page in ("games", "index"):
+    for page in ("games", "index", "replay"):
         assert "referee report" not in club.nobody.get(f"/results/tournament/{page}.html").text
