@@ -6,6 +6,6 @@ import msgspec
 
 
 def bounds(struct: type[msgspec.Struct], field: str) -> tuple[Any, Any]:
-    """Return  the lowest and the highest value allowed."""
+    """Return the lowest and the highest value allowed."""
     (meta,) = get_type_hints(struct, include_extras=True)[field].__metadata__
     return meta.ge, meta.le

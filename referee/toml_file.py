@@ -22,8 +22,8 @@ _STRING_OR_COMMENT = re.compile(
     r"'[^'\n]*+'?|#[^\n]*+",
     re.DOTALL,
 )
-_HEADER = re.compile(r"\s*(\[\[?)\s*([\w-]+)\s*\]")
-_KEY = re.compile(r"""\s*["']?([^\s"'=.]+)["']?\s*[=.]""")
+_HEADER = re.compile(r"\s*(\[\[?)\s*([\w-]+)((?:\.[\w-]+)*)\s*\]")
+_KEY = re.compile(r"""\s*(?:"([^"]+)"|'([^']+)'|([^\s"'=.]+))\s*[=.]""")
 
 Place = tuple[str | int, ...]
 
@@ -95,13 +95,16 @@ class Section:
         value = self.values.get(key, {})
         if not isinstance(value, dict):
             self.refuse(key, f"a section that starts with the line [{key}]")
-        return Section(self.file, self._lines, (key,), value)
+        return Section(self.file, self._lines, (*self._place, key), value)
 
     def sections(self, key: str) -> list["Section"]:
         value = self.values.get(key, [])
         if not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
             self.refuse(key, f"entries that each start with the line [[{key}]], in double brackets")
-        return [Section(self.file, self._lines, (key, index), item) for index, item in enumerate(value)]
+        return [
+            Section(self.file, self._lines, (*self._place, key, index), item)
+            for index, item in enumerate(value)
+        ]
 
     def _plain(self, key: str, value: str) -> str:
         if not value.strip():
@@ -228,10 +231,15 @@ def _key_lines(text: str) -> dict[Place, int]:
         if header := _HEADER.match(line):
             section = (header[2],)
             lines.setdefault(section, number)
-            if header[1] == "[[":
+            if header[3]:
+                # [rounds.rules] belongs to the latest [[rounds]].
+                parent = (header[2], entries[header[2]]) if header[2] in entries else section
+                section = (*parent, *header[3][1:].split("."))
+                lines.setdefault(section, number)
+            elif header[1] == "[[":
                 entries[header[2]] = entries.get(header[2], -1) + 1
                 section = (header[2], entries[header[2]])
                 lines[section] = number
         elif key := _KEY.match(line):
-            lines.setdefault((*section, key[1]), number)
+            lines.setdefault((*section, key[1] or key[2] or key[3]), number)
     return lines

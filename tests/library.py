@@ -23,9 +23,9 @@ class Listener(Reporter):
         self.stored = stored
 
 
-def run(config, reporter=None, **options):
+def run(config, reporter=None, round=None, **options):
     reporter = reporter or Listener()
-    trio.run(run_tournament, load_config(config), Options(**options), reporter)
+    trio.run(run_tournament, load_config(config, round=round), Options(**options), reporter)
     return reporter
 
 

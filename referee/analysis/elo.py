@@ -4,6 +4,7 @@ Strengths are natural logs here, and become Elo only on the way out.
 """
 
 import math
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -110,6 +111,21 @@ class _Contests:
             total += winners
             total -= winners.sum(axis=1, keepdims=True) * chances[kind]
         return total
+
+
+def place_newcomer(outcomes: Outcomes, known: Sequence[float | None]) -> float:
+    """Return the Elo of the one bot whose rating is None, with every other bot's held as it is."""
+    newcomer, contests = list(known).index(None), _Contests(outcomes)
+    mean = float(np.mean([elo for elo in known if elo is not None]))
+    strength = np.array([0.0 if elo is None else (elo - mean) / ELO_PER_NAT for elo in known])
+    for _ in range(200):
+        slope, curvature = contests.slope_and_curvature(strength)
+        # Newton's step overshoots where a bot almost never wins.
+        step = np.clip(slope[newcomer] / curvature[newcomer, newcomer], -0.5, 0.5)
+        strength[newcomer] += step
+        if abs(step) < 1e-6:
+            break
+    return mean + ELO_PER_NAT * float(strength[newcomer])
 
 
 def fit(outcomes: Outcomes) -> Ratings:

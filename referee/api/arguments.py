@@ -23,6 +23,12 @@ def path(keyword: str, value: object) -> Path:
     return Path(value)
 
 
+def round_name(value: object) -> str | None:
+    if value is not None and not isinstance(value, str):
+        refuse("round", value, "the name of one of the config's rounds")
+    return value
+
+
 def whole(keyword: str, value: object, low: int, high: int) -> int:
     checked = settings.whole(settings.Arguments({keyword: value}), keyword, low, high)
     if checked is None:

@@ -36,6 +36,7 @@ class Settings(TypedDict, total=False):
     """`Settings` are named as in a config. They override those of the file that `config` names."""
 
     config: AnyPath
+    round: str
     decks: int
     max_turns: int
     play_on: bool
@@ -127,7 +128,10 @@ def configured(settings: Settings) -> Config:
             raise BadInput(f"there is no setting '{key}'. {advice}")
     given = Arguments(settings)
     if "config" in given.values:
-        config = load_settings(arguments.path("config", given.values["config"]).absolute())
+        file = arguments.path("config", given.values["config"]).absolute()
+        config = load_settings(file, arguments.round_name(given.values.get("round")))
+    elif "round" in given.values:
+        raise BadInput("round names a round of a config. Give config too.")
     else:
         config = Config(name=LABEL, results=Path(f"{LABEL}.results"), sources=[], packages=None)
     # Nobody is barred from a table of the caller's own.

@@ -26,6 +26,7 @@ _KEYWORDS: dict[Option, str] = {
 def run_tournament(
     config: AnyPath,
     *,
+    round: str | None = None,
     results: AnyPath | None = None,
     jobs: int | None = None,
     fresh: bool = False,
@@ -55,7 +56,9 @@ def run_tournament(
         yield
 
     with advising(_KEYWORDS):
-        loaded = load_config(file, folder)
+        loaded = load_config(file, folder, round=arguments.round_name(round))
+        if loaded.round and round is None:
+            note(f"This is the round '{loaded.round}'.")
         for text in loaded.notes:
             note(text)
         with entered(played()):

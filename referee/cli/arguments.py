@@ -35,6 +35,11 @@ game_number = whole_number(0, 10**17)
 
 def add_results(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", metavar="RESULTS", type=Path, help="a results folder, or its config")
+    add_round(parser, "the latest that has results")
+
+
+def add_round(parser: argparse.ArgumentParser, default: str = "the first that has not finished") -> None:
+    parser.add_argument("--round", metavar="NAME", help=f"use this round of the config (default: {default})")
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with read_results(arguments.results) as results:
+    with read_results(arguments) as results:
         found = audit(results, arguments.base)
         print(render_audit(found, results.setup.name, arguments.format), flush=True)
     if arguments.format == "csv":

@@ -13,11 +13,25 @@ from referee.tournament.reporter import ForfeitReporter
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+    from referee.config.model import Config
+
 
 def note(text: str) -> None:
     # A closed terminal is no reason to stop playing.
     with contextlib.suppress(OSError):
         print(printable(text, keep="\n\t"), file=sys.stderr, flush=True)
+
+
+def note_round(name: str | None) -> None:
+    if name is not None:
+        note(f"This is the round '{name}'.")
+
+
+def tournament_command(config: "Config") -> str:
+    """Return the command that plays the config's round."""
+    assert config.file
+    command = f"referee tournament {quoted(config.file)}"
+    return command if config.round is None else f"{command} --round {shlex.quote(config.round)}"
 
 
 def quoted(path: Path | str) -> str:

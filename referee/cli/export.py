@@ -6,12 +6,11 @@ import msgspec
 
 from referee.cli.arguments import add_results, whole_number
 from referee.cli.console import note, quoted
-from referee.cli.reading import apply_config, read_results
+from referee.cli.reading import apply_config, find_results, read_results
 from referee.errors import BadInput
 from referee.reports.decisions import Transcripts, decisions
 from referee.reports.export import export_game
-from referee.reports.source import export_source
-from referee.results.location import names_config
+from referee.reports.source import export_every_source, export_source
 from referee.results.reader import open_results
 from referee.results.salvage import Salvage
 from referee.text import counted, printable
@@ -27,7 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="print a line for each request and its reply, instead of each game",
     )
     files = parser.add_argument_group("writing a bot's files instead of the games")
-    files.add_argument("--source", metavar="NAME", help="write the files that played as this bot")
+    files.add_argument(
+        "--source",
+        metavar="NAME",
+        nargs="?",
+        const="",
+        help="write the files that played as this bot, or with no NAME those of every entry",
+    )
     files.add_argument(
         "--out", metavar="DIR", type=Path, help="write the files into this new or empty folder"
     )
@@ -42,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.source is not None and (arguments.decisions or arguments.bot is not None):
         raise BadInput("--source writes a bot's files, and prints no games. Leave out --bot and --decisions.")
-    if arguments.source is not None and arguments.out is not None:
+    if arguments.source == "" and arguments.out is not None:
+        _write_every_source(arguments)
+    elif arguments.source is not None and arguments.out is not None:
         _write_source(arguments)
     elif (arguments.source, arguments.out, arguments.revision) != (None, None, None):
         raise BadInput(
@@ -53,15 +60,30 @@ def run(arguments: argparse.Namespace) -> None:
         _print_games(arguments)
 
 
+def _write_every_source(arguments: argparse.Namespace) -> None:
+    if arguments.revision is not None:
+        raise BadInput("--revision is for one bot. Name it after --source, or leave --revision out.")
+    with read_results(arguments) as results:
+        written, left_out = export_every_source(results, arguments.out)
+    print(f"Wrote {counted(written, 'entry', 'entries')} to {quoted(arguments.out)}, one folder each.")
+    if left_out:
+        note(f"No files are stored for these, which never played: {printable(', '.join(left_out))}.")
+
+
 def _write_source(arguments: argparse.Namespace) -> None:
-    with read_results(arguments.results) as results:
+    with read_results(arguments) as results:
         bot, provenance, files = export_source(results, arguments.source, arguments.revision, arguments.out)
+        entries = (
+            each for each in results.register.entries if (each.name, each.digest) == (bot.name, bot.digest)
+        )
+        received = next((each.received for each in entries), None)
     print(
         f"Wrote {counted(files, 'file')} of {bot.name}, revision {bot.revision}, to {quoted(arguments.out)}."
     )
     first_seen = provenance.first_seen.isoformat() if provenance.first_seen else "not recorded"
     facts = {
         "Digest": bot.digest,
+        "Received": received.isoformat() if received else "",
         "First seen": first_seen,
         "Ran": provenance.ran,
         "Packages": " ".join(provenance.pins),
@@ -72,11 +94,11 @@ def _write_source(arguments: argparse.Namespace) -> None:
 
 
 def _print_games(arguments: argparse.Namespace) -> None:
-    with open_results(arguments.results, salvage=True) as results:
+    folder, round = find_results(arguments)
+    with open_results(folder, salvage=True) as results:
         salvage = Salvage(results)
-        if names_config(arguments.results):
-            with salvage.attempt():
-                apply_config(arguments.results, results)
+        with salvage.attempt():
+            apply_config(arguments.results, results, round)
         name = None if arguments.bot is None else results.entrant(arguments.bot).name
         transcripts, encode_lines = Transcripts(results, note), msgspec.json.Encoder().encode_lines
         for game in salvage.games(arguments.stage):

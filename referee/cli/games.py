@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.lost and arguments.bot is None:
         raise BadInput("--lost lists the games that one bot lost. Add --bot NAME to say which bot.")
-    with read_results(arguments.results) as results:
+    with read_results(arguments) as results:
         found = find_games(results, arguments.bot, arguments.lost, arguments.forfeits, arguments.stage)
         games = list(itertools.islice(found, arguments.limit or None))
         print(as_table(game_grid(games)), flush=True)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from referee.cli.console import note, quoted
+from referee.cli.arguments import add_round
+from referee.cli.console import note, note_round, tournament_command
 from referee.config.file import load_config
 from referee.course.directory import enrol
 from referee.course.downloads.importing import Line, import_download
@@ -21,10 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a zip or a folder: from Moodle, Canvas or Blackboard, or with a folder for each person",
     )
     parser.add_argument("config", metavar="CONFIG", type=Path, help="a config with a submissions folder")
+    add_round(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = load_config(arguments.config, submissions_may_be_missing=True)
+    config = load_config(arguments.config, submissions_may_be_missing=True, round=arguments.round)
+    note_round(config.round)
     lines = import_download(arguments.download, config, note)
     # Those who handed in earlier, or by other means, are not missing.
     names = {source.name for source in config.sources} | {line.name for line in lines}
@@ -40,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     has_teams = config.teams or len({row.entry for row in people}) < len(people)
     total = counted(len(rows), "entrant") if has_teams else counted(len(rows), "person", "people")
     note(f"{total}: {summary}.")
-    note(f"To try the entries and play: referee tournament {quoted(arguments.config)} --skip-broken")
+    note(f"To try the entries and play: {tournament_command(config)} --skip-broken")
 
 
 def _row(line: Line) -> list[str]:

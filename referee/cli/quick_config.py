@@ -5,9 +5,11 @@ import itertools
 import os
 from pathlib import Path
 
+from referee.cli.console import note_round
 from referee.config import settings
 from referee.config.file import load_settings
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES, Limits
 from referee.text import printable
 
@@ -24,6 +26,11 @@ def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True,
     """Add the flags for a table's rules and limits. `same_if` says what else the deals depend on."""
     add = parser.add_argument_group("the table").add_argument
     add("--config", type=Path, help="start from this tournament's rules, limits and table size")
+    add(
+        "--round",
+        metavar="NAME",
+        help="take them from this round of the config (default: the first that has not finished)",
+    )
     add("--seats", metavar="N", type=int, help="how many play at a table (default: 4)")
     if with_seed:
         add("--seed", help=f"any text, to get the same deals again{same_if} (default: random)")
@@ -50,7 +57,7 @@ def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True,
 
 def table_flags(arguments: argparse.Namespace) -> list[str]:
     """Return the flags of `add_table_arguments` that were given, apart from the seed."""
-    keys = ("config", "seats", "sandbox", "packages", "decks", "notice", "max_turns", *_LIMIT_HELP)
+    keys = ("config", "round", "seats", "sandbox", "packages", "decks", "notice", "max_turns", *_LIMIT_HELP)
     flags = [f"{_flag_of(key)}={value}" for key in keys if (value := getattr(arguments, key)) is not None]
     if arguments.play_on:
         flags.append("--play-on")
@@ -64,8 +71,11 @@ def quick_config(arguments: argparse.Namespace, name: str) -> Config:
     results = getattr(arguments, "results", None) or _unused_folder(name)
     seed = printable(getattr(arguments, "seed", None) or "") or None
     config = Config(name=name, results=results, sources=[], seed=seed, packages=None)
+    if arguments.round is not None and not arguments.config:
+        raise BadInput("--round names a round of a config. Give --config too.")
     if arguments.config:
-        given = load_settings(arguments.config)
+        given = load_settings(arguments.config, arguments.round)
+        note_round(given.round)
         config.rules, config.limits, config.sandbox = given.rules, given.limits, given.sandbox
         config.table_size, config.packages = given.table_size, given.packages
     spelt = {"table_size": arguments.seats, "packages": _package_names(arguments.packages)}

@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     debugging = arguments.messages or arguments.version is not None
     if arguments.from_start and not debugging:
         raise BadInput("--from-start works only with a bot's messages. Add --messages or --with BOT.")
-    with read_results(arguments.results) as results:
+    with read_results(arguments) as results:
         game = results.game(arguments.game)
         seat = _chosen_seat(arguments, game)
         if not debugging:

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise BadInput(
             "--private writes feedback for everyone, not only for the finalists. Leave out --stage final."
         )
-    with read_results(arguments.results) as results:
+    with read_results(arguments) as results:
         out = arguments.out or results.folder / "report"
         feedback = arguments.private and FeedbackFolder(arguments.private, public=out)
         public = ReportFolder(out) if arguments.out or not feedback else None

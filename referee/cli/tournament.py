@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 import trio
 
-from referee.cli.arguments import add_format, add_jobs
-from referee.cli.console import Console, note, quoted
+from referee.cli.arguments import add_format, add_jobs, add_round
+from referee.cli.console import Console, note, note_round, quoted
 from referee.config.file import load_config
 from referee.config.model import Config
 from referee.results.reader import open_results
@@ -17,6 +17,7 @@ from referee.tournament.run import Options, run_tournament
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", type=Path, help="the tournament's TOML file")
+    add_round(parser)
     add_jobs(parser)
     parser.add_argument(
         "--results",
@@ -39,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = load_config(arguments.config, arguments.results)
+    config = load_config(arguments.config, arguments.results, round=arguments.round)
+    note_round(config.round)
     for text in config.notes:
         note(text)
     options = Options(
@@ -58,6 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
         again = "the command again without --fresh" if options.fresh else "the same command again"
         interrupt.add_note(f"Finished games are stored. To go on, run {again}.")
         raise
+    if config.round and config.deadline and not config.is_past_deadline():
+        note(f"\nThis was a trial. Run it again after the deadline, {config.deadline.isoformat(' ')}.")
     note(f"\nFor a web page with the leaderboard and replays: referee report {quoted(config.results)}")
 
 

@@ -8,14 +8,24 @@ import msgspec
 
 from referee.config import settings
 from referee.config.model import Config, ServerSettings
+from referee.config.rounds import (
+    check_extensions,
+    first_unfinished,
+    latest_with_results,
+    read_extensions,
+    read_points,
+    read_rounds,
+    round_named,
+)
 from referee.config.schedule import SCHEDULES, Schedule
 from referee.config.submissions import find_submissions
-from referee.entries.source import Source, checked_name, from_command, from_path, from_sample
+from referee.entries.source import Source, checked_name, from_command, from_path, from_sample, sample_names
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
-from referee.results.location import default_results
+from referee.results.location import default_results, has_database, names_config, results_folder
+from referee.results.marking import Points
 from referee.results.rows import MAX_DEALS, FinalTerms
-from referee.text import name_key, printable
+from referee.text import did_you_mean, name_key, printable
 from referee.toml_file import Section, read_toml
 
 _LARGEST_GROUP = 20
@@ -23,12 +33,17 @@ _BOT_KINDS = ("path", "command", "sample")
 # The keys of each section. The top of the file has no name.
 KEYS: dict[str, tuple[str, ...]] = {
     "bots": ("name", *_BOT_KINDS, "files"),
+    "rounds": (
+        "name", "deadline", "table_size", "deals", "disqualified",
+        "rules", "limits", "final", "marks", "extensions",
+    ),
+    "marks": Points.__struct_fields__,
     "final": FinalTerms.__struct_fields__,
     "server": ServerSettings.__struct_fields__,
     "": (
         "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
         "show_names", "packages", "roster", "teams", "anchor", "frozen", "disqualified", "final",
-        "apart", "deadline", "server", "rules", "limits", "bots",
+        "apart", "deadline", "server", "rules", "limits", "bots", "rounds", "marks", "extensions", "notice",
     ),
     "rules": settings.RULE_KEYS,
     "limits": Limits.__struct_fields__,
@@ -42,9 +57,16 @@ _HOMES = {key: _PLACES.get(name, f"below a [{name}] line") for name, keys in KEY
 _HOMES["build"] = "to a bot.toml in the bot's folder"
 
 
-def load_config(file: Path, results: Path | None = None, submissions_may_be_missing: bool = False) -> Config:
+def load_config(
+    file: Path,
+    results: Path | None = None,
+    submissions_may_be_missing: bool = False,
+    round: str | None = None,
+) -> Config:
+    """Read the config of the named round, or else of the first round that has not finished."""
     top = read_toml(file)
-    config = _settings(top, results)
+    config = _in_round(_settings(top), round)
+    config.results = results or config.results
     if not config.submissions and not top.sections("bots"):
         top.fail(None, 'no bots are listed. Add [[bots]] entries, or a folder of them: submissions = "bots"')
     folder = config.submissions
@@ -52,24 +74,49 @@ def load_config(file: Path, results: Path | None = None, submissions_may_be_miss
     if folder and not os.path.isdir(folder) and (os.path.lexists(folder) or not excused):
         top.fail("submissions", f"there is no folder {folder}. Create it, or correct the path.")
     _enter_bots(top, config)
+    _check_bots_to_beat(top, config)
     return config
 
 
-def load_settings(file: Path) -> Config:
+def load_settings(file: Path, round: str | None = None) -> Config:
     """Read all but the bots, which an entrant who was sent the file does not have."""
-    return _settings(read_toml(file), None)
+    return _in_round(_settings(read_toml(file)), round)
 
 
-def _settings(top: Section, results: Path | None) -> Config:
+def results_to_read(file: Path, round: str | None) -> tuple[Path, str | None]:
+    """Return the results and the name of the named round, or else of the latest one that has results."""
+    if not names_config(file):
+        if round is not None:
+            raise BadInput(
+                f"{file} is not a config, so it has no rounds. Name the config, or leave out the round."
+            )
+        return results_folder(file), None
+    try:
+        config = _settings(read_toml(file))
+    except BadInput:
+        # Results with no rounds can be read whatever has become of their config.
+        if round is None and has_database(default_results(file)):
+            return default_results(file), None
+        raise
+    name = latest_with_results(config) if round is None else round_named(config, round)
+    return config.in_round(name).results, name
+
+
+def _in_round(config: Config, name: str | None) -> Config:
+    return config.in_round(first_unfinished(config) if name is None else round_named(config, name))
+
+
+def _settings(top: Section) -> Config:
     file = top.file
     top.allow_only(KEYS[""], _HOMES)
+    for section in top.sections("rounds"):
+        section.allow_only(KEYS["rounds"], _HOMES)
     config = Config(
         name=top.text("name") or printable(file.stem),
-        results=results or default_results(file),
+        results=default_results(file),
         sources=[],
         file=file,
         seed=_seed(top),
-        deals=settings.whole(top, "deals", 1, MAX_DEALS) or 24,
         schedule=_schedule(top),
         roster=file.parent / roster if (roster := top.text("roster")) else None,
         teams=top.text("teams"),
@@ -77,11 +124,12 @@ def _settings(top: Section, results: Path | None) -> Config:
         frozen=settings.flag(top, "frozen"),
         disqualified=top.texts("disqualified") or [],
         apart=_apart(top),
-        final=_final(_section(top, "final")) if "final" in top.values else None,
         deadline=top.moment("deadline"),
+        extensions=read_extensions(top.section("extensions")),
+        notice=_notice(top),
         server=_server(_section(top, "server")),
     )
-    config = settings.with_table_settings(config, top, _section(top, "rules"), _section(top, "limits"))
+    config = _with_settings_of(top, config)
     if config.teams and not config.roster:
         top.fail("teams", """'teams' names a column of the roster. Add a roster too: roster = "class.csv\"""")
     if folder := top.text("submissions"):
@@ -91,7 +139,41 @@ def _settings(top: Section, results: Path | None) -> Config:
             config.notes.append(
                 f"{top.where(key)}: '{key}' has no effect on a {config.schedule.kind} schedule."
             )
+    config.rounds = read_rounds(top, config, _with_settings_of)
+    for each in config.rounds or [config]:
+        check_extensions(each)
     return config
+
+
+def _with_settings_of(section: Section, config: Config) -> Config:
+    """Return the config with those settings that both the top of the file and a round may have."""
+    config = settings.with_table_settings(
+        config, section, _section(section, "rules"), _section(section, "limits")
+    )
+    config.deals = settings.whole(section, "deals", 1, MAX_DEALS) or config.deals
+    if "final" in section.values:
+        config.final = _final(_section(section, "final"), config.final or FinalTerms())
+    if "marks" in section.values:
+        config.marks = read_points(_section(section, "marks"), config.marks)
+    return config
+
+
+def _notice(top: Section) -> Path | None:
+    if isinstance(top.values.get("notice"), int | float):
+        top.fail("notice", "the chance 'notice' is in the wrong place. Move it below a [rules] line.")
+    return top.file.parent / name if (name := top.text("notice")) else None
+
+
+def _check_bots_to_beat(top: Section, config: Config) -> None:
+    known = [*sample_names(), *(source.name for source in config.sources if not source.submitted)]
+    for section in (top, *top.sections("rounds")):
+        beats = section.section("marks").section("beats")
+        for name in beats.values:
+            if name_key(name) not in map(name_key, known):
+                beats.fail(
+                    name,
+                    f"'{name[:80]}' is no sample and no [[bots]] entry. {did_you_mean(name[:80], known)}",
+                )
 
 
 def _seed(top: Section) -> str | None:
@@ -144,8 +226,8 @@ def _apart(top: Section) -> list[list[str]]:
     return groups
 
 
-def _final(section: Section) -> FinalTerms:
-    terms = settings.overridden(FinalTerms(), section)
+def _final(section: Section, inherited: FinalTerms) -> FinalTerms:
+    terms = settings.overridden(inherited, section)
     if "prizes" in section.values and terms.prizes > terms.top:
         section.fail(
             "prizes", f"there are more prizes than the {terms.top} finalists. Raise 'top', or give fewer."

@@ -14,12 +14,15 @@ from referee.config.schedule import Schedule
 from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
+from referee.results.location import default_results
+from referee.results.marking import Points
 from referee.results.reader import StoredResults
 from referee.results.rows import FinalTerms, Setup
 from referee.rules.variants import Rules
 from referee.text import name_key
 
 DEFAULT_TABLE_SIZE = 4
+MAX_NOTICE_BYTES = 64 * 1024
 
 
 class ServerSettings(msgspec.Struct, frozen=True):
@@ -36,6 +39,15 @@ class ServerSettings(msgspec.Struct, frozen=True):
     max_entrants: Annotated[int, Meta(ge=1, le=10_000)] = 500
     # For each version of a bot. Once all have played this many, the ladder rests.
     ladder_games: Annotated[int, Meta(ge=1, le=100_000)] = 400
+
+
+class Extension(msgspec.Struct, frozen=True):
+    """An `Extension` is a later deadline for the person, team or entry that `name` means."""
+
+    name: str
+    deadline: datetime
+    # Its file and line, for errors.
+    where: str
 
 
 class Config(msgspec.Struct, kw_only=True):
@@ -67,6 +79,13 @@ class Config(msgspec.Struct, kw_only=True):
     apart: list[list[str]] = []
     final: FinalTerms | None = None
     deadline: datetime | None = None
+    marks: Points | None = None
+    extensions: list[Extension] = []
+    # The host's Markdown for the server's pages.
+    notice: Path | None = None
+    # The name of the round that this is the config of, and the configs of all the rounds.
+    round: str | None = None
+    rounds: "list[Config]" = []
     server: ServerSettings = ServerSettings()
     rules: Rules = Rules()
     limits: Limits = Limits()
@@ -86,14 +105,33 @@ class Config(msgspec.Struct, kw_only=True):
     @property
     def keeps_result(self) -> bool:
         """This tells whether a trial decides nothing, and a finished tournament changes only on request."""
-        return self.is_served
+        return self.is_served or self.round is not None or bool(self.extensions)
+
+    def in_round(self, name: str | None) -> "Config":
+        """Return the config of the round called `name`, with the entries that this one has."""
+        chosen = next((each for each in self.rounds if each.round == name), None)
+        if chosen is None:
+            return self
+        shared = ("sources", "refused", "notes", "rounds", "sandbox", "is_served")
+        return msgspec.structs.replace(chosen, **{key: getattr(self, key) for key in shared})
+
+    def each_round(self) -> "list[Config]":
+        """Return the config of each round. A config with no rounds is its own only round."""
+        return [self.in_round(each.round) for each in self.rounds] or [self]
 
     def all_results(self) -> list[Path]:
-        return [self.results]
+        return [each.results for each in self.rounds] or [self.results]
 
     def host_paths(self) -> set[Path]:
         """Return the files and folders that belong to the host and to no bot."""
-        paths = (self.file, self.results, self.submissions, self.roster, self.ladder)
+        paths = (
+            self.file,
+            self.results,
+            self.submissions,
+            self.roster,
+            self.ladder,
+            self.file and default_results(self.file),
+        )
         return {Path(os.path.realpath(path)) for path in paths if path}
 
     def is_trial(self, setup: Setup) -> bool:
@@ -112,14 +150,6 @@ class Config(msgspec.Struct, kw_only=True):
 
     def is_past_deadline(self, moment: datetime | None = None) -> bool:
         return self.deadline is not None and (moment or datetime.now(UTC)) > self.deadline
-
-    def refuse_if_closed(self) -> None:
-        self.refuse_if_frozen()
-        if self.deadline and self.is_past_deadline():
-            raise BadInput(
-                f"the deadline, {self.deadline.isoformat(' ')}, has passed, so nothing was submitted. "
-                "The host can move it, or take a late entry with referee import."
-            )
 
     def require_submissions(self) -> Path:
         if self.submissions is None:

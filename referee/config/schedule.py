@@ -17,7 +17,7 @@ class Schedule(msgspec.Struct, frozen=True):
     challenger: str | None = None
 
     def population(self, bots: int, size: int) -> int:
-        """Return  how many tables it may choose from."""
+        """Return how many tables it may choose from."""
         return math.comb(bots - 1, size - 1) if self.challenger else math.comb(bots, size)
 
     def table_count(self, bots: int, size: int) -> int:

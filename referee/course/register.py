@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from referee.config.model import Config
 from referee.course.directory import Enrolment
 from referee.course.downloads.records import Imported, read_imported, read_records
+from referee.course.extensions import rows_in_round
 from referee.course.public_names import public_names
+from referee.course.roster import row_of
 from referee.entries.source import Source, sample_names
 from referee.results.accounts import Upload
 from referee.results.rows import ClassRow, Entry, Register
@@ -90,6 +92,32 @@ def with_people(config: Config, enrolment: Enrolment, entries: Iterable[Entry]) 
         notes.append(f"Not on the roster: {shorten(', '.join(strangers), 400)}.")
     register = Register(list(listed.values()), directory.roster_columns, rows)
     return Listing(with_public_names(config, enrolment, register), notes)
+
+
+def as_played(
+    config: Config, enrolment: Enrolment, played: Register, entries: Iterable[Entry] = ()
+) -> Register:
+    """Return a finished round's register with the new statuses of `entries`, and today's public names.
+
+    Its people and teams stay as they were, but the roster may still settle an entry that was in doubt.
+    """
+    now = {entry.name: entry for entry in entries}
+    listed = {
+        entry.name: replace(entry, status=now[entry.name].status, reason=now[entry.name].reason)
+        if entry.name in now
+        else entry
+        for entry in played.entries
+    }
+    rows = played.class_rows()
+    doubtful = {name_key(name): name for name, entry in listed.items() if entry.doubt and not entry.person}
+    people = enrolment.directory.listed()
+    for number, row in rows_in_round(people, played).items() if doubtful else ():
+        claimed = doubtful.get(name_key(row_of(enrolment.directory.people[number].cells).entry or ""))
+        if claimed and row.entry in listed and listed[row.entry].reason == NO_ENTRY:
+            del listed[row.entry]
+            listed[claimed] = replace(listed[claimed], person=row.cells, doubt="")
+            rows = [replace(each, entry=claimed) if each.entry == row.entry else each for each in rows]
+    return with_public_names(config, enrolment, replace(played, entries=list(listed.values()), people=rows))
 
 
 def with_public_names(

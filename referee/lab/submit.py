@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,8 @@ import msgspec
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.config.submissions import INCOMING, find_submissions, is_stray_name, locked, set_aside
+from referee.course.directory import enrol
+from referee.course.extensions import extensions_of
 from referee.entries.source import Source, checked_name, file_name
 from referee.entries.submission import as_submission
 from referee.errors import BadInput, Option, RefereeError
@@ -46,10 +49,11 @@ async def submit_bot(
     report: Callable[[CheckResult], None],
 ) -> Receipt:
     """Check the bot under the config's rules, and enter it if it passes."""
-    config.refuse_if_closed()
+    config.refuse_if_frozen()
     refuse_arguments(source)
     config.require_submissions().mkdir(parents=True, exist_ok=True)
     wanted = checked_name(name or (file_name(source.path) if source.path else source.name))
+    await in_thread(_refuse_if_closed, config, wanted)
     name, _ = await in_thread(free_name, config, wanted, replace)
     async with open_context(config, reporter.note) as context:
         if not (checked := await check_submission(context, source, name, config, reporter, report)):
@@ -79,8 +83,22 @@ async def check_submission(
     return None if failures else copy
 
 
+def _refuse_if_closed(config: Config, name: str) -> None:
+    deadline = config.deadline
+    if deadline and config.extensions:
+        extensions = extensions_of(config, enrol(config, [name]).directory, others=[name])
+        deadline = max(
+            [deadline, *(each.deadline for each in extensions if name_key(each.source) == name_key(name))]
+        )
+    if deadline and datetime.now(UTC) > deadline:
+        raise BadInput(
+            f"the deadline, {deadline.isoformat(' ')}, has passed, so nothing was submitted. "
+            "The host can move it, grant an extension, or take a late entry with referee import."
+        )
+
+
 def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | None]:
-    """Return  the name as it will be spelt, and the submission that it replaces."""
+    """Return the name as it will be spelt, and the submission that it replaces."""
     assert config.submissions
     if "/" in name or is_stray_name(name):
         raise BadInput(f"'{name}' cannot be a submission's file name.", _OTHER_NAME)

@@ -153,7 +153,7 @@ def _search_so_far(journal: _Journal) -> Search:
 
 
 def _given(bot: Admitted, name: str, values: Mapping[str, int | float]) -> Admitted:
-    """Return  the same build, with more arguments."""
+    """Return the same build, with more arguments."""
     words, snapshot, program = as_arguments(values), bot.snapshot, bot.program
     launch = replace(program.launch, argv=[*program.launch.argv, *words])
     return Admitted(

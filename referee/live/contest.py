@@ -1,6 +1,8 @@
 """Run a live contest from its opening to its result. It follows its config, and can be killed at any time."""
 
+import collections
 import contextlib
+import functools
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import UTC, datetime
@@ -11,26 +13,27 @@ import trio
 from msgspec.structs import replace
 
 from referee.cancelling import entered_in_thread, in_thread
-from referee.config.editing import edit_config
 from referee.config.file import load_config, with_current_submissions
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.config.rounds import round_named
 from referee.course.directory import enrol_in, roster_of
 from referee.course.roster import Roster
-from referee.errors import RefereeError, describe, only_first_error
-from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, Ladder
+from referee.errors import BadInput, RefereeError, describe, only_first_error
+from referee.live import host_changes
+from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, PRACTICE_LANES, Ladder
 from referee.live.ladder_setup import table_size
-from referee.live.readiness import check_servable, obstacles
+from referee.live.readiness import check_servable, notice_problems, obstacles
 from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
 from referee.live.signal import Signal
+from referee.live.term import Term, is_up_to_date, read_term
 from referee.live.uploads import UploadQueue
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
+from referee.results.people import Directory
 from referee.results.reader import results_if_any
 from referee.runtime.cores import cores
-from referee.text import name_key
 from referee.tournament.async_store import AsyncStore
-from referee.tournament.closing import has_other_disqualifications, results_that_count
 from referee.tournament.context import RunContext, open_context
 from referee.tournament.reporter import Reporter
 from referee.tournament.run import Options, run_tournament
@@ -48,18 +51,24 @@ _LOOKS_BETWEEN_WARNINGS = 10
 class _TournamentReporter(Reporter):
     """A `_TournamentReporter` passes a tournament's notes on, and tells the contest of its games."""
 
-    def __init__(self, contest: "LiveContest", reporter: Reporter) -> None:
-        self._contest, self._reporter = contest, reporter
+    def __init__(self, reporter: Reporter, stored: Callable[[], None]) -> None:
+        self._reporter, self._stored = reporter, stored
 
     def note(self, text: str) -> None:
         self._reporter.note(text)
 
     def progress(self, stored: int, planned: int) -> None:
-        self._contest.has_tournament = True
-        self._contest.count_change("tournament")
+        self._stored()
+
+
+def results_key(config: Config) -> str:
+    """Return the name that a round's results go by on the server."""
+    return "tournament" if config.round is None else f"round-{config.round}"
 
 
 class LiveContest:
+    """A `LiveContest` runs one round after another. `config` is that of the current one."""
+
     def __init__(
         self,
         config: Config,
@@ -76,15 +85,21 @@ class LiveContest:
         self.context, self._ladder_context = contexts
         # Reading has a connection of its own, so that signing in does not wait for a large upload.
         self.accounts, self.reading = stores
+        self.term = Term()
         self.uploads = UploadQueue(
-            lambda: self.config, self.accounts, self.context, reporter, self._entries_changed
+            lambda: self.config,
+            lambda name, now: self.term.open_round(self.config, name, now),
+            self.accounts,
+            self.context,
+            reporter,
+            self._entries_changed,
         )
         self.seats = HumanSeats(self.context, nursery, reporter)
         self.ladder: Ladder | None = None
         # How often each set of results has changed, for those who show them.
-        self.changes = {"ladder": 0, "tournament": 0}
+        self.changes = collections.Counter[str]()
         self.changed = Signal()
-        # Whether the results folder holds this contest's tournament, whole or in part.
+        # Whether the results folder holds the current round's tournament, whole or in part.
         self.has_tournament = False
         # For the host: what has gone wrong, by its kind, and what will.
         self.troubles: dict[str, str] = {}
@@ -93,15 +108,24 @@ class LiveContest:
         self._under_this_config = trio.CancelScope()
         self._reloading = trio.Lock()
         self._text: bytes | None = None
+        self._playing = trio.Lock()
+        self._landed = trio.Event()
+        self._running_extensions = 0
 
     def count_change(self, results: str) -> None:
         self.changes[results] += 1
         self.changed.send()
 
-    def open_ladder(self) -> Ladder:
-        if self.ladder is None:
-            raise Refusal("closed", "the ladder is not running.")
-        return self.ladder
+    def shown_rounds(self) -> dict[str, Config]:
+        """Return each round that has results to show, in order, by its `results_key`."""
+        current = [self.config.round] if self.has_tournament else []
+        is_open = not self.config.is_past_deadline()
+        finished = [each for each in self.term.finished if not (is_open and each == self.config.round)]
+        return {
+            results_key(each): each
+            for each in self.config.each_round()
+            if each.round in (*finished, *current)
+        }
 
     async def current_config(self) -> Config:
         """Return the config with the entries as they are at this moment."""
@@ -116,37 +140,25 @@ class LiveContest:
                 "it back, or start the server again from its new place.",
             )
 
-    async def set_deadline(self, deadline: datetime | None, by: str) -> None:
-        await self._edit("deadline", lambda config: deadline)
-        what = f"set the deadline to {deadline.isoformat(' ')}" if deadline else "removed the deadline"
-        await self._record(by, what)
+    async def set_deadline(self, deadline: datetime | None, by: str, round: str | None = None) -> None:
+        await self._edit(by, functools.partial(host_changes.set_deadline, self.round(round), deadline))
 
-    async def set_disqualified(self, name: str, out: bool, by: str) -> None:
-        def change(config: Config) -> list[str] | None:
-            entries = {name_key(each): each for each in (*config.refused, *(s.name for s in config.sources))}
-            if out and name_key(name) not in entries:
-                raise Refusal("absent", f"'{name[:80]}' has no entry to disqualify.")
-            for key, needed in (("anchor", config.anchor), ("challenger", config.schedule.challenger)):
-                if out and needed and name_key(needed) == name_key(name):
-                    raise Refusal(
-                        "conflict",
-                        f"'{needed}' is the {key}, and the tournament cannot be played without it. "
-                        f"Change '{key}' in the config first.",
-                    )
-            others = [other for other in config.disqualified if name_key(other) != name_key(name)]
-            return [*others, entries[name_key(name)]] if out else others or None
+    async def set_disqualified(self, name: str, out: bool, by: str, round: str | None = None) -> None:
+        round = round and self.round(round).round
+        await self._edit(by, functools.partial(host_changes.set_disqualified, self.config, name, out, round))
 
-        was_out = self.config.is_disqualified(name)
-        await self._edit("disqualified", change)
-        if was_out != out:
-            await self._record(by, f"{'disqualified' if out else 'reinstated'} {name}")
+    async def set_extension(
+        self, name: str, deadline: datetime | None, by: str, round: str | None = None
+    ) -> None:
+        config = await in_thread(with_current_submissions, self.round(round))
+        directory = await self.reading.do(Accounts.directory)
+        await self._edit(by, functools.partial(host_changes.set_extension, config, directory, name, deadline))
 
     async def people_changed(self) -> None:
         """Match the people to the entries again, and bring the ladder and the pages up to date."""
         await self._enrol(await in_thread(with_current_submissions, self.config), None)
         self._entries_changed()
-        for results in self.changes:
-            self.count_change(results)
+        self._count_all_changed()
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         async with trio.open_nursery() as nursery:
@@ -159,6 +171,18 @@ class LiveContest:
                     await self._hold_contest(self.config)
 
     async def _hold_contest(self, config: Config) -> None:
+        """Hold the current round, and return when the next one is to open."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._keep_trying, "update of a finished round", self._update_finished_rounds)
+            await self._hold_round(config)
+            if following := [each for each in config.rounds if each.round not in self.term.finished]:
+                self._change_round(config.in_round(following[0].round))
+                self.table_size = await in_thread(table_size, self.config)
+                nursery.cancel_scope.cancel()
+            else:
+                await self._keep_trying("ladder", lambda: self._run_ladder(config))
+
+    async def _hold_round(self, config: Config) -> None:
         if not config.is_past_deadline():
             self.phase, self.has_tournament = "open", False
             async with trio.open_nursery() as nursery:
@@ -167,13 +191,41 @@ class LiveContest:
                 nursery.cancel_scope.cancel()
         self.phase = "closing"
         await self.uploads.wait_until_idle()
-        await self.uploads.put_back_missing()
         self.phase = "tournament"
-        await self._keep_trying("tournament", self._run_tournament)
+        await self._keep_trying("tournament", lambda: self._run_tournament(config))
+        if config.round not in self.term.finished:
+            self.term.finished.append(config.round)
         self.phase, self.has_tournament = "finished", True
-        self.count_change("tournament")
-        self._reporter.note(f"The tournament is over. Its games are in {config.results}.")
-        await self._keep_trying("ladder", lambda: self._run_ladder(config))
+        self.count_change(results_key(config))
+        what = f"The round '{config.round}'" if config.round else "The tournament"
+        self._reporter.note(f"{what} is over. Its games are in {config.results}.")
+
+    async def _update_finished_rounds(self) -> None:
+        """Play what a disqualification, a change of marks or a late version asks of the finished rounds."""
+        while True:
+            self._landed = trio.Event()
+            for config in self.config.each_round():
+                if config.round in self.term.finished and config.is_past_deadline():
+                    await self._run_tournament(config)
+            await self._landed.wait()
+
+    def _change_round(self, config: Config) -> None:
+        if config.round != self.config.round:
+            self.has_tournament = False
+        self.config = config
+        if not config.is_past_deadline():
+            self.phase = "open"
+        elif self.phase == "finished":
+            self.phase = "tournament"
+        self._count_all_changed()
+
+    def _count_all_changed(self) -> None:
+        for results in ("ladder", *map(results_key, self.config.each_round())):
+            self.count_change(results)
+
+    def round(self, name: str | None) -> Config:
+        """Return the config of the named round, or else of the current one."""
+        return self.config if name is None else self.config.in_round(round_named(self.config, name))
 
     async def _run_ladder(self, config: Config) -> None:
         # Practice leaves a core to the pages, to uploads and to newcomers.
@@ -181,7 +233,7 @@ class LiveContest:
         jobs = self._ladder_context.runner.parallel if self._options.cluster else here
         self.ladder = Ladder(
             config,
-            self._ladder_context,
+            (self.context, self._ladder_context),
             jobs,
             self.accounts,
             self._reporter,
@@ -192,13 +244,18 @@ class LiveContest:
         finally:
             self.ladder = None
 
-    async def _run_tournament(self) -> None:
-        config = await in_thread(with_current_submissions, self.config)
-        if await in_thread(_is_up_to_date, config):
-            return
-        await run_tournament(
-            config, replace(self._options, skip_broken=True), _TournamentReporter(self, self._reporter)
-        )
+    async def _run_tournament(self, config: Config) -> None:
+        def stored() -> None:
+            self.has_tournament |= config.round == self.config.round
+            self.count_change(results_key(config))
+
+        async with self._playing:
+            await self.uploads.put_back_missing()
+            config = await in_thread(with_current_submissions, config)
+            if not await in_thread(is_up_to_date, config):
+                options = replace(self._options, skip_broken=True)
+                await run_tournament(config, options, _TournamentReporter(self._reporter, stored))
+                stored()
 
     async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
         """Run `job` until it succeeds, since a full disk or a lost cluster may mend by itself."""
@@ -218,22 +275,23 @@ class LiveContest:
                 del self.troubles[what]
                 raise
 
-    async def _edit(self, key: str, change: Callable[[Config], object]) -> None:
+    async def _edit(self, by: str, edit: Callable[[], str | None]) -> None:
         async with self._reloading:
-            await in_thread(edit_config, self.config.file, key, change)
+            what = await in_thread(edit)
+        if what:
+            await self.accounts.do(lambda accounts: accounts.record_change(by, what))
         await self._reload()
 
-    async def _record(self, by: str, what: str) -> None:
-        await self.accounts.do(lambda accounts: accounts.record_change(by, what))
-
-    async def _enrol(self, config: Config, roster: Roster | None) -> None:
-        def enrol(accounts: Accounts) -> None:
+    async def _enrol(self, config: Config, roster: Roster | None) -> Directory:
+        def enrol(accounts: Accounts) -> Directory:
             with results_if_any(config.results) as stored:
                 earlier = stored.register if stored else None
             with accounts.transaction():
-                accounts.save_directory(enrol_in(accounts, config, roster, (), earlier).directory)
+                directory = enrol_in(accounts, config, roster, (), earlier).directory
+                accounts.save_directory(directory)
+            return directory
 
-        await self.accounts.do(enrol)
+        return await self.accounts.do(enrol)
 
     async def _follow_config(self) -> None:
         for look in itertools.count():
@@ -263,38 +321,46 @@ class LiveContest:
             try:
                 self.refuse_if_moved()
                 config = await in_thread(load_servable, self.config.file)
-                await self._enrol(config, await in_thread(roster_of, config))
+                directory = await self._enrol(config, await in_thread(roster_of, config))
+                term = await in_thread(read_term, config, directory)
                 self.table_size = await in_thread(table_size, config)
             except (RefereeError, OSError) as error:
+                if is_first:
+                    raise
                 self.troubles["config"] = (
                     f"The changed config cannot be used, so the last one stays in force: {error}"
                 )
                 self._reporter.note(self.troubles["config"])
                 return False
             self.troubles.pop("config", None)
-            self.config, self._text = config, text if config.roster == self.config.roster else b""
-        if not is_first:
-            self._under_this_config.cancel()
-            if not config.is_past_deadline():
-                self.phase = "open"
-            elif self.phase == "finished":
-                self.phase = "tournament"
-            for results in self.changes:
-                self.count_change(results)
+            self.term, self._text = term, text if config.roster == self.config.roster else b""
+            self._change_round(config)
+        self._under_this_config.cancel()
         return True
 
     async def _warn(self) -> None:
         warnings = []
         config = await in_thread(with_current_submissions, self.config)
-        await self._enrol(config, None)
+        directory = await self._enrol(config, None)
+        try:
+            self.term.extensions = (await in_thread(read_term, config, directory)).extensions
+        except BadInput as error:
+            warnings.append(str(error))
+        warnings += await in_thread(notice_problems, config)
+        if (running := self.term.running_extensions()) != self._running_extensions:
+            # A mark that was waiting for an extension is 0 once that has run out.
+            self._running_extensions = running
+            self._count_all_changed()
+        if any(self.term.extensions.get(each) for each in self.term.finished):
+            # A late version may have been imported, or put in the folder by hand.
+            self._landed.set()
         if self.phase == "open" and self.config.deadline:
             broken = list(self.ladder.members.broken) if self.ladder else []
-            directory = await self.reading.do(Accounts.directory)
             invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
             names = {directory.entrant_of(person).entry for person in invited}
-            warnings = await in_thread(obstacles, config, names, broken)
+            warnings += await in_thread(obstacles, config, names, broken)
         elif self.phase == "open":
-            warnings = ["There is no deadline, so no tournament will be played. Set one in the config."]
+            warnings.append("There is no deadline, so no tournament will be played. Set one in the config.")
         warnings += self.uploads.lost.values()
         for warning in warnings:
             if warning not in self.warnings:
@@ -302,6 +368,7 @@ class LiveContest:
         self.warnings = warnings
 
     def _entries_changed(self) -> None:
+        self._landed.set()
         if self.ladder:
             self.ladder.members.look_again()
 
@@ -320,13 +387,6 @@ def load_servable(file: Path) -> Config:
     return replace(config, sandbox="required", is_served=True)
 
 
-def _is_up_to_date(config: Config) -> bool:
-    with results_that_count(config) as stored:
-        if stored is None or not (config.is_finished(stored) and stored.finished):
-            return False
-        return not has_other_disqualifications(config, stored)
-
-
 def _contents(config: Config) -> bytes:
     """Return the bytes of the config and its roster, as far as they can be read."""
     found = []
@@ -341,7 +401,7 @@ async def open_contest(file: Path, options: Options, reporter: Reporter) -> Asyn
     """Run the contest for as long as the caller is inside."""
     config = await in_thread(load_servable, file)
     assert config.ladder
-    lanes = options.jobs + NEWCOMER_LANES + CHALLENGE_LANES
+    lanes = options.jobs + NEWCOMER_LANES + CHALLENGE_LANES + PRACTICE_LANES
     with only_first_error():
         async with contextlib.AsyncExitStack() as stack:
             enter = stack.enter_async_context

@@ -15,6 +15,7 @@ from referee.errors import only_first_error
 from referee.live.ladder_bots import LadderBot, LadderBots
 from referee.live.ladder_setup import choose_ladder, ladder_id, stored_setup
 from referee.live.matchmaking import Pairing, choose_table, slow_bots
+from referee.live.practice import Practice
 from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts, LadderChallenge
 from referee.results.job import Batch, MatchJob
@@ -30,6 +31,7 @@ from referee.tournament.reporter import Reporter
 # Tables that may run beyond `jobs`, so that neither a newcomer nor a challenge waits for a slow table to end.
 NEWCOMER_LANES = 2
 CHALLENGE_LANES = 1
+PRACTICE_LANES = 1
 CHALLENGE_DEALS = 2
 # The longest that a challenge waits for its bot's new version to take the old one's place.
 _SETTLE_SECONDS = 20
@@ -41,13 +43,17 @@ class Ladder:
     def __init__(
         self,
         config: Config,
-        context: RunContext,
+        contexts: tuple[RunContext, RunContext],
         jobs: int,
         accounts: AsyncStore[Accounts],
         reporter: Reporter,
         stored: Callable[[], None],
     ) -> None:
-        """Make a ladder that calls `stored` whenever its results have changed."""
+        """Make a ladder that calls `stored` whenever its results have changed.
+
+        Bots are checked in the first of `contexts`, and play in the second.
+        """
+        self._contexts, context = contexts, contexts[1]
         self._config, self._context, self._jobs = config, context, jobs
         self._accounts, self._reporter, self._stored = accounts, reporter, stored
         self._changed = trio.Event()
@@ -77,6 +83,16 @@ class Ladder:
                 with only_first_error():
                     async with trio.open_nursery() as nursery:
                         await nursery.start(self.members.run, pins, setup.table_size, ladder_id(setup))
+                        if not self._config.is_past_deadline():
+                            practice = Practice(
+                                self._config,
+                                setup,
+                                self.members,
+                                self._contexts,
+                                self._accounts,
+                                self._reporter.note,
+                            )
+                            nursery.start_soon(practice.run)
                         while True:
                             self._changed = trio.Event()
                             await self._enrol(async_store, setup)

@@ -42,6 +42,9 @@ def choose_ladder(config: Config, note: Callable[[str], None]) -> Setup:
         return changes_between(old, replace(setup, seed=old.seed))
 
     current = stored_setup(folder)
+    if current and config.is_past_deadline():
+        # Practice goes on after the end, on the ladder as it stood.
+        return current
     if current and not changes_since(current):
         return replace(setup, seed=current.seed)
     if current:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from referee.config.model import Config
+from referee.config.model import MAX_NOTICE_BYTES, Config
 from referee.course.directory import roster_of
 from referee.errors import BadInput, RefereeError
+from referee.results.reader import results_if_any
 from referee.results.rows import Register
-from referee.text import name_key
+from referee.text import decode_text, name_key
 from referee.tournament.closing import results_that_count
 from referee.tournament.field import check_names
 from referee.tournament.schedule import check_scale, choose_tables
@@ -25,12 +26,27 @@ def check_servable(config: Config) -> None:
             f"{config.file}: the seed can be guessed, and a bot that guesses it knows every hand. "
             "Remove 'seed'."
         )
-    with results_that_count(config) as stored:
+    with results_if_any(config.results) as stored:
         if stored and not config.seed and is_guessable(stored.setup.seed):
             raise BadInput(
                 f"the seed kept in {config.results} can be guessed. Move that folder away, to start afresh."
             )
     roster_of(config)
+
+
+def notice_problems(config: Config) -> list[str]:
+    if config.notice is None:
+        return []
+    start = f"The notice {config.notice.name} cannot be shown"
+    if not config.notice.is_file():
+        return [f"{start}, because there is no such file."]
+    if config.notice.stat().st_size > MAX_NOTICE_BYTES:
+        return [f"{start}, because it is larger than {MAX_NOTICE_BYTES // 1024} KiB. Shorten it."]
+    try:
+        decode_text(config.notice.read_bytes())
+    except (OSError, UnicodeError):
+        return [f"{start}, because it cannot be read as text. Check its permissions, and save it as UTF-8."]
+    return []
 
 
 def obstacles(config: Config, accounts: Iterable[str], broken: Iterable[str]) -> list[str]:

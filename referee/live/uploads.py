@@ -55,6 +55,7 @@ class UploadQueue:
     def __init__(
         self,
         config: Callable[[], Config],
+        open_round: Callable[[str, datetime], Config],
         accounts: AsyncStore[Accounts],
         context: RunContext,
         reporter: Reporter,
@@ -62,10 +63,11 @@ class UploadQueue:
     ) -> None:
         """Make an empty queue.
 
-        `config` gives the one in force. `landed` is called when the submissions folder has changed.
+        `config` gives the one in force. `open_round` gives the round that an entry's upload at some moment is
+        checked for, or raises if there is none. `landed` is called when the submissions folder has changed.
         """
         self._config, self._accounts, self._context = config, accounts, context
-        self._reporter, self._landed = reporter, landed
+        self._open_round, self._reporter, self._landed = open_round, reporter, landed
         # In order of arrival. These very objects show how their checks are getting on.
         self.queue: list[Upload] = []
         # By entry, for the host: why it could not be put back.
@@ -122,12 +124,12 @@ class UploadQueue:
 
     async def refuse_early(self, name: str, size: int) -> None:
         """Raise if an upload of about `size` bytes would be refused, so that it need not be sent."""
-        self._refuse_if_closed(name, datetime.now(UTC))
+        self._open_round(name, datetime.now(UTC))
         await self._accounts.do(lambda accounts: refuse_past_limits(self._config(), accounts, name, size))
 
     async def receive(self, name: str, sender: str, sent_as: str, file: BinaryIO) -> Upload:
         """Store and queue an upload. Call it as the last byte arrives, which is the moment that counts."""
-        with self._arrival(name) as received:
+        with self._arrival(name) as (received, round):
             data = await in_thread(file.read)
             if not data:
                 raise BadInput("the file is empty. Choose your bot's source file, or a zip of its folder.")
@@ -139,12 +141,13 @@ class UploadQueue:
                 size=len(data),
                 sha256=sha256,
                 sent_by=sender,
+                round=round,
             )
             return await self._enqueue(upload, data)
 
     async def restore(self, name: str, sender: str, number: int) -> Upload:
         """Go back to an earlier upload, which is checked again like a new one."""
-        with self._arrival(name) as received:
+        with self._arrival(name) as (received, round):
             uploads = await self._accounts.do(lambda accounts: accounts.uploads(name))
             old = next(
                 (upload for upload in uploads if upload.id == number and upload.state == "accepted"), None
@@ -156,20 +159,20 @@ class UploadQueue:
                     "absent", f"the files of upload {number} were removed to make room for later ones."
                 )
             again = replace(old, received=received, state="queued", report=[], digest=None, restores=number)
-            again.sent_by, again.dropped = sender, False
+            again.sent_by, again.round, again.dropped = sender, round, False
             return await self._enqueue(again, None)
 
     def current(self, upload: Upload) -> Upload:
-        """Return  a stored upload as it stands at this moment."""
+        """Return a stored upload as it stands at this moment."""
         return next((waiting for waiting in self.queue if waiting.id == upload.id), upload)
 
     @contextlib.contextmanager
-    def _arrival(self, name: str) -> Iterator[datetime]:
-        self._refuse_if_closed(name, now := datetime.now(UTC))
+    def _arrival(self, name: str) -> Iterator[tuple[datetime, str | None]]:
+        config = self._open_round(name, now := datetime.now(UTC))
         # From here on the tournament waits for it.
         self._arriving += 1
         try:
-            yield now
+            yield now, config.round
         finally:
             self._arriving -= 1
             self._changed.send()
@@ -205,15 +208,6 @@ class UploadQueue:
         self.queue.remove(upload)
         self._changed.send()
 
-    def _refuse_if_closed(self, name: str, now: datetime) -> None:
-        config = self._config()
-        if config.is_disqualified(name):
-            raise Refusal("forbidden", "the host has disqualified your entry.")
-        if config.frozen:
-            raise Refusal("closed", "the host has frozen the entries.")
-        if config.deadline and config.is_past_deadline(now):
-            raise Refusal("closed", f"the deadline, {config.deadline.isoformat(' ')}, has passed.")
-
     async def _settle(self, upload: Upload) -> None:
         """Check an upload. After trouble of our own it keeps its place, and is tried again."""
         attempts = 0
@@ -246,7 +240,8 @@ class UploadQueue:
 
     async def _judge(self, upload: Upload) -> None:
         upload.state, upload.report = "checking", []
-        config, report = self._config(), _UploadReporter(upload, self._context.workspace.folder)
+        config = self._config().in_round(upload.round)
+        report = _UploadReporter(upload, self._context.workspace.folder)
         data = await self._accounts.do(lambda accounts: accounts.content(upload))
         async with self._context.with_own_folder() as context:
             try:

@@ -6,7 +6,9 @@ from datetime import datetime
 import msgspec
 
 from referee.analysis.standings import Row, Standings
+from referee.course.marks import Marks
 from referee.reports.formats import Grid, Record, rounded
+from referee.results.marking import LateResult
 from referee.results.rows import Bot, Entry, Provenance
 from referee.text import printable, shorten
 
@@ -19,6 +21,9 @@ _GRADE_COLUMNS = [
     *("stage", "final_elo", "main_rank", "games", "wins", "win_share", "fouls", "forfeits"),
     *("late", "received", "revision", "reason", "doubt"),
 ]
+
+
+_MARK_COLUMNS = {"mark_working": "working", "mark_beats": "beats", "mark_rank": "rank"}
 
 
 class EntryRow(msgspec.Struct):
@@ -41,6 +46,8 @@ def entrants(standings: Standings) -> list[EntryRow]:
     unlisted = [
         Entry(bot.name, "playing", digest=bot.digest) for bot in results.entrants if bot.name not in listed
     ]
+    # Somebody who joined after the round may have had an extension in it.
+    unlisted += [Entry(name, "missing") for name in results.marking.late if printable(name) not in listed]
     everyone = []
     for entry in (*entries, *unlisted):
         name = printable(entry.name)
@@ -71,7 +78,7 @@ def entry_notes(standings: Standings) -> Iterator[str]:
 
 
 def grade_columns(standings: Standings) -> list[str]:
-    return [*_roster_headers(standings).values(), *_GRADE_COLUMNS]
+    return [*_roster_headers(standings).values(), *_own_columns(standings)]
 
 
 def grade_records(standings: Standings) -> list[Record]:
@@ -85,6 +92,9 @@ def grade_records(standings: Standings) -> list[Record]:
     main_rows = {row.bot: row for row in main.rows}
     everyone = {each.entry.name: each for each in entrants(standings)}
     people = [(row.cells, printable(row.entry)) for row in results.register.class_rows()]
+    for name, late in results.marking.late.items():
+        people += [(row.cells, printable(name)) for row in late.newcomers]
+    marks = Marks(standings) if results.marking.points else None
     owned = {name for _, name in people}
     for name, each in everyone.items():
         is_sample = each.provenance and each.provenance.sample
@@ -96,8 +106,14 @@ def grade_records(standings: Standings) -> list[Record]:
         record = _entry_record(each)
         if each.row:
             record |= _result(each.row, main_rows[each.row.bot])
+        if each.entry.status != "disqualified" and (late_result := results.marking.late.get(name)):
+            record |= _late_result(late_result, has_result=each.row is not None)
+        if marks and (mark := marks.of(name)):
+            record |= {"mark": mark.total} | {
+                column: mark.points_for(kind) for column, kind in _MARK_COLUMNS.items()
+            }
         roster = {header: cells.get(column, "") for column, header in headers.items()}
-        records.append(roster | {column: record.get(column) for column in _GRADE_COLUMNS})
+        records.append(roster | {column: record.get(column) for column in _own_columns(standings)})
     return records
 
 
@@ -108,9 +124,13 @@ def grade_grid(standings: Standings) -> Grid:
     if standings.results.setup.anchor is not None:
         shown["above_anchor"] = "Above anchor"
     shown |= {"games": "Games", "forfeits": "Forfeits", "late": "Late"}
+    if standings.results.marking.points:
+        shown["mark"] = "Mark"
     columns = [*roster, *shown]
-    rows = [[_cell(record[column]) for column in columns] for record in grade_records(standings)]
-    words = [n for n, column in enumerate(columns) if column not in ("rank", "elo", "games", "forfeits")]
+    rows = [[_cell(record[column], column) for column in columns] for record in grade_records(standings)]
+    words = [
+        n for n, column in enumerate(columns) if column not in ("rank", "elo", "games", "forfeits", "mark")
+    ]
     return Grid([*map(printable, roster), *shown.values()], rows, words)
 
 
@@ -118,6 +138,15 @@ def grade_notes(standings: Standings) -> Iterator[str]:
     if standings.final_games:
         yield "Rank counts the final. Elo, games and forfeits are the main stage's, which everyone played."
     yield from entry_notes(standings)
+    yield from mark_notes(standings)
+
+
+def mark_notes(standings: Standings) -> Iterator[str]:
+    marking = standings.results.marking
+    if marking.points and marking.is_trial:
+        yield "These games were played before the deadline, so the marks are only a trial."
+    if marking.points or marking.late:
+        yield from Marks(standings).notes()
 
 
 def moment(time: datetime | None) -> str:
@@ -175,13 +204,33 @@ def _result(row: Row, main: Row) -> Record:
     return played | faults | (rating if row.rated else {})
 
 
+def _late_result(late: LateResult, has_result: bool) -> Record:
+    """Return the fields that a late version replaces. One that cannot start leaves any result alone."""
+    sent = {"received": _iso(late.received), "late": False}
+    if late.problem:
+        return {} if has_result else sent | {"status": "broken", "reason": printable(late.problem, keep="\n")}
+    figures = ("rank", "elo", "elo_low", "elo_high", "games", "wins", "fouls", "forfeits")
+    unknown = ("rank_low", "rank_high", "above_anchor", "final_elo", "revision")
+    return (
+        sent
+        | {field: getattr(late, field) for field in figures}
+        | dict.fromkeys(unknown)
+        | {"status": "playing", "stage": "main", "main_rank": late.rank, "reason": "", "doubt": ""}
+        | {"win_share": rounded(late.wins / late.games)}
+    )
+
+
+def _own_columns(standings: Standings) -> list[str]:
+    return [*_GRADE_COLUMNS, "mark", *_MARK_COLUMNS] if standings.results.marking.points else _GRADE_COLUMNS
+
+
 def _roster_headers(standings: Standings) -> dict[str, str]:
     """Return the header for each column of the roster, renamed if the grades have one of that name."""
     columns = standings.results.register.roster_columns
     headers: dict[str, str] = {}
     for column in columns:
         header = column
-        while header in _GRADE_COLUMNS or (header != column and header in columns):
+        while header in _own_columns(standings) or (header != column and header in columns):
             header = f"roster_{header}"
         headers[column] = header
     return headers
@@ -191,7 +240,9 @@ def _iso(time: datetime | None) -> str | None:
     return time.isoformat(timespec="seconds") if time else None
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, column: str) -> str:
+    if column == "mark" and isinstance(value, float):
+        return f"{value:g}"
     if isinstance(value, bool):
         return "late" if value else ""
     if isinstance(value, float):

@@ -5,8 +5,11 @@ import tempfile
 from pathlib import Path
 
 from referee.errors import BadInput
+from referee.reports.web.feedback import folder_names
 from referee.results.files import write_files
-from referee.results.reader import StoredResults
+from referee.results.history import known_revisions
+from referee.results.marking import late_folder
+from referee.results.reader import StoredResults, open_results
 from referee.results.rows import Bot, Provenance
 from referee.text import did_you_mean, name_key
 
@@ -16,8 +19,7 @@ def export_source(
 ) -> tuple[Bot, Provenance, int]:
     """Write a revision's files to `folder`, and return the revision, its provenance and the file count."""
     bot = _revision(results, name, revision)
-    if os.path.lexists(folder) and not (folder.is_dir() and not os.listdir(folder)):
-        raise BadInput(f"{folder} already exists and is not empty.", {"out": "Choose a new folder with {}."})
+    _require_empty(folder)
     provenance = results.provenance(bot)
     if provenance is None:
         raise BadInput(
@@ -31,6 +33,35 @@ def export_source(
         for path in Path(staging).iterdir():
             path.rename(folder / path.name)
     return bot, provenance, count
+
+
+def export_every_source(results: StoredResults, folder: Path) -> tuple[int, list[str]]:
+    """Write each entry's files to a folder of its own. Return their number, and the entries that have none.
+
+    A version that came within an extension is written beside the one that played on time.
+    """
+    _require_empty(folder)
+    names, left_out = [], []
+    for entry in results.register.entries:
+        bot = known_revisions(results, {entry.name: entry.digest or ""}).get(entry.name)
+        provenance = results.provenance(bot) if bot else None
+        if provenance and not provenance.sample:
+            names.append(entry.name)
+        elif not provenance and entry.status != "missing":
+            left_out.append(entry.name)
+    late = {name: each for name, each in results.marking.late.items() if not each.problem}
+    folders = iter(folder_names([*names, *(f"{name} (late)" for name in late)]))
+    for name in names:
+        export_source(results, name, None, folder / next(folders))
+    for name, each in late.items():
+        with open_results(late_folder(results.folder) / each.folder) as late_results:
+            export_source(late_results, name, None, folder / next(folders))
+    return len(names) + len(late), left_out
+
+
+def _require_empty(folder: Path) -> None:
+    if os.path.lexists(folder) and not (folder.is_dir() and not os.listdir(folder)):
+        raise BadInput(f"{folder} already exists and is not empty.", {"out": "Choose a new folder with {}."})
 
 
 def _revision(results: StoredResults, name: str, revision: int | None) -> Bot:

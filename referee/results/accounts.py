@@ -45,6 +45,8 @@ class Upload(msgspec.Struct, kw_only=True):
     sent_by: str | None = None
     # Its content was removed to make room for a later upload.
     dropped: bool = False
+    # The round under whose rules it is checked.
+    round: str | None = None
 
 
 class Change(msgspec.Struct):
@@ -76,6 +78,8 @@ class Effort(msgspec.Struct):
     slowest: float = 0.0
     # By the name of a bot that the marks name: whether this version beats it on practice deals.
     beats: dict[str, bool] = {}
+    # The steps that it failed when it was checked again for a later round. None until that has been done.
+    failed_check: list[str] | None = None
 
 
 class Accounts:
@@ -232,7 +236,7 @@ class Accounts:
         self._rows("UPDATE efforts SET ladder = ? WHERE ladder = ''", ladder)
 
     def address(self) -> str | None:
-        """Return  where the server last listened."""
+        """Return where the server last listened."""
         rows = self._rows("SELECT address FROM server")
         return rows[0][0] if rows else None
 

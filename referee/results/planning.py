@@ -70,6 +70,13 @@ def plan_final(
     _plan_matches(db, planned, setup.table_size, deals)
 
 
+def plan_one_table(db: sqlite3.Connection, bots: list[int], label: str, deals: int) -> int:
+    """Plan `deals` deals at one table, beside whatever else is planned, and return its id."""
+    (table,) = _plan_tables(db, [(bots, label)])
+    _plan_matches(db, [table], len(bots), deals)
+    return table
+
+
 def _remember(db: sqlite3.Connection, results: StoredResults) -> None:
     """Note the plan that is being replaced, in case the same bots come back."""
     tables = [table for table in results.tables.values() if table.stage == "main" and table.counts]

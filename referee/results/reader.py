@@ -15,6 +15,7 @@ from referee.results.codecs import TALLY_BYTES, Damaged, from_json, from_row, op
 from referee.results.database import connect_to_read, explained
 from referee.results.keys import table_key
 from referee.results.location import has_database, results_folder
+from referee.results.marking import Marking
 from referee.results.rows import (
     LADDER,
     Bot,
@@ -80,6 +81,11 @@ class StoredResults:
         if row := self.db.execute("SELECT json FROM register").fetchone():
             return from_json(row[0], Register, "its list of entries")
         return Register([Entry(bot.name, "playing", digest=bot.digest) for bot in self.entrants])
+
+    @functools.cached_property
+    def marking(self) -> Marking:
+        row = self.db.execute("SELECT json FROM marking").fetchone()
+        return from_json(row[0], Marking, "its marks") if row else Marking()
 
     @functools.cached_property
     def games_to_play(self) -> int:

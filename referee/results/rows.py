@@ -22,6 +22,8 @@ MAX_DEALS = 10_000_000
 LADDER, CHALLENGE = "ladder", "challenge"
 # A seat that a person took has this in place of a digest.
 PERSON_DIGEST = "person"
+# The schedule of the games against the bots that the marks name.
+BEATS = "beats"
 Stage: TypeAlias = Literal["main", "final"]
 Status: TypeAlias = Literal["playing", "broken", "missing", "disqualified"]
 _InMatch: TypeAlias = Annotated[int, Meta(ge=0, le=MATCH_DEALS)]

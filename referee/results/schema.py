@@ -43,6 +43,7 @@ CREATE TABLE register (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL
 """,
     """
 CREATE TABLE releases (version TEXT PRIMARY KEY, games INTEGER NOT NULL);
+CREATE TABLE marking (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL);
 """,
 )
 FORMAT_VERSION = len(_FORMATS)

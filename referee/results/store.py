@@ -15,9 +15,11 @@ from referee.protocol.limits import MIB, TIMEOUTS_IN_A_ROW
 from referee.results.codecs import Damaged, pack_tallies, to_json, unpack_tallies
 from referee.results.database import connect_to_write, explained
 from referee.results.files import keep_files
+from referee.results.history import known_revisions
 from referee.results.job import Batch, MatchJob
 from referee.results.keys import table_key
-from referee.results.planning import plan_final, plan_main_stage, save_setup
+from referee.results.marking import Marking
+from referee.results.planning import enrol, plan_final, plan_main_stage, plan_one_table, save_setup
 from referee.results.reader import StoredResults, read_if_any, results_if_any
 from referee.results.rows import Bot, Provenance, Register, Setup, Stage, Table
 from referee.results.verify import check_before_writing
@@ -73,6 +75,29 @@ class Store:
         with self.transaction():
             plan_final(self.db, self.read(), setup, tables, label, deals)
 
+    def enrol(self, setup: Setup, digests: Mapping[str, str]) -> dict[str, Bot]:
+        """Make exactly these bots count, for results whose tables are planned by `plan_table`."""
+        with self.transaction():
+            enrol(self.db, self.read_if_any(), digests)
+            save_setup(self.db, setup)
+            return known_revisions(self.read(), digests)
+
+    def plan_table(self, bots: Sequence[Bot], label: str, deals: int) -> tuple[Table, list[MatchJob]]:
+        """Plan one table's deals up to `deals`, and return it with those of them that are not stored."""
+        with self.transaction():
+            number = plan_one_table(self.db, [bot.id for bot in bots], label, deals)
+        jobs = [job for job, _ in self.missing(only=number) if job.start < deals]
+        return Table(number, list(bots), label, planned=True, counts=True), jobs
+
+    def places(self, table: Table, deals: int) -> bytes:
+        """Return each position's place in each stored game of the table's first `deals` deals."""
+        query = "SELECT first_deal, places FROM matches WHERE table_id = ? AND first_deal < ?"
+        rows = self.db.execute(query, (table.id, deals))
+        return b"".join(places[: (deals - first) * len(table.bots)] for first, places in rows)
+
+    def save_marking(self, marking: Marking) -> None:
+        self.db.execute("REPLACE INTO marking VALUES (1, ?)", (to_json(marking),))
+
     def table_count(self) -> int:
         """Return how many tables are planned for the main stage."""
         count: int = self.db.execute(
@@ -107,17 +132,22 @@ class Store:
         stored, planned = self.db.execute(query, _stage_values(self.read().setup, stage)).fetchone()
         return int(stored), int(planned)
 
-    def missing(self, stage: Stage = "main", trace: bool = False) -> Iterator[tuple[MatchJob, Table]]:
-        """Yield the rest of each unfinished match, in order of game number."""
+    def missing(
+        self, stage: Stage = "main", trace: bool = False, only: int | None = None
+    ) -> Iterator[tuple[MatchJob, Table]]:
+        """Yield the rest of each unfinished match in order of game number, or only those of one table."""
         results = self.read()
         setup = results.setup
         query = """
             SELECT first_game, table_id, shift, first_deal, played, min(first_deal + deals, :deals) AS stop
             FROM matches CROSS JOIN tables ON id = table_id
             WHERE first_game > :after AND planned AND first_deal + played < stop AND (id IN finals) = :final
+                AND id = coalesce(:only, id)
             ORDER BY first_game LIMIT 1"""
         match = 0
-        while row := self.db.execute(query, {"after": match} | _stage_values(setup, stage)).fetchone():
+        while row := self.db.execute(
+            query, {"after": match, "only": only} | _stage_values(setup, stage)
+        ).fetchone():
             match, table_id, shift, first_deal, played, stop = row
             table = results.tables[table_id]
             job = MatchJob(

@@ -9,7 +9,7 @@ from referee.results.database import check_length, check_pages
 from referee.results.files import stored_files
 from referee.results.location import RESULTS_FILE
 from referee.results.reader import StoredResults
-from referee.results.rows import Match, StoredGame
+from referee.results.rows import BEATS, LADDER, Match, StoredGame
 from referee.rules.record import Tally
 
 # A larger database would take seconds to check at each start; `differences` checks any size.
@@ -27,6 +27,8 @@ def differences(results: StoredResults) -> Iterator[str]:
     """Yield a line for each stored game that is not what it should be. Other faults raise `Damaged`."""
     check_pages(results.db, results.folder)
     _check_plan(results)
+    # Reading it is the check.
+    _ = results.marking
     seen = expected = 0
     for match in results.matches(counted_only=False):
         expected += match.played
@@ -66,7 +68,7 @@ def _check_plan(results: StoredResults) -> None:
     named = {*final.finalists, *final.fillers} if final else set()
     if anchor:
         named.add(anchor)
-    if not named <= entrants or not (results.tables or results.is_ladder):
+    if not named <= entrants or not (results.tables or results.setup.schedule in (LADDER, BEATS)):
         raise Damaged("its settings do not fit its bots")
 
 

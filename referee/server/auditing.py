@@ -45,7 +45,7 @@ class Auditor:
             await self._wanted.wait()
             self._wanted = trio.Event()
             results = self._page_cache.current
-            if audited == (state := (results, self._contest.changes[results])):
+            if audited == (state := self._page_cache.changes(results)):
                 continue
             started = trio.current_time()
             if found := await self._audit(self._page_cache.folder(results), note):

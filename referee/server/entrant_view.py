@@ -1,11 +1,13 @@
 """Describe an entry, as its own people and the staff see it."""
 
 import re
+from datetime import UTC, datetime
 from typing import Any
 
 from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts, Effort, LadderChallenge, Upload
 from referee.server.routing import WebRequest
+from referee.server.term_view import describe_extensions, describe_own_rounds
 
 _SHOWN_CHALLENGES = 10
 _UPLOAD_FIELDS = ("id", "name", "state", "file_name", "size", "received", "restores", "digest", "sent_by")
@@ -24,14 +26,21 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
     uploads, kept, efforts, challenges = await contest.reading.do(read)
     directory = await contest.reading.do(Accounts.directory)
     entrant = next((each for each in directory.entrants.values() if each.entry == name), None)
+    members = directory.members()[entrant.id] if entrant else []
+    # Teammates may have been in different teams before, and each sees only their own past.
+    viewers = [each for each in members if each.id == request.visitor.person_id] or members
     accepted = [upload for upload in uploads if upload.state == "accepted"]
     problem = problems(request).get(name)
     if contest.config.is_disqualified(name):
         problem = "the host has disqualified it."
+    effort = efforts.get(accepted[-1].digest or "") if accepted else None
+    if contest.ladder and name in contest.ladder.members.entered:
+        effort = contest.ladder.members.entered[name].effort
+    to_beat = contest.config.marks.beats if contest.config.marks and contest.phase == "open" else {}
     return {
         "name": name,
         "team": entrant and entrant.team,
-        "members": [person.name for person in directory.members()[entrant.id]] if entrant else [],
+        "members": [person.name for person in members],
         "phase": page_cache.phase,
         "playing": accepted[-1].id if accepted else None,
         "problem": problem and _for_entrant(problem),
@@ -48,7 +57,20 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
         ],
         "opponents": sorted(shown for shown, bot in opponents(request).items() if bot != name),
         "tournament": tournament and tournament.current.get(name),
+        "takes_uploads": _takes_uploads(request, name),
+        "extensions": describe_extensions(request, name),
+        "rounds": describe_own_rounds(request, name, viewers),
+        "beats": {bot: effort and effort.beats.get(bot) for bot in to_beat},
+        "failed_check": list(map(_for_entrant, effort.failed_check or [])) if effort else [],
     }
+
+
+def _takes_uploads(request: WebRequest, name: str) -> bool:
+    try:
+        request.contest.term.open_round(request.contest.config, name, datetime.now(UTC))
+    except Refusal:
+        return False
+    return True
 
 
 def problems(request: WebRequest) -> dict[str, str]:

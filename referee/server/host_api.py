@@ -8,9 +8,12 @@ from typing import Annotated, Any
 import msgspec
 from starlette.responses import Response
 
+from referee.cancelling import in_thread
+from referee.live.contest import results_key
 from referee.live.invitations import Invite, invite, invite_staff, remove_person, replace_link
 from referee.live.refusal import Refusal
 from referee.reports.formats import as_csv
+from referee.reports.gradebook import gradebook_of_term, render_gradebook
 from referee.results.accounts import Accounts
 from referee.server.entrant_list import EntrantRow, list_entrants
 from referee.server.entrant_view import describe_entrant
@@ -30,10 +33,18 @@ class _Inviting(msgspec.Struct, forbid_unknown_fields=True):
 class _Disqualifying(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     disqualified: bool = True
+    # With none, it is for every round.
+    round: str | None = None
 
 
 class _Deadline(msgspec.Struct, forbid_unknown_fields=True):
     deadline: Annotated[datetime, msgspec.Meta(tz=True)] | None
+    # With none, it is for the current round.
+    round: str | None = None
+
+
+class _Extension(_Deadline, kw_only=True):
+    name: str
 
 
 async def describe_for_host(request: WebRequest) -> dict[str, Any]:
@@ -59,7 +70,19 @@ async def describe_for_host(request: WebRequest) -> dict[str, Any]:
         "changes": await contest.reading.do(lambda accounts: accounts.changes(_SHOWN_CHANGES)),
         "audited": request.server.auditor.latest(),
         "has_roster": config.roster is not None,
-        "has_grades": page_cache.of("tournament") is not None,
+        "has_grades": any(map(page_cache.of, contest.shown_rounds())),
+        "has_marks": any(each.marks for each in config.each_round()),
+        "mark_notes": [
+            note
+            for key in contest.shown_rounds()
+            if (shown := page_cache.of(key))
+            for note in shown.mark_notes
+        ],
+        "extensions": [
+            {"round": each.round, "name": extension.name, "deadline": extension.deadline}
+            for each in config.each_round()
+            for extension in each.extensions
+        ],
     }
 
 
@@ -136,24 +159,45 @@ async def entrant(request: WebRequest) -> Response:
 @routes.add("POST", "/api/host/disqualify", "host")
 async def disqualify(request: WebRequest) -> Response:
     asked = await request.body(_Disqualifying)
-    await request.contest.set_disqualified(asked.name, asked.disqualified, request.staff)
+    await request.contest.set_disqualified(asked.name, asked.disqualified, request.staff, asked.round)
     return as_json({"disqualified": request.contest.config.disqualified})
 
 
 @routes.add("POST", "/api/host/deadline", "host")
 async def deadline(request: WebRequest) -> Response:
-    await request.contest.set_deadline((await request.body(_Deadline)).deadline, request.staff)
-    return as_json({"deadline": request.contest.config.deadline})
+    asked = await request.body(_Deadline)
+    await request.contest.set_deadline(asked.deadline, request.staff, asked.round)
+    return as_json({"deadline": request.contest.round(asked.round).deadline})
+
+
+@routes.add("POST", "/api/host/extension", "host")
+async def extension(request: WebRequest) -> Response:
+    asked = await request.body(_Extension)
+    await request.contest.set_extension(asked.name.strip(), asked.deadline, request.staff, asked.round)
+    return as_json({"name": asked.name.strip(), "deadline": asked.deadline})
 
 
 @routes.add("GET", "/api/host/grades", "host")
 async def grades(request: WebRequest) -> Response:
-    if not (tournament := request.server.page_cache.of("tournament")):
+    page_cache, name = request.server.page_cache, request.http.query_params.get("round")
+    shown = [key for key in request.contest.shown_rounds() if page_cache.of(key)]
+    key = results_key(request.contest.round(name)) if name else "".join(shown[-1:])
+    if not (published := page_cache.of(key)):
         raise Refusal("absent", "there are no grades before the tournament, which starts at the deadline.")
-    is_finished = request.server.page_cache.phase == "finished"
-    response = _csv(request, "grades.csv" if is_finished else "grades-unfinished.csv", tournament.grades_csv)
+    is_current = key == results_key(request.contest.config)
+    is_finished = page_cache.phase == "finished" if is_current else published.is_finished
+    file = "grades" if key == "tournament" else f"grades-{key}"
+    response = _csv(request, f"{file}.csv" if is_finished else f"{file}-unfinished.csv", published.grades_csv)
     response.headers["X-Grades"] = "finished" if is_finished else "unfinished"
     return response
+
+
+@routes.add("GET", "/api/host/marks", "host")
+async def marks(request: WebRequest) -> Response:
+    config = await request.contest.current_config()
+    async with request.server.page_cache.reading:
+        book = await in_thread(gradebook_of_term, config)
+    return _csv(request, "marks.csv", f"{render_gradebook(book, 'csv')}\n".encode(errors="replace"))
 
 
 def _csv(request: WebRequest, name: str, data: bytes) -> Response:

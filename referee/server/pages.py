@@ -17,9 +17,11 @@ from referee.protocol.faults import BrokenBot
 from referee.server.code_view import shown_files
 from referee.server.entrant_view import describe_entrant, stored_file, why_no_challenges
 from referee.server.host_api import describe_for_host, entry_named
+from referee.server.notice import notice_html
 from referee.server.public_api import describe_contest
 from referee.server.routing import Routes, WebRequest, as_download
 from referee.server.templating import all_static_files, templates
+from referee.server.term_view import describe_term
 
 routes = Routes()
 
@@ -27,6 +29,7 @@ routes = Routes()
 def page(request: WebRequest, template: str, status: int = 200, **values: object) -> Response:
     contest = describe_contest(request)
     shared = {"root": "/", "name": contest["name"], "contest": contest, "visitor": request.visitor}
+    shared["notice"] = notice_html(request.contest.config.notice)
     text = templates().get_template(template).render(shared | values, address=request.server.address)
     return HTMLResponse(text.encode(errors="replace"), status)
 
@@ -62,6 +65,11 @@ async def enter(request: WebRequest) -> Response:
     ):
         response.headers["Location"] = "/host"
     return response
+
+
+@routes.add("GET", "/term", "anyone")
+async def term(request: WebRequest) -> Response:
+    return page(request, "term.html", term=describe_term(request))
 
 
 @routes.add("GET", "/me", "entrant")

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from referee.live.invitations import is_join_code, join
 from referee.live.refusal import Refusal
 from referee.server.routing import Routes, WebRequest, as_json
+from referee.server.term_view import describe_rounds, describe_term
 
 routes = Routes()
 
@@ -27,8 +28,11 @@ def describe_contest(request: WebRequest) -> dict[str, Any]:
         "name": config.name,
         "phase": request.server.page_cache.phase,
         "deadline": config.deadline,
+        "round": config.round,
+        "rounds": describe_rounds(request),
         "takes_uploads": not (config.frozen or config.is_past_deadline()),
-        "open_to_join": config.server.join_code is not None and not config.is_past_deadline(),
+        "open_to_join": config.server.join_code is not None
+        and not config.each_round()[-1].is_past_deadline(),
         "table_size": size,
         "rules": config.rules.for_seats(size),
         "limits": config.limits,
@@ -45,9 +49,16 @@ async def contest(request: WebRequest) -> Response:
 
 @routes.add("GET", "/api/standings", "anyone")
 async def standings(request: WebRequest) -> Response:
-    return Response(
-        (await request.server.page_cache.standings()).standings_json, media_type="application/json"
-    )
+    page_cache, name = request.server.page_cache, request.http.query_params.get("round")
+    published = await page_cache.standings() if name is None else page_cache.of(f"round-{name}")
+    if published is None:
+        raise Refusal("absent", "no round of that name has results yet.")
+    return Response(published.standings_json, media_type="application/json")
+
+
+@routes.add("GET", "/api/term", "anyone")
+async def term(request: WebRequest) -> Response:
+    return as_json(describe_term(request))
 
 
 @routes.add("POST", "/api/join", "anyone")
@@ -58,7 +69,7 @@ async def join_with_code(request: WebRequest) -> Response:
     if not is_join_code(request.contest.config, asked.code):
         raise auth.guesses.failure(request.http, "that is not the join code. Ask the host for it.")
     config = await request.contest.current_config()
-    if config.is_past_deadline():
+    if config.each_round()[-1].is_past_deadline():
         raise Refusal(
             "closed", "the deadline has passed, so nobody can join. You can still see the standings."
         )

@@ -1,26 +1,29 @@
 """Make all that the server shows of one set of results, in a worker, so that no request waits for it."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from referee.analysis.standings import Row, Standings
 from referee.config.model import Config
+from referee.course.directory import enrol
+from referee.course.marks import Mark, Marks, entries_then
 from referee.live.ladder_setup import ladder_id
 from referee.protocol.faults import Explanation
+from referee.reports.entries import mark_notes
 from referee.reports.tables import first_forfeits, render
 from referee.reports.web.names import Names
 from referee.reports.web.rendering import bot_page
 from referee.reports.web.replay_data import Disclosure, pack_replay, replay_script
 from referee.reports.web.selection import Budget, select_replays
 from referee.reports.web.site import Site
+from referee.results.marking import LateResult
 from referee.results.reader import StoredResults, results_if_any
 from referee.results.rows import Bot
 from referee.runtime.supervisor import Supervisor
 from referee.server.templating import loader
-from referee.tournament.viewing import show_names_of
+from referee.tournament.viewing import show_as_configured, show_names_of
 
 # Results that are still growing are searched for highlights again and again, so only a little.
 _WHILE_PLAYING = Budget(searched_games=60, searched_bytes=200_000, forfeit_bytes=200_000)
@@ -72,22 +75,25 @@ class Published(msgspec.Struct):
     # By the number of a challenge's game: the challenger's place.
     challenge_places: dict[int, int]
     ladder: str
-
-
-@contextlib.contextmanager
-def shown_results(folder: Path, config: Config) -> Iterator[StoredResults | None]:
-    with results_if_any(folder) as results:
-        if results:
-            show_names_of(config, results)
-        yield results
+    is_finished: bool
+    # For the host.
+    mark_notes: list[str]
+    # These three are private. The mark under the empty name is for somebody who had no entry.
+    marks: dict[str, Mark | None]
+    late: dict[str, LateResult]
+    entries_by_person: dict[int, str]
 
 
 def publish(
     folder: Path, config: Config, deliver: Callable[[object], None], supervisor: Supervisor
 ) -> Published | None:
-    with shown_results(folder, config) as results:
+    with results_if_any(folder) as results:
         if results is None:
             return None
+        if results.is_ladder:
+            show_names_of(config, results)
+        else:
+            show_as_configured(config, results)
         standings, names = Standings(results), Names(results)
         selection = (
             select_replays(standings)
@@ -113,14 +119,35 @@ def publish(
             public_names={bot.name: names.of(bot) for bot in results.bots.values()},
             challenge_places=challenge_places,
             ladder=ladder_id(results.setup),
+            is_finished=results.finished and config.is_finished(results),
+            mark_notes=[f"{config.round or 'Marks'}: {text}" for text in mark_notes(standings)],
+            marks=_marks(standings),
+            late=results.marking.late,
+            entries_by_person={} if results.is_ladder else _entries_by_person(config, results),
         )
+
+
+def _marks(standings: Standings) -> dict[str, Mark | None]:
+    results = standings.results
+    if results.marking.points is None:
+        return {}
+    marks = Marks(standings)
+    names = {"", *(entry.name for entry in results.register.entries), *results.marking.extensions}
+    return {name: marks.of(name) for name in names}
+
+
+def _entries_by_person(config: Config, results: StoredResults) -> dict[int, str]:
+    directory = enrol(config).directory
+    people = [person for person in directory.people.values() if not person.is_staff]
+    return entries_then(people, {person.id: directory.entrant_of(person).entry for person in people}, results)
 
 
 def game_script(folder: Path, config: Config, number: int, viewer: str | None) -> bytes | None:
     """Return the replay of any stored game, with the viewer's own log if their bot played in it."""
-    with shown_results(folder, config) as results:
+    with results_if_any(folder) as results:
         if results is None or not results.has_game(number):
             return None
+        show_names_of(config, results)
         game = results.game(number)
         pages = {bot: bot_page(bot) for bot in game.bots if bot.counts}
         disclosure = Disclosure(

@@ -42,7 +42,9 @@ async def game(request: WebRequest) -> Response:
         request.http.path_params.get("name", request.visitor.name) if is_own_page else None,
     )
     async with page_cache.reading:
-        script = await in_thread(game_script, folder, request.contest.config, number, viewer)
+        script = await in_thread(
+            game_script, folder, page_cache.config(request.http.path_params["results"]), number, viewer
+        )
     if script is None:
         raise Refusal("absent", f"there is no game {number}.")
     return Response(script, media_type="text/javascript")
@@ -58,7 +60,8 @@ async def results_page(request: WebRequest) -> Response:
         raise Refusal("absent", "there is no such page. If it was a bot's, that version has been replaced.")
     response = HTMLResponse(page)
     # An open page of the ladder moves on to the tournament when that starts.
-    response.headers["X-Standings"] = request.server.page_cache.current
+    if not request.http.path_params["results"].startswith("round-"):
+        response.headers["X-Standings"] = request.server.page_cache.current
     return response
 
 

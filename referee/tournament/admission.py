@@ -129,9 +129,15 @@ async def admit(
 
 
 async def admit_one(
-    source: Source, config: Config, private: Collection[Path], context: RunContext, pins: Pins
+    source: Source,
+    config: Config,
+    private: Collection[Path],
+    context: RunContext,
+    pins: Pins,
+    digest: str | None = None,
 ) -> tuple[Entry, Admitted | None]:
-    entry, snapshot = await in_thread(_take, source, config, private, context, pins, None)
+    """Build and try one bot. `digest` is given for files that come from the store."""
+    entry, snapshot = await in_thread(_take, source, config, private, context, pins, digest)
     return await _try(entry, snapshot, config, context) if snapshot else (entry, None)
 
 

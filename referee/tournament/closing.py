@@ -3,13 +3,17 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from referee.config.model import Config
 from referee.config.schedule import Schedule
 from referee.errors import BadInput
+from referee.results.location import set_aside
 from referee.results.reader import StoredResults, results_if_any
+from referee.results.rows import Setup
+from referee.tournament.setup import changes_between
 
 
 @contextlib.contextmanager
@@ -31,6 +35,11 @@ def for_this_run(config: Config, fresh: bool, note: Callable[[str], None]) -> tu
             return config, True
         if stored and config.is_finished(stored):
             config = replace(config, frozen=True, closed=stored.setup.closed or datetime.now(UTC))
+            if fresh:
+                note(
+                    "The entries that played before play again. To take today's entries instead, "
+                    f"move {config.results} away."
+                )
             return (config if fresh else _as_played(config, stored)), fresh
     return config, fresh
 
@@ -38,6 +47,14 @@ def for_this_run(config: Config, fresh: bool, note: Callable[[str], None]) -> tu
 def has_other_disqualifications(config: Config, stored: StoredResults) -> bool:
     entries = (entry for entry in stored.register.entries if entry.status != "missing")
     return any(config.is_disqualified(entry.name) != (entry.status == "disqualified") for entry in entries)
+
+
+def set_aside_unless_like(folder: Path, setup: Setup) -> None:
+    """Set aside the locked folder's results if they were played under other settings, as a trial's may be."""
+    with results_if_any(folder) as stored:
+        is_other = stored is not None and bool(changes_between(stored.setup, setup))
+    if is_other:
+        set_aside(folder)
 
 
 def _as_played(config: Config, stored: StoredResults) -> Config:

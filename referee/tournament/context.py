@@ -64,7 +64,7 @@ async def open_context(
 
 
 def hidden_paths(config: Config) -> list[Path]:
-    """Return  what the sandbox must cover even where it lies inside a toolchain's folder."""
+    """Return what the sandbox must cover even where it lies inside a toolchain's folder."""
     hidden = config.private_paths()
     # The config's folder may hold backups of it, but /usr/local and its like cannot be spared.
     if config.file and len((folder := Path(os.path.realpath(config.file)).parent).parts) > 3:

@@ -24,7 +24,7 @@ from referee.tournament.admission import Field
 from referee.tournament.context import open_context
 from referee.tournament.field import gather
 from referee.tournament.reporter import Reporter
-from referee.tournament.run import Options, stored_results
+from referee.tournament.run import Options, settled, stored_results
 from referee.tournament.schedule import check_scale, choose_tables, games_by_table
 from referee.tournament.setup import setup_for
 
@@ -66,7 +66,7 @@ class _Trial(msgspec.Struct):
         return max(0.0, self.seconds - playing) + deals * per_game
 
     def lengths(self, max_turns: int) -> tuple[list[int], int]:
-        """Return  the turns of each game that was not cut short, and of all the games together."""
+        """Return the turns of each game that was not cut short, and of all the games together."""
         records = [decode_record(data) for batch in self.batches for data in batch.records]
         whole = [len(game.turns) for game in records if not game.stopped or len(game.turns) == max_turns]
         return whole, sum(len(game.turns) for game in records)
@@ -74,6 +74,7 @@ class _Trial(msgspec.Struct):
 
 async def estimate(config: Config, options: Options, reporter: Reporter) -> tuple[Estimate, int]:
     """Return the estimate, and how many matches it expects to be played at once."""
+    config, options = await in_thread(settled, config, options, reporter)
     if not (config.refused or config.frozen or options.skip_broken):
         await in_thread(_refuse_too_large, config, options)
     async with open_context(config, reporter.note, options.jobs, options.cluster) as context:
@@ -91,6 +92,8 @@ async def estimate(config: Config, options: Options, reporter: Reporter) -> tupl
         reporter.note(
             "The final is not counted here: how long it takes depends on how close the leaders are."
         )
+    if config.marks and config.marks.beats:
+        reporter.note("The games for the marks are not counted here: they go on until each result is clear.")
     return result, parallel
 
 

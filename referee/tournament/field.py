@@ -1,6 +1,8 @@
 """Work out who plays in a run, and what became of everybody else."""
 
 import itertools
+from collections.abc import Mapping
+from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
@@ -8,7 +10,8 @@ from msgspec.structs import replace
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.course.directory import enrol, roster_of
-from referee.course.register import NO_ENTRY, as_received, imported_names, with_people
+from referee.course.extensions import extensions_of
+from referee.course.register import NO_ENTRY, as_played, as_received, imported_names, with_people
 from referee.errors import BadInput
 from referee.results.reader import results_if_any
 from referee.results.rows import Entry, Register
@@ -50,6 +53,8 @@ async def gather(
         await in_thread(roster_of, config)
     past = await in_thread(_read_past, config, context, reporter, fresh)
     check_names(config, past.register)
+    if config.extensions:
+        await in_thread(_check_extensions, config, past.register)
     is_known = config.closed or len(past.played) > MOST_TRIED_AGAIN
     trusted = past.played if postpone and is_known and not fresh else ()
     field = await admit(config, context, past.pins, past.stored_entries, trusted, reporter.doing)
@@ -80,6 +85,10 @@ def _read_past(config: Config, context: RunContext, reporter: Reporter, fresh: b
                     f"The contest is frozen, so the stored revisions play. The entries differ ({drift})."
                 )
         return past
+
+
+def _check_extensions(config: Config, earlier: Register) -> None:
+    extensions_of(config, enrol(config, imported_names(config), earlier).directory, earlier)
 
 
 def check_names(config: Config, earlier: Register) -> None:
@@ -114,10 +123,20 @@ def _register(config: Config, field: Field, past: _Past, reporter: Reporter, sav
         found += [_still_out(entry) for entry in past.stored_entries.left_out if entry.name not in entries]
     else:
         found = as_received(config, entries.values(), past.register, enrolment)
+    extended = {
+        each.source: each.deadline for each in extensions_of(config, enrolment.directory, others=before)
+    }
+    if config.closed and config.round:
+        return as_played(config, enrolment, past.register, found)
+    found = [replace(each, late=False) if _is_excused(each, extended) else each for each in found]
     listing = with_people(config, enrolment, found)
     for text in listing.notes:
         reporter.note(text)
     return listing.register
+
+
+def _is_excused(entry: Entry, extended: Mapping[str, datetime]) -> bool:
+    return entry.name in extended and entry.received is not None and entry.received <= extended[entry.name]
 
 
 def _as_before(entry: Entry, before: Entry) -> Entry:

@@ -31,7 +31,7 @@ def unpack_stored_entries(config: Config, stored: StoredResults, workspace: Work
         bot = bots.get(entry.name)
         if bot and (bot.counts or stored.provenance(bot)):
             stored_entries.sources.append(
-                _stored_source(stored, bot, workspace) or _unchanged_source(config, bot, workspace)
+                stored_source(stored, bot, workspace) or _unchanged_source(config, bot, workspace)
             )
             stored_entries.digests[bot.name] = bot.digest
         else:
@@ -39,7 +39,7 @@ def unpack_stored_entries(config: Config, stored: StoredResults, workspace: Work
     return stored_entries
 
 
-def _stored_source(stored: StoredResults, bot: Bot, workspace: Workspace) -> Source | None:
+def stored_source(stored: StoredResults, bot: Bot, workspace: Workspace) -> Source | None:
     provenance = stored.provenance(bot)
     if provenance is None:
         return None

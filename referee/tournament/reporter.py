@@ -10,10 +10,10 @@ class Reporter:
     """
 
     def note(self, text: str) -> None:
-        """Report  something that the user should know."""
+        """Report something that the user should know."""
 
     def doing(self, text: str) -> None:
-        """Report  what is going on now, for somebody who is waiting. It need not be kept."""
+        """Report what is going on now, for somebody who is waiting. It need not be kept."""
 
     def progress(self, stored: int, planned: int) -> None:
         """Report how many games are stored, and how many are planned."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from referee.cancelling import entered_in_thread, in_thread
 from referee.config.model import Config
 from referee.results.location import lock_results, set_aside
+from referee.results.marking import Marking
 from referee.results.reader import StoredResults, results_if_any
 from referee.results.rows import Final, Register, Setup
 from referee.results.store import Store
@@ -54,6 +55,7 @@ async def _run(
     config: Config, options: Options, context: RunContext, reporter: Reporter, postpone: bool
 ) -> None:
     began = datetime.now(UTC)
+    earlier = await in_thread(_earlier_marking, config)
     field, register = await gather(config, context, reporter, options.fresh, options.skip_broken, postpone)
     async with entered_in_thread(lock_results(config.results)):
         reporter.doing("Choosing the tables")
@@ -69,6 +71,11 @@ async def _run(
                 from referee.tournament.final import play_final
 
                 await play_final(async_store, config.final, field, context.runner, reporter)
+            has_marking = await async_store.do(_has_marking)
+            if config.marks or config.extensions or has_marking:
+                from referee.tournament.marking import mark
+
+                await mark(config, async_store, field, earlier, context, reporter)
             if not setup.trial:
                 await async_store.do(lambda store: _close(store, began))
 
@@ -81,6 +88,18 @@ def settled(config: Config, options: Options, reporter: Reporter) -> tuple[Confi
     return config, replace(
         options, fresh=fresh, skip_broken=skip_broken, confirmed=options.confirmed or bool(config.closed)
     )
+
+
+def _earlier_marking(config: Config) -> Marking:
+    """Return the marking of the finished tournament that this run repeats, which `fresh` would set aside."""
+    if not config.closed:
+        return Marking()
+    with results_if_any(config.results) as stored:
+        return stored.marking if stored else Marking()
+
+
+def _has_marking(store: Store) -> bool:
+    return store.read().marking != Marking()
 
 
 def _close(store: Store, began: datetime) -> None:

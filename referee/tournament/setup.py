@@ -29,6 +29,8 @@ def setup_for(config: Config, names: list[str], stored: StoredResults | None) ->
         )
     check_field(config, names, size)
     seed = config.seed or (stored.setup.seed if stored else secrets.token_hex(16))
+    if config.seed and config.round:
+        seed = f"{seed} round {config.round}"
     setup = Setup(
         config.name,
         seed,
@@ -43,6 +45,7 @@ def setup_for(config: Config, names: list[str], stored: StoredResults | None) ->
         challenger=config.schedule.challenger,
         trial=not config.is_past_deadline(),
         closed=config.closed,
+        round=config.round,
     )
     if kept and (changes := changes_between(kept, setup)):
         raise BadInput(

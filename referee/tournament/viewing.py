@@ -9,35 +9,46 @@ from msgspec.structs import replace
 from referee.config.file import load_config
 from referee.config.model import Config, anchor_among, apart_among
 from referee.course.directory import enrol
-from referee.course.register import NO_ENTRY, with_people, with_public_names
+from referee.course.register import NO_ENTRY, as_played, with_people, with_public_names
 from referee.errors import BadInput
 from referee.results.reader import StoredResults
 from referee.results.rows import Entry, Register
+from referee.tournament.closing import has_other_disqualifications
 from referee.tournament.drift import describe_drift
+from referee.tournament.extensions import current_extensions, is_marked
 
 
-def apply_config(file: Path, results: StoredResults, note: Callable[[str], None]) -> None:
+def apply_config(
+    file: Path, results: StoredResults, note: Callable[[str], None], round: str | None = None
+) -> None:
     """Apply the config in `file`, and note where it has moved on from the results."""
     try:
-        config = load_config(file)
+        config = load_config(file, round=round)
         differences = view_through(config, results)
     except (BadInput, OSError) as error:
         note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
         return
     if differences:
         advice = f"To bring them up to date: referee tournament {shlex.quote(str(file))}"
+        if round:
+            advice += f" --round {shlex.quote(round)}"
         advice = "It is frozen, so a run plays only stored revisions." if config.frozen else advice
         note(f"Note: {file} differs from these results: {'; '.join(differences)}. {advice}")
 
 
 def view_through(config: Config, results: StoredResults) -> list[str]:
-    """Give `results` the config's anchor and roster, which change no game. Return what else differs."""
+    """Show `results` as the config says, and return what else differs."""
     notes = []
-    anchor = anchor_among(config, (bot.name for bot in results.entrants))
-    if config.anchor and not anchor:
+    is_finished = config.keeps_result and config.is_finished(results)
+    if is_finished and has_other_disqualifications(config, results):
+        notes.append("its 'disqualified' has changed")
+    if is_finished and config.extensions and not is_marked(config, results):
+        notes.append("an extension, its late version or the points have changed")
+    show_as_configured(config, results)
+    if is_finished and config.round:
+        return notes
+    if config.anchor and not results.setup.anchor:
         notes.append(f"the anchor '{config.anchor}' is not in the standings")
-    results.setup = replace(results.setup, anchor=anchor)
-    show_names_of(config, results)
     if drift := describe_drift(config, results):
         notes.append(f"its entries are not the stored ones ({drift})")
     if apart_among(config, (bot.name for bot in results.entrants)) != results.setup.apart:
@@ -45,6 +56,18 @@ def view_through(config: Config, results: StoredResults) -> list[str]:
     if config.final != (results.setup.final.terms if results.setup.final else None):
         notes.append("its [final] has changed")
     return notes
+
+
+def show_as_configured(config: Config, results: StoredResults) -> None:
+    """Give `results` the config's roster, anchor, points and extensions, which change no game."""
+    show_names_of(config, results)
+    if not (config.round and config.is_finished(results)):
+        results.setup = replace(
+            results.setup, anchor=anchor_among(config, (bot.name for bot in results.entrants))
+        )
+    extensions = {name: each.deadline for name, each in current_extensions(config, results.register).items()}
+    late = {name: each for name, each in results.marking.late.items() if name in extensions}
+    results.marking = replace(results.marking, points=config.marks, extensions=extensions, late=late)
 
 
 def show_names_of(config: Config, results: StoredResults) -> None:
@@ -60,5 +83,7 @@ def show_names_of(config: Config, results: StoredResults) -> None:
     enrolment = enrol(config, names, stored, salt=f"names {results.setup.seed}")
     if results.is_ladder:
         results.register = with_public_names(config, enrolment, stored, samples)
+    elif config.round and config.is_finished(results):
+        results.register = as_played(config, enrolment, stored)
     else:
         results.register = with_people(config, enrolment, stored.entries).register

@@ -1,4 +1,4 @@
-"""Trains the champion's network by playing. docs/developer/training.md has the recipe behind the shipped weights.
+"""Trains the champion's network by playing. training.md has the recipe behind the shipped weights.
 
 Needs a C++ compiler and the `training` extra.
 """

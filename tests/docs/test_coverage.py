@@ -19,6 +19,8 @@ KEY_HOMES = {
     "limits": ("host/config.md", ["Limits"]),
     "bots": ("host/config.md", ["Bots"]),
     "final": ("host/config.md", ["The final and the server"]),
+    "rounds": ("host/term.md", ["What a round can set"]),
+    "marks": ("host/term.md", ["How marks are worked out"]),
     "server": ("host/server.md", ["Let people in", "Limits", "A public address"]),
 }
 
@@ -54,7 +56,9 @@ def test_each_command_has_a_section_with_all_its_flags(flags_of, command):
     text = page[command]
     if "(#flags-for-rules-and-limits)" in text:
         text += page["Flags for rules and limits"]
-    assert flags_of(command) - flags_in(text) == {"--help"}
+    # The page explains --round once, at its top.
+    shared = flags_in(read_page("commands.md").partition("\n## ")[0]) & {"--round"}
+    assert flags_of(command) - flags_in(text) - shared == {"--help"}
 
 
 def test_the_flags_of_referee_itself_are_documented(flags_of):

@@ -94,3 +94,24 @@ def test_a_host_gets_from_a_download_to_grades_and_feedback(tmp_path):
     assert standings(tmp_path / "tournament.toml")["honest"]["elo"] == 1500
     assert tomllib.loads((tmp_path / "tournament.toml").read_text())["sandbox"] == "required"
     assert "frozen" in referee("import", "download.zip", "tournament.toml", cwd=tmp_path, code=2).stderr
+
+
+def test_a_host_gets_through_a_round_and_an_extension(tmp_path):
+    write_class(tmp_path)
+    with (
+        zipfile.ZipFile(tmp_path / "download.zip") as first,
+        zipfile.ZipFile(tmp_path / "late.zip", "w") as late,
+    ):
+        late.writestr("Cy Specimen_103_assignsubmission_file_/main.py", first.read(first.namelist()[0]))
+    follow("host/term.md", tmp_path)
+
+    with (tmp_path / "marks.csv").open(encoding="utf-8") as file:
+        on_time = {row["First name"]: (float(row["Week 3"]), row["Week 9"]) for row in csv.DictReader(file)}
+    assert (on_time["Ada"][0] >= 60, on_time["Ada"][1], on_time["Cy"]) == (True, "", (0, ""))
+    words = ("standings", "tournament.toml", "--table", "marks", "--format", "csv")
+    now = {
+        row["First name"]: float(row["Week 3"])
+        for row in csv.DictReader(referee(*words, cwd=tmp_path).stdout.splitlines())
+    }
+    assert (now["Ada"], now["Bob"], now["Cy"] >= 60) == (on_time["Ada"][0], on_time["Bob"][0], True)
+    assert "Beats honest" in (tmp_path / "feedback/Ada Example/index.html").read_text(encoding="utf-8")

@@ -123,3 +123,8 @@ def test_visitors_see_no_id_of_a_namesake_and_no_real_name_once_there_are_public
         shown, pages = served(text)
         assert shown == names
         assert [cell for cell in ("Núñez", "Sam Lee", "example.org") if cell.encode() in pages] == []
+
+
+def test_a_source_that_was_uploaded_says_when_it_was_received(config, tmp_path):
+    said = referee("export", config, "--source", "José Núñez", "--out", tmp_path / "out").stdout
+    assert f"Received:   {EXPECTED['me']['José Núñez']['uploads'][0]['received'][:19]}" in said

@@ -113,6 +113,10 @@ WALK = {
     "POST /api/host/disqualify": HOST_WITH_NO_BODY,
     "POST /api/host/deadline": HOST_WITH_NO_BODY,
     "GET /api/host/grades": (401, 403, 404, 403),
+    "GET /api/host/marks": (401, 403, 400, 403),
+    "POST /api/host/extension": HOST_WITH_NO_BODY,
+    "GET /term": OPEN,
+    "GET /api/term": OPEN,
     "POST /api/sign-out": OPEN,
 }
 

@@ -13,14 +13,16 @@ import msgspec
 
 from referee.config.model import Config
 from referee.config.submissions import INCOMING, entry_paths, locked, set_aside
-from referee.course.directory import enrol
+from referee.course.directory import Enrolment, enrol
 from referee.course.downloads.formats import Sender, open_download
 from referee.course.downloads.naming import name_choices
 from referee.course.downloads.owners import Owners
 from referee.course.downloads.records import Imported, digest_of, read_records, write_records
 from referee.course.downloads.restoring import restore
+from referee.course.extensions import extensions_of
 from referee.errors import BadInput
 from referee.protocol.faults import BrokenBot
+from referee.results.reader import results_if_any
 from referee.text import name_key, printable
 
 # Archivers that know no time write 1970 or 1980.
@@ -34,7 +36,7 @@ class Line(msgspec.Struct):
     """
 
     name: str
-    outcome: Literal["new", "replaced", "unchanged", "kept", "no entry"]
+    outcome: Literal["new", "replaced", "unchanged", "kept", "no entry", "skipped"]
     record: Imported
     remarks: list[str] = []
 
@@ -53,6 +55,7 @@ def import_download(download: Path, config: Config, note: Callable[[str], None])
         )
     enrolment = enrol(config, save=True)
     owners = Owners(config, enrolment)
+    extended = _entries_with_extensions(config, enrolment)
     with open_download(download, owners) as found:
         if not found.senders:
             raise BadInput(
@@ -64,16 +67,34 @@ def import_download(download: Path, config: Config, note: Callable[[str], None])
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
             names = owners.entry_names(found.senders)
-            lines = _import_all(found.senders, names, enrolment.latest_uploads, folder, config)
+            lines = _import_all(found.senders, names, enrolment.latest_uploads, extended, folder, config)
     # Each new entry is tied to its owner now, before the roster can change.
-    enrol(config, [line.name for line in lines], save=True)
+    enrol(config, [line.name for line in lines if line.outcome != "skipped"], save=True)
     return sorted(lines, key=lambda line: name_key(line.name))
 
 
+def _entries_with_extensions(config: Config, enrolment: Enrolment) -> set[str] | None:
+    """Return the `name_key` of each entry that a finished round still takes, or None if it takes them all."""
+    if not config.keeps_result:
+        return None
+    with results_if_any(config.results) as stored:
+        played = stored.register if stored and config.is_finished(stored) else None
+    extensions = extensions_of(config, enrolment.directory, played) if played else None
+    return None if extensions is None else {name_key(each.source) for each in extensions}
+
+
 def _import_all(
-    senders: list[Sender], names: dict[str, str], uploaded: Collection[str], folder: Path, config: Config
+    senders: list[Sender],
+    names: dict[str, str],
+    uploaded: Collection[str],
+    extended: Collection[str] | None,
+    folder: Path,
+    config: Config,
 ) -> list[Line]:
-    """Enter the senders' work. `names` has the entry's name by sender's key, where that is settled."""
+    """Enter the senders' work. `names` has the entry's name by sender's key, where that is settled.
+
+    If `extended` is given, only the entries that it names are taken.
+    """
     records, paths = read_records(folder), entry_paths(folder)
     hosts = {name_key(source.name) for source in config.sources if not source.submitted}
     hosts |= {name_key(path.name) for path in config.host_paths() if path.parent == folder.resolve()}
@@ -96,7 +117,12 @@ def _import_all(
                 line.name = names.get(line.record.key) or next(
                     name for name in choices[line.record.key] if is_free(name, line.record.digest)
                 )
+                if extended is not None and name_key(line.name) not in extended:
+                    why = "The games have been played, and this entry has no extension."
+                    lines.append(Line(line.name, "skipped", line.record, [why]))
+                    continue
                 entries = paths.get(name_key(line.name), [])
+                line.record = msgspec.structs.replace(line.record, round=config.round)
                 _enter(line, files, records.get(line.name), entries, folder)
             taken.add(name_key(line.name))
             records[line.name] = line.record

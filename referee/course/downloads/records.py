@@ -28,6 +28,8 @@ class Imported(msgspec.Struct, frozen=True):
     key: str = ""
     # Of the files that were imported; empty if there were none.
     digest: str = ""
+    # The round that it was imported for.
+    round: str | None = None
 
 
 def read_imported(folder: Path) -> dict[str, Imported]:

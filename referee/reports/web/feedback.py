@@ -11,6 +11,7 @@ import numpy as np
 from referee.analysis.sightings import MarkedGame, Sighting, count_habits, stored_marks
 from referee.analysis.standings import Row, Standings, style_of
 from referee.cancelling import check_cancelled
+from referee.course.marks import Mark, Marks
 from referee.protocol.faults import Explanation
 from referee.protocol.habits import HABITS
 from referee.reports.entries import EntryRow, entrants, moment
@@ -66,9 +67,11 @@ def feedback_files(standings: Standings, requested: Sequence[StoredGame] = ()) -
     standings = names.applied_to(standings)
     templates = environment(standings, private=True, title_of=names.title)
     everyone = entrants(standings)
+    marks = Marks(standings) if standings.results.marking.points else None
     files: dict[str, bytes] = {}
     for folder, entrant in zip(folder_names([each.entry.name for each in everyone]), everyone, strict=True):
-        own = {**static_files(), **_entrant_files(standings, entrant, names, templates, requested)}
+        mark = marks.of(entrant.entry.name) if marks else None
+        own = {**static_files(), **_entrant_files(standings, entrant, mark, names, templates, requested)}
         files |= {f"{folder}/{path}": content for path, content in own.items()}
     return files
 
@@ -89,6 +92,7 @@ def folder_names(names: list[str]) -> list[str]:
 def _entrant_files(
     standings: Standings,
     entrant: EntryRow,
+    mark: Mark | None,
     names: Names,
     templates: jinja2.Environment,
     requested: Sequence[StoredGame],
@@ -103,6 +107,7 @@ def _entrant_files(
         "Ran": provenance and provenance.ran,
         "Packages": provenance and " ".join(provenance.pins),
     }
+    late = None if entry.status == "disqualified" else results.marking.late.get(entry.name)
     if entrant.row is None:
         return {
             "index.html": render_page(
@@ -112,6 +117,8 @@ def _entrant_files(
                 status=entry.status,
                 reason=entry.reason,
                 facts=facts,
+                mark=mark,
+                late=late,
             )
         }
 
@@ -131,6 +138,8 @@ def _entrant_files(
             templates,
             "feedback.html",
             facts=facts,
+            mark=mark,
+            late=late,
             row=row,
             study=study,
             habits=HABITS,

@@ -72,6 +72,7 @@ def environment(
         shared,
         private=private,
         name=setup.name,
+        in_term=setup.round is not None,
         table_size=setup.table_size,
         schedule=setup.schedule,
         rules=setup.rules,
