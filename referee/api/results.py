@@ -77,14 +77,15 @@ class Results:
         """Stream the games that count, or only that bot's, as `referee export` prints them."""
         stage = arguments.choice("stage", stage, _STAGES)
         with reader.open_results(self.folder) as stored:
-            yield from map(export_game, find_games(stored, _name(stored, bot), False, False, stage))
+            name = _name(stored, bot)
+            yield from map(export_game, find_games(stored, [name] if name else [], False, False, stage))
 
     def decisions(self, bot: str | None = None, stage: Stage | None = None) -> Iterator[dict[str, Any]]:
         """Stream each request with its reply, or only that bot's."""
         stage = arguments.choice("stage", stage, _STAGES)
         with reader.open_results(self.folder) as stored:
             name, transcripts = _name(stored, bot), Transcripts(stored, note)
-            for game in find_games(stored, name, False, False, stage):
+            for game in find_games(stored, [name] if name else [], False, False, stage):
                 yield from decisions(stored, game, name, transcripts)
 
     def _document(self, table: str, stage: Stage | None) -> dict[str, Any]:

@@ -11,12 +11,20 @@ from referee.reports.game_list import find_games, game_grid
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
-    parser.add_argument("--bot", metavar="NAME", help="list only this bot's games")
-    parser.add_argument("--lost", action="store_true", help="list only the games that --bot did not win")
+    parser.add_argument(
+        "--bot",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="list only this bot's games; repeat it for the games that several bots played together",
+    )
+    parser.add_argument(
+        "--lost", action="store_true", help="list only the games that the first --bot did not win"
+    )
     parser.add_argument(
         "--forfeits",
         action="store_true",
-        help="list only the games that a bot, or the one named by --bot, forfeited",
+        help="list only the games that a bot, or one named by --bot, forfeited",
     )
     parser.add_argument("--stage", choices=("main", "final"), help="list only the games of this stage")
     parser.add_argument(
@@ -29,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.lost and arguments.bot is None:
+    if arguments.lost and not arguments.bot:
         raise BadInput("--lost lists the games that one bot lost. Add --bot NAME to say which bot.")
     with read_results(arguments) as results:
         found = find_games(results, arguments.bot, arguments.lost, arguments.forfeits, arguments.stage)

@@ -1,6 +1,6 @@
 """Find games by bot, loss, forfeit and stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from referee.reports.formats import Grid
 from referee.reports.story import describe_places
@@ -9,15 +9,16 @@ from referee.results.rows import Stage, StoredGame
 
 
 def find_games(
-    results: StoredResults, name: str | None, lost: bool, forfeited: bool, stage: Stage | None = None
+    results: StoredResults, names: Sequence[str], lost: bool, forfeited: bool, stage: Stage | None = None
 ) -> Iterator[StoredGame]:
-    bot = None if name is None else results.entrant(name)
+    """Yield the games in which all of `names` played. `lost` keeps those that the first of them lost."""
+    wanted = [results.entrant(name) for name in names]
     size = results.setup.table_size
     for match in results.matches(stage=stage):
         bots = results.tables[match.table_id].bots
-        if bot and bot not in bots:
+        if not all(bot in bots for bot in wanted):
             continue
-        positions = [bots.index(bot)] if bot else range(size)
+        positions = [bots.index(bot) for bot in wanted] or range(size)
         if forfeited and not any(match.totals()[p].forfeits() for p in positions):
             continue
         for game in results.games_of(match):

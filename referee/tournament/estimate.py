@@ -59,11 +59,14 @@ class _Trial(msgspec.Struct):
     batches: list[Batch]
     seconds: float
 
-    def match_seconds(self, deals: float, usual_turns: float, max_turns: int) -> float:
+    def match_seconds(self, deals: float, usual_turns: float, max_turns: int) -> tuple[float, float]:
+        """Return how long a whole match would take, and for how much of that it would keep a core busy."""
         playing = sum(batch.seconds for batch in self.batches)
         whole, turns = self.lengths(max_turns)
         per_game = playing / max(1, turns) * (fmean(whole) if whole else max(turns, usual_turns))
-        return max(0.0, self.seconds - playing) + deals * per_game
+        starting = max(0.0, self.seconds - playing)
+        busy_share = min(1.0, sum(batch.busy_seconds for batch in self.batches) / playing) if playing else 1.0
+        return starting + deals * per_game, starting + deals * per_game * busy_share
 
     def lengths(self, max_turns: int) -> tuple[list[int], int]:
         """Return the turns of each game that was not cut short, and of all the games together."""
@@ -83,11 +86,13 @@ async def estimate(config: Config, options: Options, reporter: Reporter) -> tupl
         )
         reporter.doing("Choosing the tables")
         setup, result = await in_thread(_count, config, options, field.digests, reporter)
-        parallel = context.runner.parallel if options.cluster else min(options.jobs, cores())
+        parallel = context.runner.parallel
+        # Bots that wait leave their core to other matches, so more matches than cores can be of use.
+        usable_cores = parallel if options.cluster else min(parallel, cores())
         if result.games_to_play:
             reporter.doing("Playing trial games")
-            trials = await _try_out(config, setup, field, context.runner, parallel)
-            _extrapolate(trials, config.deals, setup, parallel, result)
+            trials = await _try_out(config, setup, field, context.runner, usable_cores)
+            _extrapolate(trials, config.deals, setup, parallel, usable_cores, result)
     if config.final:
         reporter.note(
             "The final is not counted here: how long it takes depends on how close the leaders are."
@@ -157,14 +162,17 @@ async def _try_out(config: Config, setup: Setup, field: Field, runner: Runner, p
     return trials
 
 
-def _extrapolate(trials: list[_Trial], deals: int, setup: Setup, parallel: int, result: Estimate) -> None:
+def _extrapolate(
+    trials: list[_Trial], deals: int, setup: Setup, parallel: int, usable_cores: int, result: Estimate
+) -> None:
     size, max_turns = setup.table_size, setup.rules.max_turns
     lengths = [trial.lengths(max_turns) for trial in trials]
     usual_turns = fmean([turns for whole, _ in lengths for turns in whole] or [min(_USUAL_TURNS, max_turns)])
     match_deals = deals / math.ceil(deals / MATCH_DEALS)
     matches = result.games_to_play / match_deals
-    each = fmean(trial.match_seconds(match_deals, usual_turns, max_turns) for trial in trials)
-    result.seconds = matches * each / min(parallel, math.ceil(matches))
+    times = [trial.match_seconds(match_deals, usual_turns, max_turns) for trial in trials]
+    each, busy = map(fmean, zip(*times, strict=True))
+    result.seconds = matches * max(each / min(parallel, math.ceil(matches)), busy / usable_cores)
     records = [record for trial in trials for batch in trial.batches for record in batch.records]
     result.trial_games = len(records)
     result.trial_bots = len({name for trial in trials for name in trial.bots})
