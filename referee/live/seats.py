@@ -74,7 +74,8 @@ class HumanSeat:
         if asked is None or self.closed or fields.get("id") != asked.id:
             raise Refusal("conflict", "that is not the question which the table is waiting for.")
         try:
-            reply = msgspec.convert(fields, asked.reply_type)
+            # A note of any type is ignored, like any other extra field.
+            reply = msgspec.convert(fields | {"note": None}, asked.reply_type)
             if isinstance(reply, PlayReply):
                 take_cards(asked.hand.copy(), reply.cards)
         except msgspec.ValidationError as error:

@@ -121,6 +121,7 @@ def decisions(
     all the earlier games of its match.
     """
     names, places = [each.name for each in game.bots], game.record().places
+    notes = results.notes(game.number)
     for exchange in (transcripts or Transcripts(results)).of(game):
         if exchange.turn and bot in (None, names[exchange.seat]):
             yield {
@@ -132,4 +133,5 @@ def decisions(
                 "place": places[exchange.seat],
                 "turn": exchange.turn,
                 "forfeit": exchange.forfeit,
+                "note": notes.get(exchange.seat, {}).get(exchange.turn),
             }

@@ -4,8 +4,19 @@ from collections import defaultdict
 
 from referee.protocol.marks import Mark
 from referee.protocol.messages import PlayReply
+from referee.results.reader import StoredResults
+from referee.results.rows import StoredGame
+from referee.text import printable
 
 MARKS_CAVEAT = "A marked move is not always a mistake. referee review measures what each habit costs."
+
+
+def printable_notes(results: StoredResults, game: StoredGame) -> dict[int, dict[int, str]]:
+    """Return the notes by seat and turn, as text that is safe to show."""
+    return {
+        seat: {turn: printable(text.replace("\r\n", "\n"), keep="\n\t") for turn, text in notes.items()}
+        for seat, notes in results.notes(game.number).items()
+    }
 
 
 def mark_sentences(marks: list[Mark]) -> dict[int, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from referee.analysis.sightings import stored_marks
 from referee.protocol.messages import Challenge, ChallengeReply, Play, PlayReply, Reply
 from referee.protocol.replay import Exchange, Replay, Step
-from referee.reports.remarks import MARKS_CAVEAT, mark_sentences
+from referee.reports.remarks import MARKS_CAVEAT, mark_sentences, printable_notes
 from referee.results.reader import StoredResults
 from referee.results.rows import PERSON_DIGEST, StoredGame
 from referee.rules.cards import RANKS, Card, sort_cards
@@ -92,9 +92,10 @@ def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Ite
     yield ""
     hands = replay.hands
     marks = {} if seat is None else mark_sentences(stored_marks(game, seat))
+    notes = {} if seat is None else printable_notes(results, game).get(seat, {})
     for number, step in enumerate(replay.steps, start=1):
         label = f"{number:>4}."
-        remarks = marks.get(number, [])
+        remarks = [*_note_lines(notes.pop(number, "")), *marks.get(number, ())]
         for line in _turn_lines(step, hands, names, seat, remarks):
             yield f"{label} {line}"
             label = " " * len(label)
@@ -103,6 +104,8 @@ def tell_game(results: StoredResults, game: StoredGame, seat: int | None) -> Ite
         yield f"      {describe_event(event, names)}"
         if event.player == seat:
             yield f"      {names[seat]} held {' '.join(hands[seat])}"
+    # The note of an illegal play that ended the game belongs to no turn that was played.
+    yield from (f"      {line}" for note in notes.values() for line in _note_lines(note))
     yield ""
     if marks:
         yield MARKS_CAVEAT
@@ -114,6 +117,11 @@ def _code_that_played(results: StoredResults, game: StoredGame, seat: int) -> st
     kept = "" if results.provenance(bot) else ", whose files were not kept"
     process = f" Its process started at game {start}." if start else ""
     return f"Played by revision {bot.revision} ({printable(bot.digest[:12])}){kept}.{process}"
+
+
+def _note_lines(note: str) -> list[str]:
+    """Start every line alike, so that a note cannot pass for a line of the story."""
+    return [f"note: {line}" for line in note.splitlines()]
 
 
 def _turn_lines(

@@ -75,6 +75,7 @@ def free_old_versions(store: Store, current: Collection[Bot]) -> None:
             for name, column in (
                 ("games", "number"),
                 ("logs", "game"),
+                ("notes", "game"),
                 ("faults", "game"),
                 ("starts", "game"),
             ):
@@ -86,9 +87,10 @@ def free_old_versions(store: Store, current: Collection[Bot]) -> None:
             for game in range(played):
                 positions = seating(len(seated[table]), first_deal + game, shift)
                 seats = [seat for seat, position in enumerate(positions) if seated[table][position] in old]
-                db.executemany(
-                    "DELETE FROM logs WHERE game = ? AND seat = ?", [(first + game, s) for s in seats]
-                )
+                for name in ("logs", "notes"):
+                    db.executemany(
+                        f"DELETE FROM {name} WHERE game = ? AND seat = ?", [(first + game, s) for s in seats]
+                    )
 
 
 def with_copies(store: Store, bots: Sequence[Bot]) -> list[Bot]:

@@ -225,6 +225,13 @@ class StoredResults:
         rows = self._by_seat("SELECT seat, text FROM logs WHERE game = ?", game)
         return {seat: printable(text, keep="\n\t") for seat, text in rows.items()}
 
+    def notes(self, game: int) -> dict[int, dict[int, str]]:
+        """Return the notes of each seat that sent any, by turn. They are not yet safe to print."""
+        rows = self._by_seat("SELECT seat, json FROM notes WHERE game = ?", game)
+        return {
+            seat: from_json(text, dict[int, str], f"a note in game {game}") for seat, text in rows.items()
+        }
+
     def checked(self, match: Match) -> Match:
         size = self.setup.table_size
         whole = match.deals >= match.played and len(match.places) == match.played * size

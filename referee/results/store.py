@@ -24,7 +24,7 @@ from referee.results.reader import StoredResults, read_if_any, results_if_any
 from referee.results.rows import Bot, Provenance, Register, Setup, Stage, Table
 from referee.results.verify import check_before_writing
 
-# The most that is kept of the logs and the details of forfeits, for each revision of a bot.
+# The most that is kept of the logs, the notes and the details of forfeits, for each revision of a bot.
 LOG_BYTES_PER_BOT = 32 * MIB
 
 
@@ -209,6 +209,11 @@ class Store:
                 if self._fits_in_log(table.bots[log.position].id, log.text):
                     game = first + log.deal - batch.start
                     self.db.execute("INSERT INTO logs VALUES (?, ?, ?)", (game, log.seat, log.text))
+            for notes in batch.notes:
+                text = to_json(notes.by_turn)
+                if self._fits_in_log(table.bots[notes.position].id, text):
+                    game = first + notes.deal - batch.start
+                    self.db.execute("INSERT INTO notes VALUES (?, ?, ?)", (game, notes.seat, text))
         return first, [bot for bot in table.bots if bot.id in self._over_log_cap - capped]
 
     def _fits_in_log(self, bot: int, text: str) -> bool:

@@ -37,7 +37,7 @@ def differences(results: StoredResults) -> Iterator[str]:
         yield f"{stray} stored games belong to no match that was played"
     # A missing game has been reported already, so its notes are not reported as well.
     if seen == expected:
-        for name in ("faults", "logs", "starts"):
+        for name in ("faults", "logs", "notes", "starts"):
             query = f"SELECT count(*) FROM {name} WHERE game NOT IN (SELECT number FROM games)"
             if results.db.execute(query).fetchone()[0]:
                 raise Damaged(f"some of its {name} belong to no game")
@@ -103,6 +103,7 @@ def _check_notes(results: StoredResults, game: StoredGame) -> None:
     if game.data[opener_offset(record)] != record.first:
         raise Mismatch("its record has been rewritten")
     results.logs(game.number)
+    results.notes(game.number)
     explained = {seat: why.reason for seat, why in results.explanations(game.number).items()}
     filed = results.db.execute("SELECT seat, bot, reason FROM faults WHERE game = ?", (game.number,))
     forfeits = {(forfeit.seat, game.bots[forfeit.seat].id, forfeit.reason) for forfeit in record.forfeits}

@@ -1,12 +1,13 @@
 """Real toolchains: source files run as they are, and the starters play."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
 
 from referee.protocol.faults import BrokenBot
-from tests.commands import PROGRAMS, need, need_sandbox, referee, standings, write_bot, write_config
+from tests.commands import PROGRAMS, need, need_sandbox, printed, referee, standings, write_bot, write_config
 from tests.matches import play_match
 
 TOOLCHAINS = {
@@ -47,6 +48,9 @@ def test_all_starters_play_one_sandboxed_tournament_with_no_forfeit(starters):
     assert {
         bot: (row["games"], row["fouls"], sum(row["forfeits"].values())) for bot, row in rows.items()
     } == (dict.fromkeys(TOOLCHAINS, (18, 0, 0)))
+    decisions = [json.loads(line) for line in printed("export", config, "--decisions").splitlines()]
+    notes = {(bool(row["request"].get("last")), row["note"]) for row in decisions}
+    assert notes == {(False, None), (True, "If nobody calls, this play wins.")}
 
 
 @pytest.mark.parametrize(

@@ -167,3 +167,20 @@ def test_feedback_replaces_its_own_files_alone_and_stays_out_of_a_public_report(
     ):
         with pytest.raises(BadInput, match=words):
             run("report", results, *options)
+
+
+def test_a_note_shows_as_text_beside_its_move_and_only_in_views_that_may_see_it(page, tmp_path):
+    note = "<img src=x onerror=alert(1)></script>\\x1b" + "w" * 300
+    talker = write_bot(tmp_path / "talker.py", f"if asked: reply['note'] = '{note}'")
+    flags = ("--seats=2", "--deals=1", "--max-turns=4", "--jobs=1", "--sandbox=off")
+    referee("match", talker, "sample:honest", *flags, "--results", tmp_path / "results")
+    run("report", tmp_path / "results", "--private", tmp_path / "feedback", "--game=1")
+    page.set_viewport_size(PHONE)
+    visit(page, tmp_path / "feedback", "talker/replay.html?game=1#turn=1")
+    page.wait_for_selector("#remarks .said")
+    assert page.inner_text("#remarks .said span") == note
+    assert not page.locator("#remarks img").count()
+    assert not scrolls_sideways(page)
+    page.select_option("#view", label="what honest knew")
+    assert not page.locator("#remarks .said").count()
+    page.set_viewport_size(DESKTOP)

@@ -9,7 +9,7 @@ import msgspec
 
 from referee.analysis.sightings import stored_marks
 from referee.protocol.replay import Replay
-from referee.reports.remarks import mark_sentences
+from referee.reports.remarks import mark_sentences, printable_notes
 from referee.results.reader import StoredResults
 from referee.results.rows import Bot, StoredGame
 from referee.rules.events import Called, Event, Forfeited, Foul, Out, Played
@@ -83,6 +83,7 @@ def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disc
     game, owner = replay.game, disclosure.owner
     explanations = results.explanations(game.number)
     logs = results.logs(game.number) if disclosure.logs or owner else {}
+    notes = printable_notes(results, game) if disclosure.logs or owner else {}
     seats = []
     for seat, bot in enumerate(game.bots):
         entry: dict[str, object] = {"name": disclosure.title(bot), "page": disclosure.pages.get(bot)}
@@ -93,6 +94,7 @@ def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disc
             entry |= {
                 "details": why.details() if why else None,
                 "log": logs.get(seat),
+                "notes": notes.get(seat),
             }
         if bot.name == owner:
             entry["marks"] = mark_sentences(stored_marks(game, seat))
