@@ -33,7 +33,7 @@ def wait_for_round(client, name):
 
 
 def test_a_term_in_a_browser(tmp_path):
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
     (roster := tmp_path / "class.csv").write_text(CLASS)
     (tmp_path / "notice.md").write_text("**Office hours** <script>alert(1)</script> [x](javascript:alert(1))")
     config = write_term(tmp_path, 'notice = "notice.md"', sandbox="required")
@@ -43,7 +43,7 @@ def test_a_term_in_a_browser(tmp_path):
 
         def sign_in(server, token, size=PHONE):
             page = spare.context.browser.new_page(viewport=size, timezone_id="UTC", locale="en-GB")
-            page.set_default_timeout(120_000)
+            page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: errors.append(error))
             page.on("dialog", lambda dialog: dialog.accept())
             page.goto(f"{server.address}/enter?token={token}")
@@ -78,7 +78,7 @@ def test_a_term_in_a_browser(tmp_path):
             before = marks(config)
             assert (before["Di Vale"]["one"], before["Ann Quill"]["one"]) == ("", before["Bob Marsh"]["one"])
             assert (
-                "crash" in "".join(poll(cy, "/api/me", lambda me: me["failed_check"])["failed_check"]).lower()
+                "exited with code 1" in poll(cy, "/api/me", lambda me: me["failed_check"])["failed_check"][0]
             )
 
             di = sign_in(server, tokens["Di Vale"])
