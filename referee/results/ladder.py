@@ -1,6 +1,7 @@
 """Write a ladder, whose bots come and go, and whose tables are planned one at a time and played once."""
 
 import secrets
+import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
@@ -68,29 +69,28 @@ def free_old_versions(store: Store, current: Collection[Bot]) -> None:
         number: from_json(ids, list[int], "a table")
         for number, ids in db.execute("SELECT id, bots FROM tables")
     }
-    # The last match stays, since the next one's games are numbered after it.
     query = "SELECT first_game, table_id, shift, first_deal, played FROM matches ORDER BY first_game"
-    for first, table, shift, first_deal, played in db.execute(query).fetchall()[:-1]:
-        if not forgotten.isdisjoint(seated[table]):
-            for name, column in (
-                ("games", "number"),
-                ("logs", "game"),
-                ("notes", "game"),
-                ("faults", "game"),
-                ("starts", "game"),
-            ):
-                db.execute(
-                    f"DELETE FROM {name} WHERE {column} >= ? AND {column} < ?", (first, first + played)
-                )
-            db.execute("DELETE FROM matches WHERE first_game = ?", (first,))
+    matches = db.execute(query).fetchall()
+    for first, table, shift, first_deal, played in matches:
+        # The last match stays, since the next one's games are numbered after it.
+        if first != matches[-1][0] and not forgotten.isdisjoint(seated[table]):
+            _delete_match(db, first, played)
         elif not old.isdisjoint(seated[table]):
             for game in range(played):
                 positions = seating(len(seated[table]), first_deal + game, shift)
-                seats = [seat for seat, position in enumerate(positions) if seated[table][position] in old]
+                seats = [
+                    (first + game, seat) for seat, at in enumerate(positions) if seated[table][at] in old
+                ]
                 for name in ("logs", "notes"):
-                    db.executemany(
-                        f"DELETE FROM {name} WHERE game = ? AND seat = ?", [(first + game, s) for s in seats]
-                    )
+                    db.executemany(f"DELETE FROM {name} WHERE game = ? AND seat = ?", seats)
+
+
+def _delete_match(db: sqlite3.Connection, first: int, played: int) -> None:
+    games = (first, first + played)
+    db.execute("DELETE FROM games WHERE number >= ? AND number < ?", games)
+    for name in ("logs", "notes", "faults", "starts"):
+        db.execute(f"DELETE FROM {name} WHERE game >= ? AND game < ?", games)
+    db.execute("DELETE FROM matches WHERE first_game = ?", (first,))
 
 
 def with_copies(store: Store, bots: Sequence[Bot]) -> list[Bot]:

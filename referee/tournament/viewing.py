@@ -10,7 +10,7 @@ from referee.config.file import load_config
 from referee.config.model import Config, anchor_among, apart_among
 from referee.course.directory import enrol
 from referee.course.register import NO_ENTRY, as_played, with_people, with_public_names
-from referee.errors import BadInput
+from referee.errors import RefereeError
 from referee.results.reader import StoredResults
 from referee.results.rows import Entry, Register
 from referee.tournament.closing import has_other_disqualifications
@@ -25,7 +25,7 @@ def apply_config(
     try:
         config = load_config(file, round=round)
         differences = view_through(config, results)
-    except (BadInput, OSError) as error:
+    except (RefereeError, OSError) as error:
         note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
         return
     if differences:

@@ -127,7 +127,8 @@ def test_a_term_in_a_browser(tmp_path):
             expect(bob.locator("#leaderboard")).to_contain_text("Aces")
             expect(bob.locator("#leaderboard")).not_to_contain_text("Bob Marsh")
             for path in ("/term", "/api/term", "/api/standings?round=one", "/results/round-one/index.html"):
-                assert "mark" not in nobody.get(path).text.lower().replace("marker", ""), path
+                text = nobody.get(path).text
+                assert not any(words in text for words in ('"mark":', "out_of", "Your mark", "Beats")), path
 
             host = sign_in(server, tokens["Tia"], DESKTOP)
             with host.expect_download() as download:
