@@ -1,11 +1,13 @@
 """Real toolchains: source files run as they are, and the starters play."""
 
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from referee.cli.new import write_starter
 from referee.protocol.faults import BrokenBot
 from tests.commands import PROGRAMS, need, need_sandbox, printed, referee, standings, write_bot, write_config
 from tests.matches import play_match
@@ -131,3 +133,17 @@ def test_a_missing_toolchain_is_named_with_how_to_install_it(tmp_path):
     said = referee("check", tmp_path / "b.go", env={"PATH": str(tmp_path)}, code=1).stdout
     assert "'go' was not found" in said
     assert "apt-get install golang-go" in said
+
+
+@pytest.mark.parametrize("language", ["c", "cpp", "java", "rust"])
+def test_a_starter_that_writes_its_own_json_can_send_any_note(tmp_path, language):
+    need(TOOLCHAINS[language])
+    strategy = write_starter(tmp_path / "bot", language)
+    code = strategy.read_text().replace("If nobody calls, this play wins.", r"a \"b\" \\ é\n")
+    strategy.write_text(
+        re.sub(r"(if \(?)claim(\.|->)last(\)? ?[{\s]+\S*note)", r"\1true\3", code), encoding="utf-8"
+    )
+    flags = ("--seats=2", "--deals=1", "--max-turns=2", "--jobs=1", "--results", tmp_path / "results")
+    referee("match", tmp_path / "bot", "sample:honest", *flags)
+    lines = printed("export", tmp_path / "results", "--decisions", "--bot=bot").splitlines()
+    assert {json.loads(line)["note"] for line in lines} == {None, 'a "b" \\ é\n'}
