@@ -67,7 +67,7 @@ def test_a_config_gives_its_anchor_and_notes_a_change_once(config, caplog, monke
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda results: results.table("elo"), "one of 'standings'"),
+        (lambda results: results.table("elo"), 'one of "standings"'),
         (lambda results: results.table("grades", "final"), "list everyone"),
         (lambda results: results.standings("last"), "stage is 'last'"),
         (lambda results: results.game(7), "no game 7"),
