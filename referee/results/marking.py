@@ -52,6 +52,8 @@ class Marking(msgspec.Struct, frozen=True, kw_only=True):
     is_trial: bool = False
     # By an entry's digest, and then by the bot to beat.
     beats: dict[str, dict[str, BeatsResult]] = {}
+    # By the bot to beat: the digest of the version that was played against.
+    against: dict[str, str] = {}
     # The rest go by the entry's name.
     extensions: dict[str, datetime] = {}
     late: dict[str, LateResult] = {}

@@ -79,6 +79,8 @@ class Store:
         """Make exactly these bots count, for results whose tables are planned by `plan_table`."""
         with self.transaction():
             enrol(self.db, self.read_if_any(), digests)
+            # An earlier table may seat a bot that no longer counts.
+            self.db.execute("UPDATE tables SET planned = 0")
             save_setup(self.db, setup)
             return known_revisions(self.read(), digests)
 

@@ -11,7 +11,9 @@ from referee.analysis.beats import deals_at_looks, judge_beats
 from referee.cancelling import entered_in_thread, in_thread
 from referee.config.model import Config
 from referee.entries.source import Source, from_sample
+from referee.entries.workspace import Workspace
 from referee.errors import BadInput, only_first_error
+from referee.protocol.faults import BrokenBot
 from referee.results.job import Batch
 from referee.results.location import lock_results
 from referee.results.marking import BeatsResult, beats_folder
@@ -51,15 +53,30 @@ def bot_to_beat(config: Config, name: str) -> Source:
     )
 
 
+def digest_to_beat(config: Config, name: str, workspace: Workspace) -> str:
+    try:
+        return workspace.snapshot(bot_to_beat(config, name), config.private_paths()).digest
+    except BrokenBot as error:
+        raise _cannot_start(name, str(error)) from None
+
+
+def _cannot_start(name: str, reason: str) -> BadInput:
+    return BadInput(f"the marks name '{name}' as a bot to beat, and it cannot start: {reason}")
+
+
 async def play_beats(
     config: Config,
     main: Setup,
     entries: Sequence[Admitted],
     missing: Mapping[str, Sequence[str]],
+    against: Mapping[str, str],
     context: RunContext,
     reporter: Reporter,
 ) -> dict[str, dict[str, BeatsResult]]:
-    """Test each entry against the bots that `missing` names for its digest, and return the results so too."""
+    """Test each entry against the bots that `missing` names for its digest, and return the results so too.
+
+    `against` has the digest of each bot to beat.
+    """
     folder, seats = beats_folder(config.results), main.table_size
     # No bot is told any name, so that an entry's own can make no difference.
     setup = Setup(main.name, f"{main.seed} beats", seats, main.rules, main.limits, False, BEATS)
@@ -74,7 +91,8 @@ async def play_beats(
     ]
     async with entered_in_thread(lock_results(folder)):
         await in_thread(set_aside_unless_like, folder, setup)
-        targets = {name: await _admit_target(config, name, context) for name in {name for _, name in tests}}
+        names = {name for _, name in tests}
+        targets = {name: await _admit_target(config, name, against[name], context) for name in names}
         async with open_async_store(folder) as async_store:
             firsts = [group[0] for group in alike.values()]
             bots = await async_store.do(lambda store: _enrol(store, setup, firsts, targets))
@@ -117,15 +135,22 @@ def _copies(name: str, seats: int) -> list[str]:
     return [f"{name}/{number}" for number in range(1, seats)]
 
 
-async def _admit_target(config: Config, name: str, context: RunContext) -> tuple[Source, Admitted]:
-    """Admit a bot to beat. Once it has been played against, its stored files are used."""
+async def _admit_target(
+    config: Config, name: str, wanted: str, context: RunContext
+) -> tuple[Source, Admitted]:
+    """Admit a bot to beat. If the version with the `wanted` digest is stored, its files are used."""
 
     def find() -> tuple[Source, dict[tuple[str, str], list[str]], str | None]:
         with results_if_any(beats_folder(config.results)) as stored:
             bot = (
                 next((each for each in stored.entrants if each.name == f"{name}/1"), None) if stored else None
             )
-            if stored and bot and (source := stored_source(stored, bot, context.workspace)):
+            if (
+                stored
+                and bot
+                and bot.digest == wanted
+                and (source := stored_source(stored, bot, context.workspace))
+            ):
                 return source, stored_pins(stored), bot.digest
         return bot_to_beat(config, name), {}, None
 
@@ -134,7 +159,7 @@ async def _admit_target(config: Config, name: str, context: RunContext) -> tuple
         source, config, await in_thread(config.private_paths), context, pins, digest
     )
     if admitted is None:
-        raise BadInput(f"the marks name '{name}' as a bot to beat, and it cannot start: {entry.reason}")
+        raise _cannot_start(name, entry.reason)
     return source, admitted
 
 

@@ -15,7 +15,7 @@ from referee.results.store import Store
 from referee.runners.runner import Admitted
 from referee.tournament.admission import Field, admit_one
 from referee.tournament.async_store import AsyncStore
-from referee.tournament.beats import play_beats
+from referee.tournament.beats import digest_to_beat, play_beats
 from referee.tournament.context import RunContext
 from referee.tournament.extensions import LateVersion, current_extensions, late_version
 from referee.tournament.late import folder_for, rate_late, source_of, stored_late_source
@@ -59,13 +59,22 @@ async def mark(
             marking.late[name] = result
     wanted = list(config.marks.beats) if config.marks else []
     digests = {field.digests[name]: name for name in marked} | {bot.snapshot.digest: "" for bot in late_bots}
-    marking.beats.update({digest: dict(stored.beats.get(digest, {})) for digest in digests})
+    for name in wanted:
+        # A finished tournament keeps the version that its marks were given against.
+        marking.against[name] = earlier.against.get(name) or await in_thread(
+            digest_to_beat, config, name, context.workspace
+        )
+    unchanged = [name for name in wanted if stored.against.get(name) == marking.against[name]]
+    for digest in digests:
+        known = stored.beats.get(digest, {})
+        marking.beats[digest] = {name: known[name] for name in unchanged if name in known}
     missing = {digest: [bot for bot in wanted if bot not in marking.beats[digest]] for digest in digests}
     entries = await field.seated(name for digest, name in digests.items() if name and missing[digest])
     entries += [bot for bot in late_bots if missing[bot.snapshot.digest]]
     if entries:
         reporter.note(f"For the marks, each entry now plays against {', '.join(wanted)}.")
-        for digest, results in (await play_beats(config, setup, entries, missing, context, reporter)).items():
+        played = await play_beats(config, setup, entries, missing, marking.against, context, reporter)
+        for digest, results in played.items():
             marking.beats[digest] |= results
     await async_store.do(lambda store: store.save_marking(marking))
 

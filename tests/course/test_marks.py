@@ -69,6 +69,11 @@ def test_each_part_of_a_mark(tmp_path):
     run(config)
     assert len(export(tmp_path / "t.results/beats")) == played
 
+    # The host makes a bot to beat stronger, so it is played against again.
+    write_entry(tmp_path, "weak", SOUND)
+    run(config)
+    assert grades(config)["ann"]["mark_beats"] == 0
+
 
 def test_grades_have_no_mark_without_the_section(tmp_path):
     for name in ("ann", "bob"):
