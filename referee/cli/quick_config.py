@@ -25,7 +25,7 @@ _LIMIT_HELP = {
 def add_table_arguments(parser: argparse.ArgumentParser, with_seed: bool = True, same_if: str = "") -> None:
     """Add the flags for a table's rules and limits. `same_if` says what else the deals depend on."""
     add = parser.add_argument_group("the table").add_argument
-    add("--config", type=Path, help="start from this tournament's rules, limits and table size")
+    add("--config", help="start from the rules, limits and table size of this config, or of this server")
     add(
         "--round",
         metavar="NAME",
@@ -73,8 +73,10 @@ def quick_config(arguments: argparse.Namespace, name: str) -> Config:
     config = Config(name=name, results=results, sources=[], seed=seed, packages=None)
     if arguments.round is not None and not arguments.config:
         raise BadInput("--round names a round of a config. Give --config too.")
-    if arguments.config:
-        given = load_settings(arguments.config, arguments.round)
+    if (arguments.config or "").lower().startswith(("http://", "https://")):
+        config = _with_settings_of_server(config, arguments.config, arguments.round)
+    elif arguments.config:
+        given = load_settings(Path(arguments.config), arguments.round)
         note_round(given.round)
         config.rules, config.limits, config.sandbox = given.rules, given.limits, given.sandbox
         config.table_size, config.packages = given.table_size, given.packages
@@ -84,6 +86,24 @@ def quick_config(arguments: argparse.Namespace, name: str) -> Config:
     config.table_size = config.table_size or DEFAULT_TABLE_SIZE
     settings.check_decks(config.rules, config.table_size)
     return config
+
+
+def _with_settings_of_server(config: Config, url: str, round: str | None) -> Config:
+    # Imported only now, since it is slow.
+    from referee.server.client import table_settings
+
+    served = table_settings(url)
+    if round is not None and round != served.round:
+        raise BadInput("a server gives only the rules of its current round. Leave out --round.")
+    note_round(served.round and printable(served.round))
+    # This follows from the number of seats, which a flag may change.
+    served.rules.pop("draw_pile", None)
+    # A server has no say in anything else, least of all in whether this machine uses its sandbox.
+    table, rules, limits = (
+        settings.Arguments(values, lambda key: f"the server's {key}")
+        for values in ({"table_size": served.table_size}, served.rules, served.limits)
+    )
+    return settings.with_table_settings(config, table, rules, limits)
 
 
 def allowed_packages(which: str) -> list[str] | None:

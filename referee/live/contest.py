@@ -27,11 +27,15 @@ from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
 from referee.live.signal import Signal
 from referee.live.term import Term, is_up_to_date, read_term
+from referee.live.tries import Tries
+from referee.live.try_turns import Turns
 from referee.live.uploads import UploadQueue
 from referee.results.accounts import Accounts, open_accounts
 from referee.results.location import lock_results
 from referee.results.people import Directory
 from referee.results.reader import results_if_any
+from referee.runners.local import LocalRunner
+from referee.runners.pool import open_pool
 from referee.runtime.cores import cores
 from referee.tournament.async_store import AsyncStore
 from referee.tournament.context import RunContext, open_context
@@ -73,7 +77,7 @@ class LiveContest:
         self,
         config: Config,
         options: Options,
-        contexts: tuple[RunContext, RunContext],
+        contexts: tuple[RunContext, RunContext, RunContext],
         stores: tuple[AsyncStore[Accounts], AsyncStore[Accounts]],
         nursery: trio.Nursery,
         reporter: Reporter,
@@ -82,7 +86,7 @@ class LiveContest:
         self.table_size = DEFAULT_TABLE_SIZE
         self.phase: Phase = "closing" if config.is_past_deadline() else "open"
         # Bots are checked and played by hand on this machine. Ladder games may go to a cluster.
-        self.context, self._ladder_context = contexts
+        self.context, self._ladder_context, try_context = contexts
         # Reading has a connection of its own, so that signing in does not wait for a large upload.
         self.accounts, self.reading = stores
         self.term = Term()
@@ -95,6 +99,8 @@ class LiveContest:
             self._entries_changed,
         )
         self.seats = HumanSeats(self.context, nursery, reporter)
+        turns = Turns(min(options.jobs, cores()), self.uploads.slots)
+        self.tries = Tries(try_context, turns, nursery, reporter.note)
         self.ladder: Ladder | None = None
         # How often each set of results has changed, for those who show them.
         self.changes = collections.Counter[str]()
@@ -165,6 +171,8 @@ class LiveContest:
             await self._reload()
             await nursery.start(self.uploads.run)
             nursery.start_soon(self._follow_config)
+            if not self.config.is_past_deadline():
+                nursery.start_soon(self.tries.prepare_samples, self.config)
             task_status.started()
             while True:
                 with trio.CancelScope() as self._under_this_config:
@@ -238,6 +246,7 @@ class LiveContest:
             self.accounts,
             self._reporter,
             lambda: self.count_change("ladder"),
+            trio.lowlevel.checkpoint if self._options.cluster else self.tries.turns.make_way,
         )
         try:
             await self.ladder.run()
@@ -254,7 +263,8 @@ class LiveContest:
             config = await in_thread(with_current_submissions, config)
             if not await in_thread(is_up_to_date, config):
                 options = replace(self._options, skip_broken=True)
-                await run_tournament(config, options, _TournamentReporter(self._reporter, stored))
+                with self.tries.paused():
+                    await run_tournament(config, options, _TournamentReporter(self._reporter, stored))
                 stored()
 
     async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
@@ -412,13 +422,14 @@ async def open_contest(file: Path, options: Options, reporter: Reporter) -> Asyn
                 if options.cluster
                 else context
             )
+            pool = await enter(open_pool(options.jobs, str(config.file), context.reaper, reporter.note))
+            runner = LocalRunner(pool, context.workspace, options.jobs, lambda note: None)
+            contexts = context, ladder_context, replace(context, pool=pool, runner=runner)
             writing, reading = [
                 AsyncStore(await enter(entered_in_thread(open_accounts(config.ladder)))) for _ in range(2)
             ]
             nursery = await enter(trio.open_nursery())
-            contest = LiveContest(
-                config, options, (context, ladder_context), (writing, reading), nursery, reporter
-            )
+            contest = LiveContest(config, options, contexts, (writing, reading), nursery, reporter)
             await nursery.start(contest.run)
             yield contest
             nursery.cancel_scope.cancel()

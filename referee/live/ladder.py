@@ -3,7 +3,7 @@
 import contextlib
 import math
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
 import trio
@@ -48,14 +48,17 @@ class Ladder:
         accounts: AsyncStore[Accounts],
         reporter: Reporter,
         stored: Callable[[], None],
+        make_way: Callable[[], Awaitable[None]],
     ) -> None:
         """Make a ladder that calls `stored` whenever its results have changed.
 
-        Bots are checked in the first of `contexts`, and play in the second.
+        Bots are checked in the first of `contexts`, and play in the second. Each rated match first
+        waits for `make_way`.
         """
         self._contexts, context = contexts, contexts[1]
         self._config, self._context, self._jobs = config, context, jobs
         self._accounts, self._reporter, self._stored = accounts, reporter, stored
+        self._make_way = make_way
         self._changed = trio.Event()
         self.members = LadderBots(config, context, accounts, reporter, lambda: self._changed.set())
         # Those in the standings, and every member's row in the results.
@@ -91,6 +94,7 @@ class Ladder:
                                 self._contexts,
                                 self._accounts,
                                 self._reporter.note,
+                                self._make_way,
                             )
                             nursery.start_soon(practice.run)
                         while True:
@@ -250,6 +254,9 @@ class Ladder:
             self._stored()
 
         for job in jobs:
+            if table.counts:
+                await self._make_way()
+                since = trio.current_time()
             await self._context.runner.play(job, [member.admitted for member in members], deliver)
 
     def _challenge_table(self, name: str, opponents: Sequence[str], size: int) -> list[LadderBot]:

@@ -1,7 +1,7 @@
 """Check each bot on a ladder under the open round's rules, and find out which of the marks' bots it beats."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import msgspec
 from msgspec.structs import replace
@@ -41,6 +41,7 @@ class Practice:
         contexts: tuple[RunContext, RunContext],
         accounts: AsyncStore[Accounts],
         note: Callable[[str], None],
+        make_way: Callable[[], Awaitable[None]],
     ) -> None:
         """Prepare to check bots in the first of `contexts`, and to play them in the second."""
         self._config, self._setup, self._bots, self._accounts, self._note = (
@@ -51,6 +52,7 @@ class Practice:
             note,
         )
         self._checking, self._playing = contexts
+        self._make_way = make_way
         self._to_beat = list(config.marks.beats) if config.marks else []
         self._is_later_round = bool(config.rounds) and config.round != config.rounds[0].round
 
@@ -121,6 +123,7 @@ class Practice:
 
         for shift in range(seats):
             players = [bot.admitted, *(target for _ in range(1, seats))]
+            await self._make_way()
             await self._playing.runner.play(replace(first, shift=shift), players, deliver)
         played.deals = deals
         return played.wins

@@ -74,7 +74,7 @@ class UploadQueue:
         self.lost: dict[str, str] = {}
         self._arriving = 0
         self._changed = Signal()
-        self._slots = CheckSlots(context.runner.slots)
+        self.slots = CheckSlots(context.runner.slots)
         # By an upload's id, until it is about to land.
         self._cancellable: dict[int, trio.CancelScope] = {}
         self._landing = trio.Lock()
@@ -215,9 +215,7 @@ class UploadQueue:
             try:
                 if attempts < _MOST_ATTEMPTS:
                     with only_first_error():
-                        await self._slots.run(
-                            lambda: self._judge(upload), lambda: _wait_for_slow_slot(upload)
-                        )
+                        await self.slots.run(lambda: self._judge(upload), lambda: _wait_for_slow_slot(upload))
                 else:
                     await self._save(
                         replace(upload, state="refused", report=["The server failed. Tell the host."])

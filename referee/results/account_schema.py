@@ -36,6 +36,10 @@ CREATE TABLE efforts (
 INSERT INTO efforts SELECT '', name, digest, json FROM effort;
 DROP TABLE effort;
 CREATE TABLE changes (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE drafts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE draft_copies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, summary TEXT NOT NULL, json TEXT NOT NULL);
+CREATE INDEX draft_copies_by_name ON draft_copies (name);
 """,
 )
 VERSION = len(_FORMATS)

@@ -6,7 +6,7 @@
 import contextlib
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -47,6 +47,21 @@ class Upload(msgspec.Struct, kw_only=True):
     dropped: bool = False
     # The round under whose rules it is checked.
     round: str | None = None
+
+
+class Draft(msgspec.Struct):
+    """A `Draft` is what an entry has in the editor."""
+
+    # Text by path.
+    files: dict[str, str]
+    # The upload whose other files go with it, such as those that are not text.
+    rest_from: int | None
+    # It rises with each save. A copy has the one that it was made from.
+    revision: int
+    saved_by: str
+    # Identifies the page that saved it.
+    tab: str
+    saved: datetime | None = None
 
 
 class Change(msgspec.Struct):
@@ -211,6 +226,27 @@ class Accounts:
                 raise Damaged(f"upload {upload.id} is not what was received")
         data: bytes = rows[0][0]
         return data
+
+    def draft(self, name: str) -> Draft | None:
+        found = self._values(Draft, "SELECT json FROM drafts WHERE name = ?", name)
+        return found[0] if found else None
+
+    def save_draft(self, name: str, draft: Draft) -> None:
+        self._rows("REPLACE INTO drafts VALUES (?, ?)", name, to_json(draft))
+
+    def draft_copies(self, name: str, with_files: bool = True) -> dict[int, Draft]:
+        """Return the copies that are kept of an entry's draft by their ids, newest first."""
+        column = "json" if with_files else "summary"
+        query = f"SELECT json_array(id, json({column})) FROM draft_copies WHERE name = ? ORDER BY id DESC"
+        return dict(self._values(tuple[int, Draft], query, name))
+
+    def add_draft_copy(self, name: str, copy: Draft, others: Collection[int]) -> None:
+        """Add a copy, and remove the entry's earlier ones except for `others`."""
+        with self.transaction():
+            for number in self.draft_copies(name, with_files=False).keys() - set(others):
+                self._rows("DELETE FROM draft_copies WHERE id = ?", number)
+            summary = to_json(msgspec.structs.replace(copy, files={}))
+            self._rows("INSERT INTO draft_copies VALUES (NULL, ?, ?, ?)", name, summary, to_json(copy))
 
     def add_challenge(self, challenge: LadderChallenge) -> None:
         self._rows("INSERT INTO challenges (name, json) VALUES (?, ?)", challenge.name, to_json(challenge))

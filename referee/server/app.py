@@ -16,13 +16,33 @@ from starlette.routing import Route as StarletteRoute
 from referee.course.roster import BadRoster
 from referee.errors import BadInput, describe, is_disk_full
 from referee.live.refusal import ErrorKind, Refusal
-from referee.server import entrant_api, host_api, pages, public_api, results_pages, table_api
+from referee.server import (
+    draft_api,
+    entrant_api,
+    host_api,
+    pages,
+    public_api,
+    results_pages,
+    table_api,
+    teaching_pages,
+    try_api,
+)
 from referee.server.auth import Visitor
-from referee.server.routing import Route, Server, WebRequest, as_json
+from referee.server.routing import Route, Server, WebRequest, as_json, content_policy
 
 ROUTES = [
     route
-    for part in (public_api, entrant_api, table_api, host_api, results_pages, pages)
+    for part in (
+        public_api,
+        entrant_api,
+        draft_api,
+        try_api,
+        table_api,
+        host_api,
+        results_pages,
+        teaching_pages,
+        pages,
+    )
     for route in part.routes
 ]
 
@@ -37,16 +57,14 @@ _STATUS: dict[ErrorKind, int] = {
     "busy": 503,
 }
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     # Replays are scripts, which another site could otherwise load with an entrant's cookie.
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
 }
+# A browser takes these in place of the ones that it has stored.
+_KEPT_IF_UNCHANGED = ("etag", "x-standings", "content-security-policy")
 
 
 def make_app(server: Server, note: Callable[[str], None]) -> Starlette:
@@ -140,9 +158,10 @@ def _finished(request: WebRequest, response: Response) -> Response:
         # A proxy that compresses the answer marks its tag as weak.
         known = request.http.headers.get("if-none-match", "").split(",")
         if tag in (each.strip().removeprefix("W/") for each in known):
-            kept = {key: value for key, value in response.headers.items() if key in ("etag", "x-standings")}
+            kept = {key: value for key, value in response.headers.items() if key in _KEPT_IF_UNCHANGED}
             response = Response(status_code=304, headers=kept)
     response.headers.update(_HEADERS)
+    response.headers.setdefault("Content-Security-Policy", content_policy())
     response.headers["X-Viewer"] = request.visitor.tag
     response.headers.setdefault(
         "Cache-Control", "private, no-cache" if request.http.method == "GET" else "no-store"

@@ -1,4 +1,4 @@
-"""Send a bot to a server, and wait for the result of its check."""
+"""Ask a server for its rules, or send it a bot and wait for the result of its check."""
 
 import io
 import tarfile
@@ -20,6 +20,7 @@ from referee.text import printable, shorten
 
 # A server that is restarted takes up its queue again.
 _OUTAGE_SECONDS = 120
+_MOST_SETTINGS_BYTES = 1_000_000
 
 
 class UploadStatus(msgspec.Struct):
@@ -29,6 +30,34 @@ class UploadStatus(msgspec.Struct):
     report: list[str]
 
 
+class TableSettings(msgspec.Struct):
+    """`TableSettings` are as a server gave them. Their values have not been checked."""
+
+    table_size: int
+    rules: dict[str, Any]
+    limits: dict[str, Any]
+    round: str | None = None
+
+
+def table_settings(url: str) -> TableSettings:
+    """Return the current rules of the server that has the page `url`."""
+    address, data = _address(url), bytearray()
+    try:
+        with httpx.stream("GET", address.join("api/contest"), timeout=20) as response:
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > _MOST_SETTINGS_BYTES:
+                    break
+        return msgspec.json.decode(data, type=TableSettings)
+    except httpx.HTTPError as error:
+        raise RefereeError(f"{address} did not answer ({error}). Check the address, and try again.") from None
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        raise RefereeError(
+            f"{address} answered {response.status_code}, and gave no rules. "
+            "Copy the address from the contest's welcome page, and try again."
+        ) from None
+
+
 def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]) -> UploadStatus:
     """Upload the bot, and give `report` each line of its check as it comes."""
     if not (token.isascii() and token.isalnum()):
@@ -36,10 +65,7 @@ def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]
     refuse_arguments(source)
     file_name, data = _packed(source)
     headers = {"Authorization": f"Bearer {token}"}
-    try:
-        address = httpx.URL(url).copy_with(raw_path=b"/")
-    except httpx.InvalidURL as error:
-        raise BadInput(f"that is not a server's address ({error}).") from None
+    address = _address(url)
     with httpx.Client(base_url=address, headers=headers, timeout=60) as client:
         try:
             # A server that refuses a large upload hangs up, and its reason could be lost.
@@ -66,6 +92,13 @@ def send_bot(source: Source, url: str, token: str, report: Callable[[str], None]
                 report(printable(line, keep="\n"))
             shown = verdict.report
     return verdict
+
+
+def _address(url: str) -> httpx.URL:
+    try:
+        return httpx.URL(url).copy_with(raw_path=b"/", fragment=None)
+    except httpx.InvalidURL as error:
+        raise BadInput(f"that is not a server's address ({error}).") from None
 
 
 def _packed(source: Source) -> tuple[str, bytes]:

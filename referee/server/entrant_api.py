@@ -46,7 +46,7 @@ async def me(request: WebRequest) -> Response:
 
 @routes.add("POST", "/api/entries", "entrant")
 async def upload(request: WebRequest) -> Response:
-    async with _saying_what_plays(request):
+    async with saying_what_plays(request):
         return await _receive(request)
 
 
@@ -76,7 +76,7 @@ async def _receive(request: WebRequest) -> Response:
             raise BadInput(_HOW)
         if (await request.server.auth.identify(request.http)).tag != request.visitor.tag:
             raise Refusal("conflict", "your link or your team changed during the upload. Send it again.")
-        return _acknowledged(
+        return acknowledged(
             request,
             await request.contest.uploads.receive(
                 request.name, request.person, file.filename or "", file.file
@@ -90,7 +90,7 @@ async def _receive(request: WebRequest) -> Response:
 @routes.add("GET", "/api/entries/allowed", "entrant")
 async def allowed(request: WebRequest) -> Response:
     """Refuse what an upload of `size` bytes would be refused for."""
-    async with _saying_what_plays(request):
+    async with saying_what_plays(request):
         await request.contest.uploads.refuse_early(request.name, request.number("size"))
     return as_json({})
 
@@ -108,9 +108,9 @@ async def uploaded_file(request: WebRequest) -> Response:
 
 @routes.add("POST", "/api/entries/{upload}/restore", "entrant")
 async def restore(request: WebRequest) -> Response:
-    async with _saying_what_plays(request):
+    async with saying_what_plays(request):
         again = await request.contest.uploads.restore(request.name, request.person, request.number("upload"))
-    return _acknowledged(request, again)
+    return acknowledged(request, again)
 
 
 @routes.add("POST", "/api/entries/{upload}/cancel", "entrant")
@@ -173,7 +173,7 @@ async def _own_upload(request: WebRequest) -> Upload:
 
 
 @contextlib.asynccontextmanager
-async def _saying_what_plays(request: WebRequest) -> AsyncIterator[None]:
+async def saying_what_plays(request: WebRequest) -> AsyncIterator[None]:
     """Tell an entrant who is too late which of their versions plays."""
     try:
         yield
@@ -201,7 +201,7 @@ async def _bounded(request: WebRequest) -> AsyncGenerator[bytes, None]:
         yield chunk
 
 
-def _acknowledged(request: WebRequest, upload: Upload) -> Response:
+def acknowledged(request: WebRequest, upload: Upload) -> Response:
     response = as_json(describe_upload(request, upload), 202)
     response.headers["Location"] = f"/api/entries/{upload.id}"
     return response

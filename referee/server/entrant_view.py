@@ -43,7 +43,7 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
         "members": [person.name for person in members],
         "phase": page_cache.phase,
         "playing": accepted[-1].id if accepted else None,
-        "problem": problem and _for_entrant(problem),
+        "problem": problem and for_entrant(problem),
         "uploads": [
             describe_upload(request, upload)
             | _describe_play(request, upload, efforts.get(upload.digest or ""))
@@ -61,7 +61,7 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
         "extensions": describe_extensions(request, name),
         "rounds": describe_own_rounds(request, name, viewers),
         "beats": {bot: effort and effort.beats.get(bot) for bot in to_beat},
-        "failed_check": list(map(_for_entrant, effort.failed_check or [])) if effort else [],
+        "failed_check": list(map(for_entrant, effort.failed_check or [])) if effort else [],
     }
 
 
@@ -83,7 +83,7 @@ def problems(request: WebRequest) -> dict[str, str]:
 def describe_upload(request: WebRequest, upload: Upload) -> dict[str, Any]:
     upload = request.contest.uploads.current(upload)
     described = {field: getattr(upload, field) for field in _UPLOAD_FIELDS}
-    return described | {"report": list(map(_for_entrant, upload.report)), "dropped": upload.dropped}
+    return described | {"report": list(map(for_entrant, upload.report)), "dropped": upload.dropped}
 
 
 def describe_challenge(request: WebRequest, challenge: LadderChallenge) -> dict[str, Any]:
@@ -133,7 +133,7 @@ async def stored_file(request: WebRequest) -> tuple[Upload, bytes]:
     return await request.contest.accounts.do(read)
 
 
-def _for_entrant(text: str) -> str:
+def for_entrant(text: str) -> str:
     """Replace advice that only the host could follow."""
     return _ADVICE_TO_INSTALL.sub(
         r"\1 was not found on the server. Check its name, or ask the host to install it.", text

@@ -22,6 +22,7 @@ from referee.server.public_api import describe_contest
 from referee.server.routing import Routes, WebRequest, as_download
 from referee.server.templating import all_static_files, templates
 from referee.server.term_view import describe_term
+from referee.server.wheel import wheel_name
 
 routes = Routes()
 
@@ -46,8 +47,15 @@ def error_page(request: WebRequest, status: int, message: str) -> Response:
 
 @routes.add("GET", "/", "anyone")
 async def welcome(request: WebRequest) -> Response:
+    config = request.contest.config
+    languages, all_known = request.contest.tries.languages(config)
     return page(
-        request, "welcome.html", languages=_languages(), has_final=request.contest.config.final is not None
+        request,
+        "welcome.html",
+        languages=languages,
+        all_known=all_known,
+        has_final=config.final is not None,
+        wheel=wheel_name(),
     )
 
 

@@ -35,6 +35,8 @@ class Server(msgspec.Struct):
     uploading: list[str] = []
     # Uploads are unpacked for viewing one at a time.
     unpacking: trio.Lock = msgspec.field(default_factory=trio.Lock)
+    # By an entry's name and an upload's id: the digests with which a draft is compared.
+    upload_digests: dict[tuple[str, int], tuple[str, str]] = {}
 
     @property
     def address(self) -> str:
@@ -80,13 +82,14 @@ class WebRequest(msgspec.Struct):
             raise Refusal("absent", f"'{key}' must be a whole number.")
         return int(text)
 
-    async def body(self, kind: type[T]) -> T:
+    async def body(self, kind: type[T], most_bytes: int = _MAX_JSON_BYTES) -> T:
         """Return the request's JSON. An empty body counts as {}."""
-        data = b""
+        data = bytearray()
         with trio.move_on_after(_JSON_SECONDS):
             async for chunk in self.http.stream():
-                if len(data := data + chunk) > _MAX_JSON_BYTES:
-                    raise Refusal("too large", "the request is over the limit of 64 KiB.")
+                data += chunk
+                if len(data) > most_bytes:
+                    raise Refusal("too large", f"the request is over the limit of {most_bytes // 1024} KiB.")
             try:
                 return msgspec.json.decode(data or b"{}", type=kind)
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -112,6 +115,15 @@ class Routes(list[Route]):
             return handler
 
         return register
+
+
+def content_policy(frames: str | None = None, framed_by: str = "'none'") -> str:
+    """Return a Content-Security-Policy. The arguments say what the page may frame, and what may frame it."""
+    policy = (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        f"base-uri 'none'; form-action 'none'; frame-ancestors {framed_by}"
+    )
+    return f"{policy}; frame-src {frames}" if frames else policy
 
 
 def as_json(value: object, status: int = 200) -> Response:

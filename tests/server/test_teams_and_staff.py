@@ -66,6 +66,7 @@ def club(tmp_path_factory):
 # The status that nobody, another entrant, staff and a teammate each get, for the team's things.
 OPEN, ENTRANTS, HOST = (200, 200, 200, 200), (401, 200, 403, 200), (401, 403, 200, 403)
 SHARED, HOST_WITH_NO_BODY = (401, 404, 200, 200), (401, 403, 400, 403)
+ENTRANTS_WITH_NO_BODY = (401, 400, 403, 400)
 WALK = {
     "GET /": OPEN,
     "GET /api/contest": OPEN,
@@ -94,6 +95,23 @@ WALK = {
     "GET /api/logs/{results}/{game}": (401, 404, 403, 200),
     "POST /api/challenges": (401, 409, 403, 202),
     "POST /api/entries/{upload}/restore": (401, 404, 403, 202),
+    "GET /rules": OPEN,
+    "GET /protocol": OPEN,
+    "GET /docs/{page:path}": (404, 404, 404, 404),
+    "GET /referee-{version}-py3-none-any.whl": (404, 404, 404, 404),
+    "GET /edit": ENTRANTS,
+    "GET /api/draft": ENTRANTS,
+    "POST /api/draft": ENTRANTS_WITH_NO_BODY,
+    "POST /api/draft/allowed": ENTRANTS_WITH_NO_BODY,
+    "POST /api/draft/enter": ENTRANTS_WITH_NO_BODY,
+    "GET /api/draft/start?version={upload}": (401, 404, 403, 200),
+    "GET /api/draft/file?entrant={name}": SHARED,
+    "POST /api/trials": ENTRANTS_WITH_NO_BODY,
+    "GET /api/trials/{trial}": SHARED,
+    "GET /trials/{trial}/replay.html": (401, 200, 200, 200),
+    "GET /trials/{trial}/static/{file}": OPEN,
+    "GET /trials/{trial}/games/{game}.js": SHARED,
+    "POST /api/trials/{trial}/cancel": (401, 404, 403, 200),
     "POST /api/table": (401, 201, 403, 201),
     "GET /api/table": ENTRANTS,
     "POST /api/table/reply": (401, 409, 403, 409),
@@ -121,16 +139,24 @@ WALK = {
 }
 
 
-def test_every_route_as_each_kind_of_visitor(club):
-    assert sorted(f"{route.method} {route.path}" for route in ROUTES) == sorted(WALK)
+def test_every_route_as_each_kind_of_visitor(club, tmp_path):
+    assert sorted(f"{route.method} {route.path}" for route in ROUTES) == sorted(
+        each.partition("?")[0] for each in WALK
+    )
     values = {"language": "python", "file": "live.js", "results": "ladder", "page": "index.html"}
-    values |= {"game": own_game(club.ann), "upload": 1, "name": TEAM, "account": 999}
+    values |= {"game": own_game(club.ann), "upload": 1, "name": quote(TEAM), "account": 999}
+    files = {"main.py": write_bot(tmp_path / "main.py", f"log('try-log-secret {MARKUP}')").read_text()}
+    assert club.ann.post("/api/draft", json={"files": files}).status_code == 200
+    started = club.ann.post("/api/trials", json={"files": files})
+    assert poll(club.ann, started.headers["location"], lambda found: found["state"] == "done")["games"] == 100
+    values |= {"trial": started.json()["id"], "version": "0"}
     ladder_seed = json.loads(query(club.config, "SELECT json FROM settings", suffix=".ladder")[0][0])["seed"]
     never = ["roster-secret", SEED, ladder_seed, JOIN_CODE, *club.tokens.values()]
     outsiders = [club.nobody, club.revoked, club.cy, club.dee]
     clients = [*outsiders, club.browser(club.tokens["Tia"]), club.bob]
     for route, (nobody, other, staff, teammate) in WALK.items():
-        method, path = route.replace(":path", "").format(**values).split(maxsplit=1)
+        own = values | {"game": 1} if "/trials/" in route else values
+        method, path = route.replace(":path", "").format(**own).split(maxsplit=1)
         answers = [client.request(method, path) for client in clients]
         assert [each.status_code for each in answers] == [nobody, nobody, other, other, staff, teammate], (
             route

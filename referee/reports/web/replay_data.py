@@ -99,6 +99,12 @@ def replay_script(results: StoredResults, replay: PackedReplay, disclosure: Disc
         if bot.name == owner:
             entry["marks"] = mark_sentences(stored_marks(game, seat))
         seats.append({key: value for key, value in entry.items() if value})
+    return viewer_script(replay, seats)
+
+
+def viewer_script(replay: PackedReplay, seats: list[dict[str, object]]) -> bytes:
+    """Return the script of a game, given all that may be told about each seat."""
+    game = replay.game
     data = {
         "number": game.number,
         "counts": game.table.counts,

@@ -4,6 +4,7 @@
 // A second click within this time is part of the first.
 const DOUBLE_CLICK_MS = 600;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const withLocalTimes = (text) => text.replace(/\d{4}-\d\d-\d\d [\d:.]+[+-]\d\d:\d\d/g, (time) => localTime(time.replace(" ", "T")));
 
 // Returns the answer, and a tag for whoever is signed in.
 async function askServer(path, body) {
@@ -18,7 +19,7 @@ async function askServer(path, body) {
   }
   if (!answer) throw new Error("The server did not answer. Try again.");
   if (response.ok) return { answer, viewer: response.headers.get("X-Viewer") };
-  const message = answer.error.replace(/\d{4}-\d\d-\d\d [\d:.]+[+-]\d\d:\d\d/g, (time) => localTime(time.replace(" ", "T")));
+  const message = withLocalTimes(answer.error);
   throw Object.assign(new Error(message[0].toUpperCase() + message.slice(1)), { status: response.status });
 }
 

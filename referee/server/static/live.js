@@ -62,7 +62,7 @@ function localTime(time) {
   }
 
   showTimes();
-  if (parts(document).length || viewer) {
+  if ((parts(document).length || viewer) && !("ownRefresh" in document.body.dataset)) {
     document.addEventListener("settled", refresh);
     document.addEventListener("visibilitychange", refresh);
     // The Back button may show a page from before a sign-out.

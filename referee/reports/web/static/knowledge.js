@@ -12,10 +12,11 @@ function knownHandSize(game, frame, viewer, seat) {
   return isKnown ? frame.hands[seat].length : null;
 }
 
-// The notes and marks of a turn go with its play. A mark shows only in that bot's own view.
+// The prints, notes and marks of a turn go with its play. A mark shows only in that bot's own view.
 function remarksOn(game, { kind, turn }, viewer) {
   if (kind !== "play" && kind !== "foul") return [];
-  return game.seats.flatMap(({ notes = {}, marks = {} }, seat) => [
+  return game.seats.flatMap(({ prints = {}, notes = {}, marks = {} }, seat) => [
+    ...(prints[turn] && (viewer === null || viewer === seat) ? [{ seat, kind: "printed", text: prints[turn] }] : []),
     ...(notes[turn] && (viewer === null || viewer === seat) ? [{ seat, kind: "said", text: notes[turn] }] : []),
     ...(viewer === seat ? (marks[turn] ?? []).map((text) => ({ seat, kind: "marked", text })) : []),
   ]);

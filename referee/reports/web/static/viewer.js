@@ -31,7 +31,7 @@ class Viewer {
     byId("view").append(...game.seats.map(({ name }, seat) => element("option", { value: seat }, `what ${name} knew`)));
     this.markedSeat = game.seats.findIndex(({ marks }) => marks);
     byId("marks-help").hidden = this.markedSeat < 0;
-    byId("remarks-panel").hidden = !game.seats.some(({ notes, marks }) => notes || marks);
+    byId("remarks-panel").hidden = !game.seats.some(({ prints, notes, marks }) => prints || notes || marks);
     this.listenToControls();
     this.listenToKeys();
     byId("viewer").hidden = false;
@@ -195,7 +195,8 @@ class Viewer {
 
   drawRemarks(scene) {
     const lines = scene.remarks.map(({ seat, kind, text }) => {
-      const label = kind === "said" ? `Note of ${scene.seats[seat].name}` : "Habit";
+      const { name } = scene.seats[seat];
+      const label = { printed: `Printed by ${name}`, said: `Note of ${name}`, marked: "Habit" }[kind];
       return element("li", { class: kind }, element("b", {}, label), element("span", {}, text));
     });
     byId("remarks").replaceChildren(...(lines.length ? lines : [element("li", {}, element("small", {}, "Nothing at this step"))]));

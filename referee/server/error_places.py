@@ -1,0 +1,46 @@
+"""Find the file and the line that a compiler's message or a traceback points to."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import msgspec
+
+from referee.text import shorten
+
+_MOST = 10
+# As in: File "a.py", line 3; a.c:3:5; A.cs(3,5); and A.cs:line 3.
+_LINE_NUMBER = r'(?:", line |:line |:|\()(\d{1,7})'
+_EXCEPTION = re.compile(
+    r"(?:Exception in thread \S+ |Unhandled exception\. )?[\w.]*(?:Error|Exception)\b|panic:"
+)
+_NO_ERROR = re.compile(r"\b(?:warning|note)\b(?:\[\w+\]| \w+)?:|^(?:In file included )?from ")
+
+
+class ErrorPlace(msgspec.Struct):
+    file: str
+    line: int
+    message: str
+
+
+def error_places(report: str, paths: Sequence[str]) -> list[ErrorPlace]:
+    """Return the places in these files that the report names, with the likeliest cause first."""
+    names = "|".join(re.escape(PurePosixPath(path).name) for path in paths)
+    pattern = re.compile(rf"(?<![\w.-])({names}){_LINE_NUMBER}")
+    lines = [line.strip().removeprefix("|").strip() for line in report.split("\n")]
+    exception = next((line for line in reversed(lines) if _EXCEPTION.match(line)), "")
+    places: list[ErrorPlace] = []
+    for before, line in zip(["", *lines], lines, strict=False):
+        if not (found := pattern.search(line)):
+            continue
+        # Rust gives the message on one line, and the place on the next.
+        said = before if line.startswith("-->") else line
+        if _NO_ERROR.search(said):
+            continue
+        named = [path for path in paths if PurePosixPath(path).name == found[1]]
+        whole = [path for path in named if line[: found.end(1)].endswith(path)]
+        rest = said if said is before else line[found.end() :].lstrip("0123456789:,) ")
+        place = ErrorPlace(max(whole or named, key=len), int(found[2]), shorten(exception or rest, 300))
+        # Python lists the innermost call last.
+        places.insert(0 if line.startswith('File "') else len(places), place)
+    return list({(place.file, place.line): place for place in reversed(places)}.values())[::-1][:_MOST]

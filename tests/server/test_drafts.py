@@ -1,0 +1,130 @@
+"""Drafts, turns and the places of errors, with no server."""
+
+import io
+import random
+import zipfile
+
+import pytest
+import trio
+
+from referee.errors import BadInput
+from referee.live import drafts, try_turns
+from referee.live.check_slots import CheckSlots
+from referee.live.try_record import Score
+from referee.results.accounts import Draft, open_accounts
+from referee.server.error_places import error_places
+from referee.server.try_view import change, win_share
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["", "..", "../a.py", "a/../../b", "/a.py", "a//b", "a/", "./a", "a\\b", "C:a", "a\0", "a\n", "é" * 101],
+)
+def test_a_path_that_could_leave_the_folder_is_refused(path):
+    with pytest.raises(BadInput, match="cannot be the name"):
+        drafts.check_files({"main.py": "", path: ""})
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({}, "no files"),
+        ({"a": "", "a/b/c": ""}, "both a file and a folder"),
+        ({"a": "é" * (drafts.MOST_BYTES // 2 + 1)}, "512 KiB"),
+        ({str(number): "" for number in range(101)}, "100 files"),
+    ],
+)
+def test_a_draft_that_cannot_be_written_is_refused(files, words):
+    with pytest.raises(BadInput, match=words):
+        drafts.check_files(files)
+
+
+def test_one_file_of_any_kind_is_uploaded_as_it_is_and_several_as_a_zip():
+    assert drafts.packed(drafts.Contents({"me.prompt": "Lie."}, {})) == ("me.prompt", b"Lie.")
+    name, data = drafts.packed(drafts.Contents({"main.py": "é", "lib/a.py": ""}, {}))
+    assert (name, zipfile.ZipFile(io.BytesIO(data)).read("draft/main.py")) == ("draft.zip", "é".encode())
+
+
+def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
+    chance = random.Random(1)
+    with open_accounts(tmp_path) as accounts:
+        bases, texts = dict.fromkeys("abc", 0), {}
+        for step in range(100):
+            tab = chance.choice("abc")
+            texts[tab] = f"{tab} {step}"
+            draft = Draft({"f": texts[tab]}, None, bases[tab], tab, tab)
+            found, is_saved = drafts.save_draft(accounts, "team", draft, bases[tab], keep_old=False)
+            # An answer may be lost on its way.
+            if is_saved and chance.random() < 0.7:
+                bases[tab] = found.revision
+            kept = [accounts.draft("team"), *accounts.draft_copies("team").values()]
+            assert sorted(each.files["f"] for each in kept) == sorted(texts.values())
+
+
+@pytest.mark.parametrize(
+    ("report", "place"),
+    [
+        (
+            '  | File "/bot/main.py", line 6, in <module>\n  |   File "/bot/strategy.py", line 31\n'
+            "  | SyntaxError: expected ':'",
+            ("strategy.py", 31, "SyntaxError: expected ':'"),
+        ),
+        ("a.c:2:1: warning: odd\na.c:9:5: error: expected ';'", ("a.c", 9, "error: expected ';'")),
+        ("error[E0425]: no value\n --> src/b/mod.rs:4:9", ("src/b/mod.rs", 4, "error[E0425]: no value")),
+        ("/bot/A.cs(12,5): error CS1002: ; expected", ("A.cs", 12, "error CS1002: ; expected")),
+        ("./strategy.go:7:2: undefined: x", ("strategy.go", 7, "undefined: x")),
+        (
+            'Exception in thread "main" java.lang.NullPointerException\n at S.play(S.java:8)',
+            ("S.java", 8, 'Exception in thread "main" java.lang.NullPointerException'),
+        ),
+    ],
+)
+def test_an_error_is_found_at_its_file_and_line(report, place):
+    paths = ["main.py", "strategy.py", "a.c", "src/a/mod.rs", "src/b/mod.rs", "A.cs", "strategy.go", "S.java"]
+    first = error_places(report, paths)[0]
+    assert (first.file, first.line, first.message) == place
+
+
+def test_the_margins_are_those_of_wilson_and_newcombe():
+    assert win_share(Score(100, 25)) == pytest.approx((0.25, 0.1755, 0.3430), abs=1e-4)
+    assert change(Score(80, 48), Score(70, 56)) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+async def test_a_newcomer_goes_next_after_any_upload_and_the_ladder_goes_last(autojump_clock):
+    uploads, order = CheckSlots(1), []
+    turns = try_turns.Turns(1, uploads)
+
+    async def work(name):
+        order.append(name)
+        await trio.sleep(1)
+        order.append(f"/{name}")
+
+    async def take_turns(name, count):
+        for had in range(count):
+            await turns.take(had, lambda: work(name))
+
+    async def ladder():
+        await turns.make_way()
+        order.append("ladder")
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(take_turns, "long", 4)
+        await trio.sleep(1.5)
+        nursery.start_soon(ladder)
+        nursery.start_soon(take_turns, "new", 2)
+        nursery.start_soon(uploads.run, lambda: work("upload"), lambda: None)
+    assert " ".join(order).startswith("long /long long upload /long /upload new /new")
+    assert order[-1] == "ladder"
+
+
+async def test_tries_that_hang_hold_up_the_others_only_for_a_moment(autojump_clock):
+    turns = try_turns.Turns(2, CheckSlots(1))
+    async with trio.open_nursery() as nursery:
+        for _ in range(8):
+            nursery.start_soon(turns.take, 0, trio.sleep_forever)
+        await trio.sleep(1)
+        with trio.fail_after(17):
+            await turns.take(0, trio.lowlevel.checkpoint)
+            await turns.make_way()
+        nursery.cancel_scope.cancel()
+    assert trio.current_time() == 16
