@@ -212,8 +212,8 @@ async def _admitted(source: Source, config: Config, context: RunContext, name: s
     private = await in_thread(config.private_paths)
     entry, admitted = await admit_one(source, config, private, context, {})
     if admitted is None:
-        who = name or source.name
-        raise BrokenBot(f"{who[0].upper()}{who[1:]} cannot start: {entry.reason}")
+        who = name.capitalize() if name else source.name
+        raise BrokenBot(f"{who} cannot start: {entry.reason}")
     return admitted
 
 

@@ -117,7 +117,7 @@ class Try(msgspec.Struct, kw_only=True, eq=False):
 
 def played_game(job: MatchJob, batch: PrintedBatch) -> TryGame:
     bots = [Bot(position, name, 1, "", False) for position, name in enumerate(job.bots)]
-    table, shift = Table(0, bots, "try", planned=False, counts=False), shift_of(batch.start, len(bots))
+    table, shift = Table(0, bots, "try", planned=True, counts=True), shift_of(batch.start, len(bots))
     return TryGame(
         StoredGame(batch.start + 1, table, batch.start, shift, job.rules, job.key, batch.records[0]),
         bytes(batch.places),

@@ -43,4 +43,7 @@ def error_places(report: str, paths: Sequence[str]) -> list[ErrorPlace]:
         place = ErrorPlace(max(whole or named, key=len), int(found[2]), shorten(exception or rest, 300))
         # Python lists the innermost call last.
         places.insert(0 if line.startswith('File "') else len(places), place)
+    if exception:
+        # The other places in a traceback only led there.
+        return places[:1]
     return list({(place.file, place.line): place for place in reversed(places)}.values())[::-1][:_MOST]

@@ -81,8 +81,7 @@ def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
 )
 def test_an_error_is_found_at_its_file_and_line(report, place):
     paths = ["main.py", "strategy.py", "a.c", "src/a/mod.rs", "src/b/mod.rs", "A.cs", "strategy.go", "S.java"]
-    first = error_places(report, paths)[0]
-    assert (first.file, first.line, first.message) == place
+    assert [(each.file, each.line, each.message) for each in error_places(report, paths)] == [place]
 
 
 def test_the_margins_are_those_of_wilson_and_newcombe():

@@ -55,7 +55,7 @@
     if (["queued", "checking"].includes(last?.state)) words.push("Your upload is being checked.");
     if (last?.state === "refused") words.push("Your last upload was refused.");
     if (closed) words.push(`You cannot enter now: ${withLocalTimes(closed)}`);
-    else if (differs && isNear) words.push(`The deadline is ${localTime(deadline)}. Press Enter before then, or this draft will not count.`);
+    else if (differs && isNear) words.push(`The deadline is ${localTime(deadline)}. Press the button “Enter” before then, or this draft will not count.`);
     return words.join(" ");
   }
 
