@@ -6,7 +6,7 @@ trio gets a thread of its own. So it meets no event loop of the caller's, and in
 import contextlib
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 import trio
@@ -53,6 +53,9 @@ def entered(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterator[T]:
     thread = threading.Thread(target=run, name="referee", daemon=True)
     try:
         thread.start()
+        # In short waits, because Ctrl-C cannot end a long one on Windows.
+        while not wait([value], 0.1).done:
+            pass
         yield value.result()
     finally:
         leaving.set()

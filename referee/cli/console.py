@@ -1,12 +1,12 @@
 """Print notes and progress on stderr."""
 
 import contextlib
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Never
 
 from referee.cli import waiting
+from referee.platform import PLATFORM
 from referee.text import printable
 from referee.tournament.reporter import ForfeitReporter
 
@@ -31,12 +31,12 @@ def tournament_command(config: "Config") -> str:
     """Return the command that plays the config's round."""
     assert config.file
     command = f"referee tournament {quoted(config.file)}"
-    return command if config.round is None else f"{command} --round {shlex.quote(config.round)}"
+    return command if config.round is None else f"{command} --round {PLATFORM.quote(config.round)}"
 
 
 def quoted(path: Path | str) -> str:
     """Return a path or word as it must be typed in a command that the user may paste."""
-    return printable(shlex.quote(str(path)))
+    return printable(PLATFORM.quote(str(path)))
 
 
 class Console(ForfeitReporter):

@@ -11,6 +11,7 @@ import signal
 import sys
 
 from referee.errors import BadInput, Option, RefereeError, only_first_error
+from referee.platform import PLATFORM
 
 # The commands are grouped by their readers.
 COMMANDS = {
@@ -81,6 +82,7 @@ def main() -> int:
     if hasattr(sys.stdout, "reconfigure"):
         # Files and pipes get UTF-8 whatever the locale, so that JSON and CSV stay what they are.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    PLATFORM.prepare_terminal()
     _treat_signals_as_ctrl_c()
     arguments = argparse.Namespace()
     try:
@@ -100,12 +102,11 @@ def main() -> int:
         return _fail(" ".join(["stopped.", *getattr(interrupt, "__notes__", [])]), 128 + _stopped_by)
     except RefereeError as error:
         return _fail(_with_remedies(error, arguments), error.exit_code)
-    except BrokenPipeError:
-        # The reader has all that it wants, as with `referee export | head`.
-        _discard_stdout()
-        return 0
     except OSError as error:
         _discard_stdout()
+        if PLATFORM.is_broken_pipe(error):
+            # The reader has all that it wants, as with `referee export | head`.
+            return 0
         fix = _OS_FIXES.get(error.errno or 0, "Check the path and its permissions")
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}. {fix}, and run the command again.", 1)
@@ -175,9 +176,10 @@ def _treat_signals_as_ctrl_c() -> None:
 
     # A shell starts background jobs with SIGINT ignored; trio takes over only from the default handler.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, forward)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, forward)
+    for number in PLATFORM.stop_signals:
+        # nohup ignores the signal for a closed terminal, so that a run goes on.
+        if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, forward)
 
 
 def _discard_stdout() -> None:

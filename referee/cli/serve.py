@@ -7,7 +7,7 @@ import trio
 from referee.cli import waiting
 from referee.cli.arguments import add_jobs, whole_number
 from referee.cli.console import Console, note
-from referee.server.serving import serve
+from referee.platform import require_linux
 from referee.tournament.run import Options
 
 
@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    require_linux("a server")
+    from referee.server.serving import serve
+
     def ready(address: str, host_link: str) -> None:
         waiting.fall_silent()
         print(f"{address}\n{host_link}", flush=True)

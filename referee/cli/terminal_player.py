@@ -1,12 +1,10 @@
 """Seat the person at the terminal. They are told what a bot would be told, and have no clock."""
 
 import itertools
-import os
-import select
-import sys
 from collections.abc import Callable
 
 from referee.cancelling import check_cancelled
+from referee.platform import PLATFORM
 from referee.protocol.messages import (
     Challenge,
     ChallengeReply,
@@ -112,8 +110,7 @@ class TerminalPlayer:
         while b"\n" not in self._typed:
             check_cancelled()
             self._while_waiting()
-            if select.select([sys.stdin], [], [], 0.05)[0]:
-                data = os.read(sys.stdin.fileno(), 4096)
+            if (data := PLATFORM.read_typed(0.05)) is not None:
                 if not data:
                     raise Left
                 self._typed += data

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
+from referee.platform import PLATFORM
 from referee.text import printable, shorten
 
 SILENT_SECONDS = 1.0
@@ -41,7 +42,7 @@ class _Line:
 
     def keep_up(self) -> None:
         while not self._over.wait(_TICK_SECONDS):
-            if time.monotonic() - self._last_output < SILENT_SECONDS or not _is_in_foreground():
+            if time.monotonic() - self._last_output < SILENT_SECONDS or not PLATFORM.is_in_foreground():
                 continue
             # The bar takes its own lock and then writes, so holding ours here could deadlock.
             if redraw := self.redraw:
@@ -108,7 +109,8 @@ def never_silent() -> Iterator[None]:
     """Show the status line whenever the block prints nothing for a while. Stderr must be a terminal."""
     streams: tuple[TextIO, TextIO] = sys.stdout, sys.stderr
     sys.stderr = _Stream(sys.stderr, _line)
-    if not stat.S_ISREG(os.fstat(1).st_mode) and not os.path.samestat(os.fstat(1), os.stat(os.devnull)):
+    is_unseen = stat.S_ISREG(os.fstat(1).st_mode) or os.path.samestat(os.fstat(1), os.stat(os.devnull))
+    if sys.stdout.isatty() or not is_unseen:
         sys.stdout = _Stream(sys.stdout, _line)
     threading.Thread(target=_line.keep_up, daemon=True).start()
     try:
@@ -121,11 +123,3 @@ def never_silent() -> Iterator[None]:
 def fall_silent() -> None:
     """Stop showing the status line, because the command may now be waiting for a person."""
     _line.end()
-
-
-def _is_in_foreground() -> bool:
-    try:
-        return os.tcgetpgrp(2) == os.getpgrp()
-    except OSError:
-        # It is not this session's own terminal.
-        return True

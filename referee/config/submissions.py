@@ -2,10 +2,9 @@
 
 import collections
 import contextlib
-import fcntl
 import itertools
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -13,6 +12,7 @@ import msgspec
 from referee.entries.archive import is_archive, is_clutter
 from referee.entries.languages import is_runnable
 from referee.entries.source import Source, checked_name, file_name
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.results.location import RESULTS_FILE
 from referee.text import name_key, printable
@@ -56,7 +56,8 @@ class Submissions(msgspec.Struct):
 
 def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
     found = Submissions()
-    for path in sorted(folder.resolve().iterdir()):
+    # By name, because Windows would sort paths without regard to case.
+    for path in sorted(folder.resolve().iterdir(), key=lambda path: PLATFORM.true_name(path.name)):
         try:
             if (
                 path in host_paths
@@ -99,15 +100,9 @@ def entry_paths(folder: Path) -> dict[str, list[Path]]:
     return paths
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> contextlib.AbstractContextManager[None]:
     """Keep out others who would change the folder."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+    return PLATFORM.locked(folder, wait=True)
 
 
 def set_aside(entry: Path) -> Path:

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal, NamedTuple, cast
 
 from referee.cancelling import check_cancelled
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
 from referee.results.location import RESULTS_FILE
@@ -309,21 +310,24 @@ def _refuse_unsafe(member: Member) -> None:
 
 
 def _extract(members: list[Member], target: Path) -> None:
+    def on_disk(member: Member) -> Path:
+        return target / PLATFORM.disk_name(str(member.place))
+
     for member in members:
         check_cancelled()
-        (target / member.place).parent.mkdir(parents=True, exist_ok=True)
+        on_disk(member).parent.mkdir(parents=True, exist_ok=True)
         if member.kind == "file":
-            with member.open() as source, (target / member.place).open("xb") as copy:
+            with member.open() as source, on_disk(member).open("xb") as copy:
                 while chunk := source.read(MIB):
                     check_cancelled()
                     copy.write(chunk)
     # Last, so that nothing is written through one.
     links = [member for member in members if member.kind == "link"]
     for link in links:
-        (target / link.place).symlink_to(link.link_target[:1024] or "/")
+        PLATFORM.link(on_disk(link), link.link_target[:1024] or "/", target)
     for link in links:
         check_cancelled()
-        place = target / link.place
+        place = on_disk(link)
         if not (os.path.exists(place) and Path(os.path.realpath(place)).is_relative_to(target.resolve())):
             raise _unsafe(link, "is a link to something that is not in the archive")
 

@@ -21,6 +21,7 @@ from referee.entries.packages.terms import Installed
 from referee.entries.products import link_product
 from referee.entries.recipe import Recipe
 from referee.entries.snapshot import NOT_THE_BOTS_DOING, Snapshot
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.language_table import LANGUAGES
 from referee.runtime.sandbox import Sandbox
@@ -50,7 +51,7 @@ def build(
     steps = [resolve_command(command, original, snapshot) for command in recipe.build]
     versions = [(tool.path, os.stat(tool.path).st_mtime_ns) for _, tools in steps for tool in tools]
     # An unconfined build may have read private files, so it never stands in for a confined one.
-    machine = [versions, sandbox is not None, os.uname().machine]
+    machine = [versions, sandbox is not None, PLATFORM.machine()]
     digest = snapshot.bare_digest or snapshot.digest
     key = ascii([digest, recipe.cwd, recipe.build, recipe.writes, recipe.products, packages.pins, machine])
     cached = cache_folder() / hashlib.sha256(key.encode()).hexdigest()
@@ -67,7 +68,9 @@ def build(
         if go and sandbox and command[1:2] != ["mod"]:
             argv, mounts = with_standard_library(argv, go, original, _SETTINGS, sandbox, supervisor)
         given = msgspec.structs.replace(packages, mounts=packages.mounts | mounts)
-        launch = make_launch(argv, tools, folder, given, sandbox, _SETTINGS, BUILD_DISK, writable=True)
+        launch = make_launch(
+            argv, tools, folder, given, sandbox, _SETTINGS, BUILD_DISK, writable=True, recipe=recipe
+        )
         problem, output = run_step(launch, folder, clock, supervisor)
         if problem:
             advice = "".join(f"\n{text}" for sign, text in recipe.advice.items() if re.search(sign, output))
@@ -94,7 +97,7 @@ def _copy(original: Path, folder: Path, recipe: Recipe) -> None:
             raise in_the_way
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, encoding="utf-8", errors="surrogateescape")
+            file.write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
         except OSError as error:
             if error.errno in NOT_THE_BOTS_DOING:
                 raise

@@ -1,6 +1,5 @@
 """Run one command of a build, within a build's limits."""
 
-import errno
 import os
 import stat
 import subprocess
@@ -8,13 +7,12 @@ import time
 from pathlib import Path
 
 from referee.cancelling import check_cancelled
-from referee.errors import only_first_error
+from referee.platform import PLATFORM
+from referee.platform.base import Launch, Usage
 from referee.protocol.limits import MAX_BOT_FILES, MAX_TASKS, MIB
 from referee.runtime.log import Log
-from referee.runtime.platform import Usage
-from referee.runtime.program import Launch
 from referee.runtime.sandbox import READY_MARK
-from referee.runtime.supervisor import Supervisor
+from referee.runtime.supervisor import CANNOT_RUN, Supervisor
 
 BUILD_MEMORY = 4096 * MIB
 BUILD_DISK = 1024 * MIB
@@ -35,55 +33,48 @@ def run_step(
     launch: Launch, folder: Path, clock: BuildClock, supervisor: Supervisor
 ) -> tuple[str | None, str]:
     """Run the command, and return what went wrong (or None) and what it printed."""
-    # Imported only now: most workers never build.
-    import trio
-
     log = Log()
+    output, their_end = PLATFORM.pipe(we_write=False)
     try:
-        with only_first_error():
-            problem = trio.run(_run, launch, folder, clock, log, supervisor)
+        with open(their_end, "wb"):
+            child = supervisor.spawn(launch, subprocess.DEVNULL, their_end, their_end)
     except OSError as error:
-        if error.errno not in (errno.E2BIG, errno.ENOEXEC):
+        PLATFORM.close(output)
+        if error.errno not in CANNOT_RUN:
             raise
-        problem = f"cannot be run ({error.strerror})"
-    return problem or _disk_problem(folder), log.take().rstrip()
+        return f"cannot be run ({error.strerror})", ""
+    poller = PLATFORM.poller(output)
 
+    def keep_log(seconds: float) -> bool:
+        """Log what comes within `seconds`, and return whether more may come."""
+        if not poller.poll(seconds * 1000):
+            return True
+        data = PLATFORM.read(output, 65536)
+        log.write(data.removeprefix(READY_MARK))
+        return bool(data)
 
-async def _run(
-    launch: Launch, folder: Path, clock: BuildClock, log: Log, supervisor: Supervisor
-) -> str | None:
-    import trio
-
-    problem: str | None = f"took over {clock.limit} s"
-
-    async def keep_log(output: trio.lowlevel.FdStream) -> None:
-        async for data in output:
-            log.write(bytes(data).removeprefix(READY_MARK))
-
-    async def stop_overuse(scope: trio.CancelScope) -> None:
-        nonlocal problem
-        while not (overuse := _overuse(supervisor.usage(child)) or _disk_problem(folder)):
+    try:
+        problem, next_look = None, 0.0
+        while not problem and child.poll() is None:
             check_cancelled()
-            await trio.sleep(0.1)
-        problem = overuse
-        scope.cancel()
-
-    reader, writer = os.pipe()
-    async with trio.lowlevel.FdStream(reader) as output:
-        with open(writer, "wb"):
-            child = supervisor.spawn(launch, subprocess.DEVNULL, writer, writer)
-        async with trio.open_nursery() as nursery:
-            nursery.cancel_scope.deadline = trio.current_time() + clock.limit - clock.used()
-            nursery.start_soon(keep_log, output)
-            nursery.start_soon(stop_overuse, nursery.cancel_scope)
-            code = await trio.to_thread.run_sync(child.wait, abandon_on_cancel=True)
-            problem = f"failed with exit code {code}" if code else None
-            nursery.cancel_scope.cancel()
+            if not keep_log(0.01):
+                time.sleep(0.002)
+            if clock.used() > clock.limit:
+                problem = f"took over {clock.limit} s"
+            elif clock.used() > next_look:
+                problem = _overuse(supervisor.usage(child)) or _disk_problem(folder)
+                next_look = clock.used() + 0.1
+        if not problem and child.returncode:
+            problem = f"failed with exit code {child.returncode}"
         supervisor.end(child)
         # Only an unconfined build can have left a child that keeps the pipe open.
-        with trio.move_on_after(1):
-            await keep_log(output)
-    return problem
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline and keep_log(0.1):
+            pass
+    finally:
+        supervisor.end(child)
+        PLATFORM.close(output)
+    return problem or _disk_problem(folder), log.take().rstrip()
 
 
 def _overuse(usage: Usage | None) -> str | None:

@@ -39,7 +39,7 @@ def with_bytecode(
     at = next((at for at in words if argv[at] not in _HARMLESS_FLAGS), 0)
     script = argv[at] if at and os.path.normpath(f"{cwd}/{argv[at]}") in modules else ""
     code = os.path.join(os.path.dirname(script), "__pycache__", f"{os.path.basename(script)}.pyc")
-    writer = Path(__file__).with_name("bytecode_writer.py").read_text(encoding="utf-8")
+    writer = (Path(__file__).parent.parent / "platform/bytecode_writer.py").read_text(encoding="utf-8")
     others = [f"{BOT_FOLDER}/{name}" for name in modules if name != os.path.normpath(f"{cwd}/{script}")]
     # With -I and -S, nothing of the bot's can be imported.
     command = [tool.path, "-I", "-S", "-B", "-c", writer, cwd, script, code, *others]

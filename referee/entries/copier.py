@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from referee.cancelling import check_cancelled
 from referee.entries.archive import FOREIGN_MARKS, is_clutter
 from referee.entries.fingerprint import is_stored_as_unix_text
 from referee.entries.languages import as_unix_text
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
 from referee.results.location import RESULTS_FILE
@@ -56,7 +58,7 @@ class Copier:
             target.mkdir(exist_ok=True)
             for child in sorted(path.iterdir()):
                 if not self._left_out(child):
-                    self.copy(child, os.path.normpath(f"{place}/{child.name}"), root)
+                    self.copy(child, posixpath.normpath(f"{place}/{child.name}"), root)
         elif path.is_symlink():
             self._copy_link(path, place, root)
         elif path.is_file():
@@ -72,8 +74,8 @@ class Copier:
             raise BrokenBot(
                 f"{link} is a link to something outside the bot's folder. Replace it with a copy."
             )
-        relative = os.path.relpath(real, link.parent.resolve())
-        (self._folder / place).symlink_to(relative)
+        relative = PLATFORM.with_slashes(os.path.relpath(real, link.parent.resolve()))
+        PLATFORM.link(self._folder / place, relative, self._folder)
         self.digests[place] = f"link to {relative}"
 
     def _left_out(self, path: Path) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 from pathlib import Path, PurePosixPath
 
+from referee.platform import PLATFORM
 from referee.runtime.language_table import BY_NAME, BY_SUFFIX
 
 _NATIVE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
@@ -14,7 +15,12 @@ def language_of(file: str | Path) -> str | None:
 
 
 def is_runnable(file: Path) -> bool:
-    return bool(language_of(file) or shebang(file)) or is_native(file)
+    return bool(language_of(file) or shebang(file)) or is_program(file)
+
+
+def is_program(file: Path) -> bool:
+    """Return whether the file is compiled. This varies by system, so digests use `is_native`."""
+    return is_native(file) or PLATFORM.is_own_program(file)
 
 
 def is_native(file: Path) -> bool:

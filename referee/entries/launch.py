@@ -8,13 +8,23 @@ from pathlib import Path
 
 from referee.entries.languages import interpreter, shebang
 from referee.entries.packages.terms import Installed
+from referee.entries.recipe import Recipe
 from referee.entries.snapshot import Snapshot
+from referee.platform import PLATFORM
+from referee.platform.base import Launch
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MIB, SCRATCH_BYTES
 from referee.runtime.language_table import LANGUAGES, tool_spec
-from referee.runtime.program import Launch
 from referee.runtime.sandbox import SCRATCH, SYSTEM_PATH, Sandbox
-from referee.runtime.toolchains import TOOL_NAME, Tool, find_tool, is_system_path, search_path, which
+from referee.runtime.toolchains import (
+    TOOL_NAME,
+    Tool,
+    find_tool,
+    is_absolute,
+    is_system_path,
+    search_path,
+    which,
+)
 
 # These belong to no language, and only start the command that follows them.
 _WRAPPERS = ("nice", "timeout", "stdbuf")
@@ -25,8 +35,11 @@ _SETTINGS = {name: value for language in LANGUAGES for name, value in language.e
 
 def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
     """Return the command with the full path of its program, and the installed tools that it needs."""
-    recipe = snapshot.recipe
-    argv, tools = _resolve(command, folder, folder / recipe.cwd, snapshot)
+    return _resolve(command, folder, folder / snapshot.recipe.cwd, snapshot)
+
+
+def _from_own_folder(argv: list[str], recipe: Recipe) -> list[str]:
+    """Return the command for a sandbox, which itself starts every command at the top of the bot's folder."""
     steps = []
     if recipe.cwd != ".":
         steps.append(f"cd {shlex.quote(f'./{recipe.cwd}')}")
@@ -35,7 +48,7 @@ def resolve_command(command: list[str], folder: Path, snapshot: Snapshot) -> tup
         steps.append(f'export PYTHONPATH={own}"${{PYTHONPATH:+:$PYTHONPATH}}"')
     if steps:
         argv = ["/bin/sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *argv]
-    return argv, tools
+    return argv
 
 
 def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) -> tuple[list[str], list[Tool]]:
@@ -43,23 +56,23 @@ def _resolve(command: list[str], folder: Path, cwd: Path, snapshot: Snapshot) ->
     of_package = f"./{_PACKAGE_PROGRAMS}/{os.path.basename(program)}"
     is_meant = of_package in (program, f"./{program}") or not ("/" in program or which(program))
     # A package's program is a link out of the bot's folder, so the checks below would refuse it.
-    if is_meant and os.path.islink(cwd / of_package):
+    if is_meant and PLATFORM.is_script_link(cwd / of_package):
         return [of_package, *arguments], [find_tool("node")]
     is_bare_tool = "/" not in program and TOOL_NAME.fullmatch(program)
-    if not os.path.isabs(program) and not is_bare_tool and os.path.isfile(cwd / program):
-        main = os.path.normpath(program)
+    if not is_absolute(program) and not is_bare_tool and os.path.isfile(cwd / program):
+        main = PLATFORM.with_slashes(os.path.normpath(program))
         if not Path(os.path.realpath(cwd / main)).is_relative_to(folder):
             raise BrokenBot(f"{program} is outside the bot's folder. Move it inside.")
         words = [*(shebang(cwd / main) or interpreter(cwd / main)), f"./{main}", *arguments]
         program, arguments = words[0], words[1:]
-    if "/" in program and not os.path.isabs(program):
-        if not os.path.isfile(cwd / program):
+    if "/" in program and not is_absolute(program):
+        if not (os.path.isfile(cwd / program) or PLATFORM.program_at(str(cwd / program))):
             fix = _fix_for(program) or "Check 'command', 'build' and 'files'."
             raise BrokenBot(f"{program} is not among the bot's files. {fix}")
         return [program, *arguments], []
     _refuse_untrusted_program(program, snapshot)
     tools = [find_tool(program)]
-    name = os.path.basename(program)
+    name = PLATFORM.program_name(program)
     if tool_spec(name).starts_others or name in _WRAPPERS:
         tools += _tools_mentioned([*arguments, *tool_spec(program).compilers], folder, cwd)
     return [tools[0].path, *arguments], tools
@@ -74,22 +87,26 @@ def make_launch(
     settings: dict[str, str],
     scratch_bytes: int = SCRATCH_BYTES,
     writable: bool = False,
+    recipe: Recipe | None = None,
 ) -> Launch:
+    """Return the launch of a command, in the working folder and with the Python path of any `recipe`."""
+    recipe = recipe or Recipe(argv)
     tool_folders = [os.path.dirname(tool.path) for tool in tools]
     settings = _SETTINGS | settings | packages.env
     if sandbox is None:
         # Dropped so that a bot which forgets to flush fails here just as it would in a sandbox.
         env = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
-        if "PYTHONPATH" in settings and env.get("PYTHONPATH"):
-            settings["PYTHONPATH"] += os.pathsep + env["PYTHONPATH"]
+        if own := [*recipe.python_path, *filter(None, [settings.get("PYTHONPATH")])]:
+            settings["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, env.get("PYTHONPATH")]))
         # Cargo's own folder comes before rustup, which would download whatever toolchain the bot names.
-        rust = [os.path.dirname(tool.path) for tool in tools if os.path.basename(tool.path) == "cargo"]
+        rust = [os.path.dirname(tool.path) for tool in tools if PLATFORM.program_name(tool.path) == "cargo"]
         path = os.pathsep.join([*packages.path, *rust, *search_path()])
-        return Launch(argv, env | settings | {"PATH": path}, str(folder))
+        return Launch(argv, env | settings | {"PATH": path}, str(folder / recipe.cwd))
     path = os.pathsep.join(
         [*packages.path, *(name for name in tool_folders if name not in SYSTEM_PATH), *SYSTEM_PATH]
     )
     env = {"PATH": path, "HOME": SCRATCH, "TMPDIR": SCRATCH, "LANG": "C.UTF-8"}
+    argv = _from_own_folder(argv, recipe)
     return sandbox.wrap(argv, env | settings, str(folder), tools, scratch_bytes, writable, packages.mounts)
 
 

@@ -1,12 +1,13 @@
 """Try a toolchain on a trivial program, so that no bot is blamed for the host's installation."""
 
 import contextlib
-import os
+import shlex
 import tempfile
 from pathlib import Path
 
 from referee.entries.launch import make_launch, runtime_settings
 from referee.entries.packages.terms import Installed
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MIB
 from referee.runtime.language_table import tool_spec
@@ -44,10 +45,16 @@ def toolchain_problem(
 
 
 def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervisor) -> str:
-    if not (trial := tool_spec(os.path.basename(tool.path).rstrip("0123456789.")).trial):
+    if not (trial := tool_spec(PLATFORM.program_name(tool.path).rstrip("0123456789.")).trial):
         return ""
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        argv, settings = ["/bin/sh", "-c", trial, tool.path], runtime_settings(1024)
+    if PLATFORM.shell:
+        argv = [PLATFORM.shell, "-c", trial, tool.path]
+    elif "&&" in trial:
+        return ""
+    else:
+        argv = [tool.path, *shlex.split(trial)[1:]]
+    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+        settings = runtime_settings(1024)
         launch = make_launch(argv, [tool], Path(scratch), Installed(), sandbox, settings, 1024 * MIB, True)
         done = supervisor.run(launch, _SECONDS)
     # A sandbox that did not start, or a machine too busy to finish, says nothing about the toolchain.

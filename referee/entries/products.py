@@ -5,8 +5,9 @@ import stat
 from pathlib import Path
 
 from referee.cancelling import check_cancelled
-from referee.entries.languages import is_native
+from referee.entries.languages import is_program
 from referee.entries.recipe import BUILT, Recipe
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES
 
@@ -45,7 +46,7 @@ def link_product(recipe: Recipe, folder: Path, original: Path) -> None:
 
     if (program := min(programs, key=rank)) != link:
         link.unlink(missing_ok=True)
-        link.symlink_to(os.path.relpath(program, cwd))
+        PLATFORM.link(link, PLATFORM.with_slashes(os.path.relpath(program, cwd)), folder)
 
 
 def _is_new_program(file: Path, before: Path) -> bool:
@@ -55,6 +56,6 @@ def _is_new_program(file: Path, before: Path) -> bool:
         return False
     if {".o", ".so", ".dylib"}.intersection(file.suffixes):
         return False
-    return is_native(file) and not (
+    return is_program(file) and not (
         os.path.isfile(before) and before.stat().st_mtime_ns == details.st_mtime_ns
     )

@@ -107,7 +107,7 @@ def _name_clash(files: list[str]) -> str:
 
 def _briefly(command: list[str]) -> str:
     """Return the command without any path of the host's, and without its middle if it is long."""
-    words = [os.path.basename(word) if word[:1] == "/" else word for word in command]
+    words = [os.path.basename(word) if word[:1] == "/" or os.path.isabs(word) else word for word in command]
     words = [shorten(shlex.quote("python" if word == OWN_PYTHON else word), 70) for word in words]
     if len(" ".join(words)) <= 80:
         return " ".join(words)

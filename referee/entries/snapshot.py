@@ -15,6 +15,7 @@ from referee.entries.languages import is_runnable, language_of
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.recipe import Candidate, Choice, Recipe
 from referee.entries.source import Source
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.language_table import BY_SUFFIX
 
@@ -140,6 +141,9 @@ def _examine(
     from referee.entries.layouts.tree import Tree
 
     files = sorted(digests)
+    # A name that had to be changed to be stored here counts as the name that it has on other systems.
+    true_names = {part: PLATFORM.true_name(part) for file in files for part in file.split("/")}
+    garbled = garbled | {part: garbled.get(name, name) for part, name in true_names.items() if name != part}
     settings = read_settings(folder, "bot.toml", f"{source.path}/bot.toml") if "bot.toml" in digests else None
     main = fingerprint.usual_file(folder, files, source.name)
     usual = fingerprint.usual_recipe(folder, main, files, {}) if main else None

@@ -12,8 +12,9 @@ import msgspec
 from referee.entries.archive import archive_stem, is_archive
 from referee.entries.languages import interpreter, language_of
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
-from referee.runtime.toolchains import TOOL_NAME, is_installed, which
+from referee.runtime.toolchains import TOOL_NAME, is_absolute, is_installed, which
 from referee.text import did_you_mean, printable
 from referee.toml_file import read_toml, split_command
 
@@ -95,15 +96,15 @@ def from_command(
             _require(root)
             if root.resolve() in private:
                 raise BadInput(f"{root} is private to the tournament. Remove it from 'files'.")
-    if 0 not in named and "/" in command[0] and not os.path.isabs(command[0]):
+    if 0 not in named and "/" in command[0] and not is_absolute(command[0]):
         _require(paths[0])
 
     outside = [root.parent for root in roots if not root.is_relative_to(base)]
 
     def place(path: Path) -> str:
         if path.is_relative_to(base):
-            return str(path.relative_to(base))
-        return os.path.join(_OUTSIDE, os.path.relpath(path, os.path.commonpath(outside)))
+            return path.relative_to(base).as_posix()
+        return Path(_OUTSIDE, os.path.relpath(path, os.path.commonpath(outside))).as_posix()
 
     words = list(command)
     for index, path in named.items():
@@ -120,6 +121,7 @@ def from_command(
 
 def from_argument(argument: str) -> Source:
     """Return the bot that a command line names: a file, a folder, sample:NAME or a command."""
+    argument = PLATFORM.with_slashes(argument)
     words = [argument] if os.path.lexists(argument) else split_command(argument)
     if argument.startswith("sample:"):
         first, *rest = words or [argument]
@@ -158,8 +160,8 @@ def file_name(path: Path) -> str:
     """Return the name that a bot takes from its file or folder."""
     path = Path(os.path.abspath(path))
     if path.is_dir():
-        return printable(path.name)
-    return printable(archive_stem(path.name) if is_archive(path) else path.stem)
+        return printable(PLATFORM.true_name(path.name))
+    return printable(PLATFORM.true_name(archive_stem(path.name) if is_archive(path) else path.stem))
 
 
 def checked_name(name: str) -> str:
@@ -182,7 +184,7 @@ def _declared_name(path: Path) -> str | None:
 def _require(path: Path) -> None:
     if os.path.isfile(path) or os.path.isdir(path):
         return
-    fix = "Write paths with forward slashes." if "\\" in str(path) else "Check the path."
+    fix = "Write paths with forward slashes." if "\\" in path.as_posix() else "Check the path."
     if os.path.isdir(path.parent) and (beside := os.listdir(path.parent)):
         near = did_you_mean(path.name[:100], beside)
         fix = near if near.startswith("Did") else fix

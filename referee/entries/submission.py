@@ -48,4 +48,6 @@ def as_submission(source: Source, snapshot: Snapshot, name: str) -> Path:
 
 def _write_setting(folder: Path, key: str, value: str | list[str]) -> None:
     (folder / "bot.toml").unlink(missing_ok=True)
-    (folder / "bot.toml").write_text(f"{key} = {msgspec.json.encode(value).decode()}\n", encoding="utf-8")
+    (folder / "bot.toml").write_text(
+        f"{key} = {msgspec.json.encode(value).decode()}\n", encoding="utf-8", newline="\n"
+    )

@@ -16,12 +16,13 @@ from referee.entries.probing import toolchain_problem, tools_named
 from referee.entries.snapshot import Snapshot, take_snapshot
 from referee.entries.source import Source
 from referee.errors import RefereeError, writing_to
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.crash_hints import missing_packages_hint
 from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox import Sandbox, SandboxUnavailable, open_sandbox
-from referee.runtime.supervisor import Supervisor, this_platform
+from referee.runtime.supervisor import Supervisor
 
 
 class Workspace(msgspec.Struct, frozen=True):
@@ -30,9 +31,14 @@ class Workspace(msgspec.Struct, frozen=True):
     folder: Path
     sandbox: Sandbox | None = None
 
-    def confined(self, mode: str, hidden: Sequence[Path], note: Callable[[str], None]) -> "Workspace":
-        """Return this workspace with the sandbox that `mode` asks for, and note any missing protection."""
-        if shortfall := this_platform().shortfall:
+    def confined(
+        self, mode: str, hidden: Sequence[Path], note: Callable[[str], None], own_bots: bool = False
+    ) -> "Workspace":
+        """Return this workspace with the sandbox that `mode` asks for, and note any missing protection.
+
+        `own_bots` means that an author is running bots of their own choice, and not other people's entries.
+        """
+        if shortfall := PLATFORM.shortfall:
             note(shortfall)
         if mode == "off":
             return self
@@ -42,6 +48,9 @@ class Workspace(msgspec.Struct, frozen=True):
         except SandboxUnavailable as reason:
             if mode == "required":
                 raise RefereeError(f"the sandbox is required but does not work: {reason}") from None
+            if own_bots and not PLATFORM.is_linux:
+                note(f"{PLATFORM.name} has no sandbox, so bots run like any other program of yours.")
+                return self
             note(
                 "Warning: bots run with no sandbox. They can read and change your files (the seed, the "
                 "results and other bots among them), see your environment and processes, and use the "
@@ -83,7 +92,10 @@ class Workspace(msgspec.Struct, frozen=True):
                 )
             # A compiled program may need the libraries that came with its compiler.
             mounted = tools or tools_named(commands)
-            launch = make_launch(argv, mounted, folder, packages, self.sandbox, runtime_settings(memory_mb))
+            settings = runtime_settings(memory_mb)
+            launch = make_launch(
+                argv, mounted, folder, packages, self.sandbox, settings, recipe=snapshot.recipe
+            )
             problem = toolchain_problem(tools[:1], self.folder, self.sandbox, supervisor)
         return Program(
             snapshot.name,

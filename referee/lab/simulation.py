@@ -18,8 +18,6 @@ from referee.results.job import MatchJob
 from referee.results.keys import table_key
 from referee.rules.record import GameRecord
 from referee.rules.seating import seating
-from referee.runtime.linux import Linux
-from referee.runtime.platform import Pin, Platform
 from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.supervisor import Supervisor
@@ -54,19 +52,6 @@ async def built(config: Config, reporter: Reporter) -> AsyncIterator[Built]:
         yield Built({name: bot.program for name, bot in field.bots.items()}, context.reaper)
 
 
-class _BorrowedLinux(Linux):
-    """This is the platform inside a user's own process, to which nothing lasting may be done."""
-
-    def __init__(self, may_pin: bool) -> None:
-        self._may_pin = may_pin
-
-    def adopt_orphans(self) -> None:
-        """Adopt none, or the process would also collect the zombies of the user's own programs."""
-
-    def pin(self) -> Pin:
-        return super().pin() if self._may_pin else Pin()
-
-
 def line_up(
     stack: contextlib.ExitStack, bots: Built, config: Config, names: list[str], alone: bool
 ) -> Lineup:
@@ -80,9 +65,8 @@ def line_up(
         if kind is None:
             lineup.finish_game({}, last=True)
 
-    platform = _BorrowedLinux(may_pin=alone) if Linux.is_here() else Platform()
     programs = [bots.programs.get(name) for name in names]
-    supervisor = stack.enter_context(Supervisor(bots.reaper, platform))
+    supervisor = stack.enter_context(Supervisor(bots.reaper, adopt_orphans=False, may_pin=alone))
     lineup = stack.enter_context(Lineup(programs, config.limits, supervisor))
     stack.push(dismiss)
     return lineup

@@ -19,6 +19,7 @@ from referee.entries.submission import as_submission
 from referee.errors import BadInput, Option, RefereeError
 from referee.lab.check import check_at
 from referee.match.checks import CheckResult
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.text import name_key
 from referee.tournament.context import RunContext, open_context
@@ -55,7 +56,7 @@ async def submit_bot(
     wanted = checked_name(name or (file_name(source.path) if source.path else source.name))
     await in_thread(_refuse_if_closed, config, wanted)
     name, _ = await in_thread(free_name, config, wanted, replace)
-    async with open_context(config, reporter.note) as context:
+    async with open_context(config, reporter.note, own_bots=True) as context:
         if not (checked := await check_submission(context, source, name, config, reporter, report)):
             raise FailedChecks(name)
         return Receipt(name, *await in_thread(hand_in, config, name, checked, replace))
@@ -129,7 +130,7 @@ def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Pa
     assert folder
     with locked(folder):
         name, old = free_name(config, name, replace)
-        target = folder / (name if checked.is_dir() else name + checked.suffix)
+        target = folder / PLATFORM.disk_name(name if checked.is_dir() else name + checked.suffix)
         if os.path.lexists(target) and target.resolve() != old:
             raise BadInput(f"{target} is in the way. Move it.", {"name": "Or choose another name with {}."})
         # Renamed into place, so that a tournament never sees half a bot.

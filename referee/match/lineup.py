@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from referee.match.monitor import Monitor
+from referee.platform import PLATFORM
 from referee.protocol.faults import BotFault, Explanation
 from referee.protocol.limits import TIMEOUTS_IN_A_ROW, Limits
 from referee.runtime.connection import Connection
@@ -76,7 +77,8 @@ class Lineup:
                 self.bots[position].greet()
             except BotFault as fault:
                 faults[position] = fault
-        self._monitor.pin = self._monitor.pin or self._supervisor.platform.pin()
+        if self._supervisor.may_pin and not self._monitor.pin:
+            self._monitor.pin = PLATFORM.pin()
         for position in self.new:
             self._monitor.started(self.bots[position])
         return faults
@@ -87,7 +89,7 @@ class Lineup:
 
     def busy_clock(self) -> float:
         """Read a clock that runs while this table uses a core, or always if the system does not show that."""
-        if self._supervisor.platform.shortfall:
+        if PLATFORM.shortfall:
             return time.monotonic()
         return time.thread_time() + sum(bot.process.usage().cpu for bot in self.bots.values())
 

@@ -5,10 +5,10 @@ import time
 import msgspec
 
 from referee.cancelling import check_cancelled
+from referee.platform.base import Pin, Usage
 from referee.protocol.faults import BotFault
 from referee.runtime.clock import Clock
 from referee.runtime.connection import Connection
-from referee.runtime.platform import Pin, Usage
 
 _ROUND_SECONDS = 0.1
 # A compiler thread or a garbage collector is busy for a moment; only lasting use is paused.

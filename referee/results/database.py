@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import shlex
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
 from referee.errors import BadInput, DiskFull, RefereeError
+from referee.platform import PLATFORM
 from referee.results.codecs import Damaged
 from referee.results.location import RESULTS_FILE
 from referee.results.schema import FORMAT_VERSION, add_temporary_tables, migrate, version_of
@@ -49,7 +49,7 @@ def connect_to_read(folder: Path, salvage: bool = False) -> sqlite3.Connection |
             raise
         # SQLite writes an index of its log beside a database even to read it, which a full or read-only
         # disk refuses. No run can be writing there either, so go without locks and keep that index in memory.
-        query = "mode=ro&vfs=unix-none" if _has_log(file) else "immutable=1"
+        query = f"mode=ro&vfs={PLATFORM.sqlite_without_locks}" if _has_log(file) else "immutable=1"
         connection, version = _connect(file, query, [*lenient, "locking_mode = EXCLUSIVE"], "BEGIN")
     with contextlib.ExitStack() as unless_returned:
         unless_returned.callback(connection.close)
@@ -109,7 +109,7 @@ def explained(folder: Path, name: str = RESULTS_FILE) -> Iterator[None]:
         if is_damage(error):
             raise BadInput(
                 f"{file} is damaged: {cause}. Restore it from a copy. To save the games that can still be "
-                f"read: referee export {shlex.quote(str(folder))} > games.jsonl",
+                f"read: referee export {PLATFORM.quote(str(folder))} > games.jsonl",
                 {"fresh": "To start again, pass {}, which sets the damaged file aside."},
             ) from None
         if _code(error) not in _FIXES:
@@ -121,6 +121,9 @@ def explained(folder: Path, name: str = RESULTS_FILE) -> Iterator[None]:
 def _connect(file: Path, query: str, pragmas: list[str], begin: str = "") -> tuple[sqlite3.Connection, int]:
     # A run uses its connection from one thread at a time, though not always the same one.
     address = f"{file.absolute().as_uri()}?{query}"
+    if not address.startswith("file:///"):
+        # SQLite wants the server of a network folder in the path.
+        address = address.replace("file://", "file:////", 1)
     connection = sqlite3.connect(address, uri=True, timeout=10, isolation_level=None, check_same_thread=False)
     try:
         try:

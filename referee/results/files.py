@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -10,6 +11,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from referee.cancelling import check_cancelled
+from referee.platform import PLATFORM
 from referee.protocol.limits import MAX_BOT_BYTES, MIB
 from referee.results.codecs import Damaged, from_row
 from referee.results.reader import StoredResults
@@ -28,9 +30,9 @@ def keep_files(db: sqlite3.Connection, bot: int, folder: Path) -> None:
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in (*folders, *files)):
             check_cancelled()
-            link = os.fsencode(path.readlink()) if path.is_symlink() else None
+            link = _as_stored(path.readlink()) if path.is_symlink() else None
             sha256 = _keep_content(db, path.read_bytes()) if link is None and path.is_file() else None
-            row = (bot, os.fsencode(path.relative_to(folder)), link, sha256)
+            row = (bot, _as_stored(path.relative_to(folder)), link, sha256)
             db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
 
 
@@ -43,23 +45,24 @@ def stored_files(results: StoredResults, bot: Bot) -> Iterator[StoredFile]:
     for row in results.db.execute(query, (bot.id,)):
         check_cancelled()
         name, link, sha256, packed = from_row(row, tuple[bytes, bytes | None, str | None, bytes | None], what)
-        path = PurePosixPath(os.fsdecode(name))
+        path = PurePosixPath(_from_stored(name))
         # Results may come from anybody, so no file may lead outside, or through a link.
         if path.parent not in folders or path.name in ("", "..") or b"\0" in name + (link or b""):
             raise Damaged(f"{what} has an impossible path")
         if link is None and sha256 is None:
             folders.add(path)
         data = None if sha256 is None else _unpacked(packed, sha256, what)
-        yield StoredFile(path, data, None if link is None else os.fsdecode(link))
+        yield StoredFile(path, data, None if link is None else _from_stored(link))
 
 
 def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
     """Write the revision's files into an empty `folder`, and return how many there are."""
     count = 0
+    links: dict[Path, str] = {}
     for file in stored_files(results, bot):
-        target = folder / file.path
+        target = folder / PLATFORM.disk_name(str(file.path))
         if file.link is not None:
-            target.symlink_to(file.link)
+            links[target] = file.link
         elif file.data is None:
             target.mkdir()
             continue
@@ -69,7 +72,19 @@ def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
             # Every file was executable in the snapshot that played.
             target.chmod(0o755)
         count += 1
+    # Last, because a system without links needs the files that they lead to.
+    for place, link in links.items():
+        PLATFORM.link(place, link, folder)
     return count
+
+
+def _as_stored(path: Path) -> bytes:
+    return os.fsencode(PLATFORM.true_name(path.as_posix()))
+
+
+def _from_stored(path: bytes) -> str:
+    # Windows itself would refuse a name from Linux that is not UTF-8.
+    return path.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def _keep_content(db: sqlite3.Connection, data: bytes) -> str:

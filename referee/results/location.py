@@ -1,7 +1,6 @@
 """Find a results folder, lock it, and set its contents aside."""
 
 import contextlib
-import fcntl
 import itertools
 import os
 import stat
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from referee.errors import BadInput, RefereeError
+from referee.platform import PLATFORM
 
 # A folder that holds this file is a tournament's results, and with them its seed.
 RESULTS_FILE = "results.sqlite"
@@ -54,9 +54,9 @@ def lock_results(folder: Path) -> Iterator[None]:
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         message = f"{folder} cannot hold results ({error.strerror})."
         raise BadInput(message, {"results": "Choose another folder with {}."}) from None
-    with (folder / f"{RESULTS_FILE}.lock").open("a") as lock:
+    with contextlib.ExitStack() as held:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.enter_context(PLATFORM.locked(folder / f"{RESULTS_FILE}.lock", wait=False))
         except BlockingIOError:
             raise RefereeError(
                 f"another referee is already running on {folder}. Its standings can be read meanwhile.",

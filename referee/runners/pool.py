@@ -5,7 +5,6 @@ import contextlib
 import math
 import os
 import pickle
-import signal
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 import trio
 
 from referee.errors import RefereeError
+from referee.platform import PLATFORM
 from referee.runners.worker import LENGTH_BYTES, PULSE_SECONDS, framed
 from referee.runtime.reaper import Reaper
 from referee.text import counted
@@ -26,7 +26,7 @@ MOST_LOSSES = 5
 _LOSS_WINDOW_SECONDS = 600
 _EXIT_SECONDS = 0.8
 # A worker finds its modules where this process found them.
-_START = "import sys; sys.path[:] = sys.argv[1].split(':'); from referee.runners.worker import main; main()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from referee.runners.worker import main; main()"
 
 
 class _WorkerLost(Exception):
@@ -83,7 +83,7 @@ class _WorkerProcess:
 
     async def _cause_of_death(self) -> str:
         code = await self.process.wait()
-        if code == -signal.SIGKILL:
+        if PLATFORM.signal_name(code) == "SIGKILL":
             return "was killed, as the system does when memory runs out"
         return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
 
@@ -131,13 +131,13 @@ class Pool:
                     nursery.start_soon(self._retire, self._idle.pop())
 
     async def _spawn(self) -> _WorkerProcess:
-        path = ":".join(os.path.abspath(folder) for folder in sys.path)
-        # In a session of its own, so that Ctrl-C reaches only the referee. The title is for ps to show.
+        path = [os.path.abspath(folder) for folder in sys.path]
+        # Detached, so that Ctrl-C reaches only the referee. The title is for ps to show.
         process = await trio.lowlevel.open_process(
-            [sys.executable, "-c", _START, path, self._title],
+            [sys.executable, "-c", _START, self._title, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            **PLATFORM.detached,
         )
         self._reaper.watch(process.pid)
         return _WorkerProcess(process)

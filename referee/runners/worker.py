@@ -10,7 +10,6 @@ import gc
 import os
 import pickle
 import queue
-import signal
 import threading
 import time
 import traceback
@@ -19,6 +18,7 @@ from typing import Literal, NoReturn, TypeAlias
 
 from referee.cancelling import Cancelled, cancelled_by
 from referee.errors import Bug, RefereeError
+from referee.platform import PLATFORM
 from referee.runtime.reaper import Reaper
 from referee.runtime.supervisor import Supervisor
 
@@ -81,7 +81,9 @@ class _Worker:
             try:
                 self._output.write(data)
                 self._output.flush()
-            except BrokenPipeError:
+            except OSError as error:
+                if not PLATFORM.is_broken_pipe(error):
+                    raise
                 raise Cancelled from None
 
     def _listen(self) -> None:
@@ -102,9 +104,7 @@ class _Worker:
 
 def main() -> NoReturn:
     # The program around the referee may have blocked or ignored these, and children inherit that.
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
-        signal.signal(number, signal.SIG_DFL)
+    PLATFORM.reset_signals()
     # Games make many objects and no cycles.
     gc.set_threshold(50_000)
     gc.freeze()

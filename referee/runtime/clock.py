@@ -1,7 +1,7 @@
 """Charge a bot for its own thinking and sleeping during one decision, and for nothing else."""
 
+from referee.platform.base import Usage
 from referee.protocol.faults import BotFault
-from referee.runtime.platform import Usage
 
 # A reply this quick is not measured at all, which keeps the common case cheap.
 FREE_MS = 5
@@ -10,6 +10,8 @@ SAMPLE_SECONDS = 0.008
 _LONGEST_SLEEP = 0.010
 _LONGEST_UNBROKEN_SLEEP = 0.040
 _LONGEST_WAIT = 0.100
+# Where sleep cannot be seen, a bot that uses no processor time for this long is taken to be asleep.
+_STILL_SECONDS = 0.25
 
 
 def wall_cap(allowed: float) -> float:
@@ -36,6 +38,7 @@ class Clock:
         self._queued = queued
         self._cpu = usage.cpu if usage else 0.0
         self._was_idle = bool(usage and not usage.runnable)
+        self._still = 0.0
 
     @property
     def charged(self) -> float:
@@ -63,6 +66,10 @@ class Clock:
         if output_waiting:
             # While the referee was stopped, the bot may have answered and gone on to think off turn.
             thought = max(0.0, thought - stalled * len(usage.threads))
+        if usage.runnable is None:
+            self.thinking += thought
+            self._infer_sleep(gap, is_still=not thought and not output_waiting)
+            return
         # Reaped children are counted in whole ticks, which can credit earlier work to this gap.
         self.thinking += min(thought, gap * max(1, len(usage.threads)))
         idle = not usage.runnable and not output_waiting
@@ -72,6 +79,13 @@ class Clock:
                 0.0, min(gap - thought, _LONGEST_UNBROKEN_SLEEP if unbroken else _LONGEST_SLEEP)
             )
         self._was_idle = idle
+
+    def _infer_sleep(self, gap: float, is_still: bool) -> None:
+        """Charge the whole of a long stillness. A short one may be a wait for a core."""
+        before = self._still
+        self._still = before + min(gap, _LONGEST_UNBROKEN_SLEEP) if is_still else 0.0
+        if self._still > _STILL_SECONDS:
+            self.sleeping += self._still - before if before > _STILL_SECONDS else self._still
 
 
 def timeout_fault(

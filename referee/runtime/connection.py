@@ -6,15 +6,13 @@ bytes seen so far, to `_finish`, which is the whole protocol. Both give the same
 
 import collections
 import contextlib
-import io
-import select
 import time
 from collections.abc import Callable
-from os import read, sched_yield, write
 
 import msgspec
 
 from referee.cancelling import check_cancelled
+from referee.platform import PLATFORM
 from referee.protocol.faults import BotFault
 from referee.protocol.framing import DECODE_ERRORS, DECODERS, Framer, ProtocolError, decode_reply
 from referee.protocol.limits import Limits
@@ -23,6 +21,7 @@ from referee.runtime.clock import FREE_MS, SAMPLE_SECONDS, Clock, timeout_fault
 from referee.runtime.crash_hints import missing_packages_hint
 from referee.runtime.process import BotProcess
 
+read, write, yield_core = PLATFORM.read, PLATFORM.write, PLATFORM.yield_core
 _encode = msgspec.json.encode
 _encode_lines = msgspec.json.Encoder().encode_lines
 # Small enough for Python's quickest allocator; a longer reply takes the slow path.
@@ -54,7 +53,7 @@ class Connection:
         # Whether the table is alone on its core; its `Monitor` keeps this current.
         self.has_core_to_itself = False
         self._limits = limits
-        self._own_wait = process.platform.own_wait
+        self._own_wait = PLATFORM.own_wait
         self._monitor = monitor
         self._trace = trace
         self._framer = Framer(self._on_chatter)
@@ -65,16 +64,11 @@ class Connection:
         self._metered = False
         self._slow = trace is not None
         self._stdin, self._stdout = process.stdin, process.stdout
-        # Unlike os.read, this gives None rather than raising when there is nothing yet.
-        self._read_stdout: Callable[[int], bytes | None] = io.FileIO(process.stdout, closefd=False).read
-        self._output = select.poll()
-        self._output.register(process.stdout, select.POLLIN)
-        self._output.register(process.stderr, select.POLLIN)
+        self._read_stdout = PLATFORM.quick_reader(process.stdout)
+        self._output = PLATFORM.poller(process.stdout, process.stderr)
         self._poll = self._output.poll
         # The fast path leaves stderr in its pipe: waking for each line that a bot logs would double its cost.
-        replies = select.poll()
-        replies.register(process.stdout, select.POLLIN)
-        self._await_stdout = replies.poll
+        self._await_stdout = PLATFORM.poller(process.stdout).poll
 
     def greet(self) -> None:
         self.ask(Hello())
@@ -113,7 +107,7 @@ class Connection:
         line = None
         if self.has_core_to_itself:
             # Nobody else can get the core, so the bot does. That is cheaper than sleeping with a timer.
-            sched_yield()
+            yield_core()
             line = self._read_stdout(_QUICK_READ)
         if line is None:
             if not self._await_stdout(FREE_MS):
@@ -172,12 +166,12 @@ class Connection:
             return
         self.deliver()
         # Where a bot's state cannot be seen, it must at least get a moment.
-        rested = self.process.platform.shortfall is None
+        rested = PLATFORM.shows_sleep
         deadline = time.monotonic() + (0 if self._paused_off_turn else patience)
         while time.monotonic() < deadline and self.process.child.poll() is None:
             check_cancelled()
             if not rested:
-                time.sleep(self.process.platform.settling_seconds)
+                time.sleep(PLATFORM.settling_seconds)
             rested = False
             self._drain_off_turn()
             settled = not self.process.unread_input() and not self.process.usage().runnable

@@ -1,7 +1,7 @@
 """Count the cores that this process may use."""
 
-import os
+from referee.platform import PLATFORM
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return PLATFORM.cores()

@@ -9,6 +9,29 @@ import msgspec
 # Stands for the interpreter that runs referee, so that a recipe is the same on every machine.
 OWN_PYTHON = "referee-python"
 
+_COMPILERS = {"Windows": "winget install BrechtSanders.WinLibs.POSIX.UCRT", "macOS": "xcode-select --install"}
+_NODE = {"Windows": "winget install OpenJS.NodeJS.LTS", "macOS": "brew install node"}
+_RUST = {"Windows": "winget install Rustlang.Rustup", "macOS": "brew install rust"}
+_SHELLS = {"Windows": "winget install Git.Git, then work in Git Bash"}
+# How to get what each of Debian's packages holds on the other systems.
+_ELSEWHERE = {
+    **dict.fromkeys(("gcc", "g++", "clang"), _COMPILERS),
+    **dict.fromkeys(("nodejs", "npm"), _NODE),
+    **dict.fromkeys(("rustc", "cargo"), _RUST),
+    **dict.fromkeys(("bash", "dash"), _SHELLS),
+    "make": {"Windows": "winget install ezwinports.make", "macOS": "xcode-select --install"},
+    "cmake": {"Windows": "winget install Kitware.CMake", "macOS": "brew install cmake"},
+    "golang-go": {"Windows": "winget install GoLang.Go", "macOS": "brew install go"},
+    "default-jdk-headless": {
+        "Windows": "winget install Microsoft.OpenJDK.21",
+        "macOS": "brew install --cask temurin",
+    },
+    "maven": {"macOS": "brew install maven"},
+    "lua5.4": {"Windows": "winget install DEVCOM.Lua", "macOS": "brew install lua"},
+    "ruby": {"Windows": "winget install RubyInstallerTeam.Ruby.3.3", "macOS": "brew install ruby"},
+    "perl": {"Windows": "winget install StrawberryPerl.StrawberryPerl", "macOS": "brew install perl"},
+}
+
 
 class ToolSpec(msgspec.Struct, frozen=True, kw_only=True):
     """A `ToolSpec` says how to find, install and test one program on the host, such as a compiler."""
@@ -36,9 +59,12 @@ class ToolSpec(msgspec.Struct, frozen=True, kw_only=True):
     # Where conda keeps the real program, if conda's wrapper works only in an activated environment.
     path_in_conda: str = ""
 
-    def ways_to_install(self) -> list[str]:
+    def ways_to_install(self, system: str) -> list[str]:
+        """Return the ways for the system of this name, such as "Windows"."""
         ways = []
-        if self.debian_package:
+        if way := _ELSEWHERE.get(self.debian_package, {}).get(system):
+            return [f"on {system}: {way}"]
+        if self.debian_package and system == "Linux":
             ways.append(f"on Debian or Ubuntu: sudo apt-get install {self.debian_package}")
         if self.other_way_to_install:
             ways.append(self.other_way_to_install)
@@ -178,7 +204,7 @@ LANGUAGES = (
         has_starter=True,
         manifests=("Makefile", "makefile", "GNUmakefile", "CMakeLists.txt"),
         tools={
-            "cc": ToolSpec(debian_package="gcc", trial=_C_TRIAL),
+            "cc": ToolSpec(debian_package="gcc", other_names=("gcc",), trial=_C_TRIAL),
             "gcc": ToolSpec(debian_package="gcc", trial=_C_TRIAL),
             "clang": ToolSpec(debian_package="clang", trial=_C_TRIAL),
             "make": ToolSpec(
@@ -219,7 +245,8 @@ LANGUAGES = (
         tools={
             "dotnet": ToolSpec(
                 other_way_to_install=(
-                    "the .NET SDK is dotnet-sdk-8.0 on Ubuntu, and dotnet-sdk on conda-forge"
+                    "the .NET SDK is dotnet-sdk-8.0 on Ubuntu, Microsoft.DotNet.SDK.8 in winget, "
+                    "and dotnet-sdk on conda-forge and in Homebrew"
                 ),
                 other_names=("../lib/dotnet/dotnet",),
                 parts=("host", "shared", "sdk", "sdk-manifests", "packs", "library-packs", "metadata"),
@@ -382,7 +409,8 @@ LANGUAGES = (
         shebang_names=("bash", "sh"),
         tools={
             "bash": ToolSpec(debian_package="bash", starts_others=True),
-            **dict.fromkeys(("sh", "dash", "zsh", "env"), ToolSpec(starts_others=True)),
+            "sh": ToolSpec(debian_package="dash", starts_others=True),
+            **dict.fromkeys(("dash", "zsh", "env"), ToolSpec(starts_others=True)),
         },
     ),
 )

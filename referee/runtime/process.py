@@ -1,30 +1,23 @@
 """Look after one running bot: its pipes, its log, what it uses, and its end."""
 
 import contextlib
-import errno
-import fcntl
 import os
-import select
 import shutil
-import signal
-import struct
 import tempfile
-import termios
 import time
 
 import msgspec
 
 from referee.errors import RefereeError
+from referee.platform import PLATFORM
+from referee.platform.base import Usage
 from referee.protocol.faults import BotFault
 from referee.protocol.limits import MAX_TASKS, MIB
 from referee.runtime.crash_hints import OUT_OF_MEMORY, crash_hint
 from referee.runtime.log import Log
-from referee.runtime.platform import Usage
 from referee.runtime.program import Program
 from referee.runtime.sandbox import READY_MARK
-from referee.runtime.supervisor import Supervisor, signal_all
-
-_CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELOOP, errno.ENOTDIR)
+from referee.runtime.supervisor import CANNOT_RUN, Supervisor
 
 
 class BotProcess:
@@ -32,7 +25,6 @@ class BotProcess:
 
     def __init__(self, program: Program, memory_mb: int, supervisor: Supervisor) -> None:
         self.program = program
-        self.platform = supervisor.platform
         self.log = Log()
         self.stderr_open = True
         self._memory_mb = memory_mb
@@ -45,23 +37,23 @@ class BotProcess:
             self.stdout, stdout = _pipe(ours, theirs, we_write=False)
             self.stderr, stderr = _pipe(ours, theirs, we_write=False)
             self._measured_end = self.stdin
-            if not self.platform.measures_pipe_at_write_end:
+            if not PLATFORM.measures_pipe_at_write_end:
                 self._measured_end = os.dup(stdin)
-                ours.callback(os.close, self._measured_end)
+                ours.callback(PLATFORM.close, self._measured_end)
             launch = program.launch
             if not program.sandboxed:
                 self._scratch = tempfile.mkdtemp(dir=program.scratch_root)
-                launch = msgspec.structs.replace(launch, env=launch.env | {"TMPDIR": self._scratch})
+                scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch)
+                launch = msgspec.structs.replace(launch, env=launch.env | scratch)
             try:
-                self.child = supervisor.spawn(launch, stdin, stdout, stderr)
+                self.child = supervisor.spawn(launch, stdin, stdout, stderr, memory_mb * MIB)
             except OSError as error:
-                if program.sandboxed or error.errno not in _CANNOT_RUN:
+                if program.sandboxed or error.errno not in CANNOT_RUN:
                     raise
                 hint = "It must be a script, or a program built for this machine."
                 raise BotFault("crash", f"cannot be run ({error.strerror})", hint) from None
             ours.pop_all()
-        self._stderr_poll = select.poll()
-        self._stderr_poll.register(self.stderr, select.POLLIN)
+        self._stderr_poll = PLATFORM.poller(self.stderr)
         self._descriptors = list({self.stdin, self.stdout, self.stderr, self._measured_end})
 
     def usage(self) -> Usage:
@@ -75,7 +67,7 @@ class BotProcess:
         if len(usage.threads) > MAX_TASKS + 2:
             hint = "Start fewer, and wait for those that have finished. A table has one core anyway."
             raise BotFault("memory", f"ran over {MAX_TASKS} processes and threads", hint)
-        if usage.resident > limit and (used := self.platform.proportional_memory(usage)) > limit:
+        if usage.resident > limit and (used := PLATFORM.proportional_memory(usage)) > limit:
             raise self._memory_fault(f"used {used // MIB} MiB of memory")
 
     def read_stderr(self) -> bool:
@@ -83,7 +75,7 @@ class BotProcess:
         # Asking first is cheaper than an error, and there is mostly nothing.
         if not self._stderr_poll.poll(0):
             return False
-        data = os.read(self.stderr, 65536)
+        data = PLATFORM.read(self.stderr, 65536)
         self.stderr_open = bool(data)
         if self._sandbox_starting and READY_MARK in data:
             self._sandbox_starting = False
@@ -92,16 +84,16 @@ class BotProcess:
         return self.stderr_open
 
     def unread_input(self) -> int:
-        count: int = struct.unpack("i", fcntl.ioctl(self._measured_end, termios.FIONREAD, bytes(4)))[0]
-        return count
+        return PLATFORM.unread(self._measured_end)
 
     def pause(self) -> None:
         self._paused = self.usage().pids
-        signal_all(self._paused, signal.SIGSTOP)
+        PLATFORM.pause(self._paused, True)
 
     def resume(self) -> None:
-        signal_all(self._paused, signal.SIGCONT)
-        self._paused = []
+        if self._paused:
+            PLATFORM.pause(self._paused, False)
+            self._paused = []
 
     def crash_fault(self, starting: bool) -> BotFault:
         """Return the fault of a bot whose output has ended. If `starting`, it has yet to answer hello."""
@@ -119,6 +111,8 @@ class BotProcess:
             )
         if OUT_OF_MEMORY.search(self.log.tail):
             return self._memory_fault("filled its heap")
+        if PLATFORM.was_refused_memory(self.child):
+            return self._memory_fault("asked for too much memory")
         code = self.child.returncode
         hint = crash_hint(self.program, self.log.tail, code, starting)
         return BotFault("crash", "closed its stdout" if code is None else self._describe_exit(code), hint)
@@ -126,7 +120,7 @@ class BotProcess:
     def close_input(self) -> None:
         if self.stdin in self._descriptors:
             self._descriptors.remove(self.stdin)
-            os.close(self.stdin)
+            PLATFORM.close(self.stdin)
 
     def end(self) -> None:
         if not self._descriptors:
@@ -136,16 +130,15 @@ class BotProcess:
             self.read_stderr()
         finally:
             while self._descriptors:
-                os.close(self._descriptors.pop())
+                PLATFORM.close(self._descriptors.pop())
         if self._scratch:
             with contextlib.suppress(RecursionError):
                 shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _describe_exit(self, code: int) -> str:
         # bubblewrap reports a signal as a shell does.
-        number = code - 128 if self.program.sandboxed else -code
-        if number in set(signal.Signals):
-            return f"was ended by {signal.Signals(number).name}"
+        if name := PLATFORM.signal_name(128 - code if self.program.sandboxed else code):
+            return f"was ended by {name}"
         return f"exited with code {code}"
 
     def _memory_fault(self, what: str) -> BotFault:
@@ -154,9 +147,7 @@ class BotProcess:
 
 
 def _pipe(ours: contextlib.ExitStack, theirs: contextlib.ExitStack, we_write: bool) -> tuple[int, int]:
-    reader, writer = os.pipe()
-    our_end, their_end = (writer, reader) if we_write else (reader, writer)
-    ours.callback(os.close, our_end)
+    our_end, their_end = PLATFORM.pipe(we_write)
+    ours.callback(PLATFORM.close, our_end)
     theirs.callback(os.close, their_end)
-    os.set_blocking(our_end, False)
     return our_end, their_end

@@ -1,12 +1,8 @@
-"""Describe what it takes to start a process, and to start a bot."""
+"""Describe what it takes to start a bot."""
 
 import msgspec
 
-
-class Launch(msgspec.Struct):
-    argv: list[str]
-    env: dict[str, str]
-    cwd: str
+from referee.platform.base import Launch
 
 
 class Program(msgspec.Struct, frozen=True):

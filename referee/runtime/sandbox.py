@@ -4,19 +4,18 @@ import bisect
 import glob
 import hashlib
 import os
-import re
-import resource
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
+from referee.platform import PLATFORM
+from referee.platform.base import Launch
+from referee.platform.confining import prlimit, user_and_group
 from referee.protocol.limits import MAX_OPEN_FILES, MAX_TASKS, SCRATCH_BYTES, SHARED_MEMORY_BYTES
 from referee.runtime.language_table import LANGUAGES
-from referee.runtime.program import Launch
 from referee.runtime.sandbox_advice import advice
 from referee.runtime.seccomp import compile_filter
 from referee.runtime.toolchains import Tool, which
@@ -93,7 +92,8 @@ class Sandbox(msgspec.Struct, frozen=True):
             own = [path for path in env["PATH"].split(os.pathsep) if path not in SYSTEM_PATH]
             env = env | {"PATH": os.pathsep.join(dict.fromkeys([*own, *called, *SYSTEM_PATH]))}
         outside = ["/bin/sh", "-c", _OUTSIDE, "sh", str(file), self.filter_file, self.bwrap, "--args", "5"]
-        inside = ["/bin/sh", "-c", _INSIDE, "sh", *_prlimit(scratch_bytes), *argv]
+        limits = prlimit(scratch_bytes, MAX_OPEN_FILES, MAX_TASKS)
+        inside = ["/bin/sh", "-c", _INSIDE, "sh", *limits, *argv]
         return Launch([*around, *outside, *inside], {"USER": _USER} | env, "/")
 
     def _scratch(self, sizes: dict[str, int]) -> tuple[list[str], list[str]]:
@@ -102,7 +102,8 @@ class Sandbox(msgspec.Struct, frozen=True):
             return [
                 word for place, size in sizes.items() for word in ("--size", str(size), "--tmpfs", place)
             ], []
-        options = ["--uid", str(os.getuid()), "--gid", str(os.getgid())]
+        user, group = user_and_group()
+        options = ["--uid", str(user), "--gid", str(group)]
         around = [self.unshare, "--map-root-user", "--mount", "/bin/sh", "-c", _WITH_TMPFS, "sh"]
         for place, size in sizes.items():
             point = Path(self.folder, os.path.basename(place))
@@ -156,8 +157,8 @@ class Sandbox(msgspec.Struct, frozen=True):
 
 def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
     """Return a sandbox that has been seen to work. `folder` is a new folder for its option files."""
-    if sys.platform != "linux":
-        raise SandboxUnavailable("it needs Linux. Run referee in a Linux virtual machine.")
+    if not PLATFORM.is_linux:
+        raise SandboxUnavailable("it needs Linux. Run referee in WSL 2 or in a Linux virtual machine.")
     bwrap = which("bwrap")
     if bwrap is None:
         raise SandboxUnavailable(
@@ -178,7 +179,7 @@ def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
     if filter_file.stat().st_size:
         options += ["--seccomp", "6"]
     # Many programs look up their user's name.
-    user, group = os.getuid(), os.getgid()
+    user, group = user_and_group()
     for name, line in (("passwd", f"{user}:{group}::{SCRATCH}:/bin/sh"), ("group", f"{group}:")):
         (folder / name).write_text(f"{_USER}:x:{line}\n")
         options += ["--ro-bind", str(folder / name), f"/etc/{name}"]
@@ -207,18 +208,3 @@ def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
 
 def _is_visible(path: Path, visible: dict[Path, bool]) -> bool:
     return next((visible[parent] for parent in path.parents if parent in visible), False)
-
-
-def _prlimit(file_bytes: int) -> list[str]:
-    if not os.path.exists("/usr/bin/prlimit"):
-        return []
-    wanted = {"core": (resource.RLIMIT_CORE, 0), "fsize": (resource.RLIMIT_FSIZE, file_bytes)}
-    wanted["nofile"] = (resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
-    # Before Linux 5.14 this limit counts all of the user's processes, not just the sandbox's.
-    if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 14]:
-        wanted["nproc"] = (resource.RLIMIT_NPROC, MAX_TASKS)
-    flags = []
-    for name, (kind, value) in wanted.items():
-        hard = resource.getrlimit(kind)[1]
-        flags.append(f"--{name}={value if hard == resource.RLIM_INFINITY else min(value, hard)}")
-    return ["/usr/bin/prlimit", *flags, "--"]

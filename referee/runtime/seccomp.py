@@ -1,8 +1,9 @@
 """Filter the system calls that namespaces leave open."""
 
 import errno
-import os
 import struct
+
+from referee.platform import PLATFORM
 
 # Numbers on x86-64 and on AArch64. The first group holds memory that no process shows as resident;
 # keyrings are shared with the host's session; the last group is kernel surface that no bot needs.
@@ -33,9 +34,9 @@ _X32_CALLS = 0x40000000
 
 def compile_filter() -> bytes | None:
     """Return classic BPF that makes the refused calls look unimplemented, or None on another architecture."""
-    if os.uname().machine not in _ARCHITECTURES:
+    if PLATFORM.machine() not in _ARCHITECTURES:
         return None
-    column, architecture = _ARCHITECTURES[os.uname().machine]
+    column, architecture = _ARCHITECTURES[PLATFORM.machine()]
     tests = [(_JUMP_IF_AT_LEAST, _X32_CALLS)] + [(_JUMP_IF_EQUAL, row[column]) for row in _REFUSED.values()]
     program = [
         (_LOAD, 0, 0, 4),

@@ -1,25 +1,19 @@
 """Make sure that the processes of a job have ended, however the job ends."""
 
-import contextlib
-import os
-import signal
+import errno
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from typing import Self, TypeAlias
+from typing import Self
 
 from referee.cancelling import check_cancelled
-from referee.runtime.linux import Linux
-from referee.runtime.platform import Platform, Usage
-from referee.runtime.program import Launch
+from referee.platform import PLATFORM
+from referee.platform.base import Child, Launch, Usage
 from referee.runtime.reaper import Reaper
 
-Child: TypeAlias = "subprocess.Popen[bytes]"
-
-
-def this_platform() -> Platform:
-    return Linux() if Linux.is_here() else Platform()
+# The errors of `spawn` for which the command itself is to blame.
+CANNOT_RUN = (errno.ENOENT, errno.ENOEXEC, errno.EACCES, errno.E2BIG, errno.ELOOP, errno.ENOTDIR)
 
 
 class Supervisor:
@@ -28,12 +22,14 @@ class Supervisor:
     Use it as a context manager, from one thread: a sandbox dies with the thread that started it.
     """
 
-    def __init__(self, reaper: Reaper, platform: Platform | None = None) -> None:
-        self.platform = platform or this_platform()
+    def __init__(self, reaper: Reaper, adopt_orphans: bool = True, may_pin: bool = True) -> None:
+        """Inside a user's own process, adopting orphans would also collect those of the user's programs."""
+        self.may_pin = may_pin
         self._reaper = reaper
         self._children: set[Child] = set()
-        # bubblewrap orphans a process each time it exits, and a container's init may never reap it.
-        self.platform.adopt_orphans()
+        if adopt_orphans:
+            # bubblewrap orphans a process each time it exits, and a container's init may never reap it.
+            PLATFORM.adopt_orphans()
 
     def __enter__(self) -> Self:
         return self
@@ -42,16 +38,8 @@ class Supervisor:
         for child in list(self._children):
             self.end(child)
 
-    def spawn(self, launch: Launch, stdin: int, stdout: int, stderr: int) -> Child:
-        child = subprocess.Popen(
-            launch.argv,
-            env=launch.env,
-            cwd=launch.cwd,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            start_new_session=True,
-        )
+    def spawn(self, launch: Launch, stdin: int, stdout: int, stderr: int, memory: int | None = None) -> Child:
+        child = PLATFORM.start(launch, stdin, stdout, stderr, memory)
         self._children.add(child)
         self._reaper.watch(child.pid)
         return child
@@ -78,30 +66,12 @@ class Supervisor:
 
     def usage(self, child: Child) -> Usage | None:
         # Once reaped, its number may be another process's.
-        return self.platform.usage(child.pid) if child.returncode is None else Usage()
+        return PLATFORM.usage(child.pid) if child.returncode is None else Usage()
 
     def end(self, child: Child) -> None:
         """Kill `child` and all that it started, and reap it."""
         if child not in self._children:
             return
-        descendants = (self.usage(child) or Usage()).pids
-        # A group's number is kept while it has members.
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        signal_all(descendants, signal.SIGKILL)
-        child.wait()
-        # Bounded, because an orphan stuck in the kernel must not hang the referee.
-        deadline = time.monotonic() + 1
-        for orphan in (-child.pid, *descendants[1:]):
-            with contextlib.suppress(ChildProcessError):
-                while time.monotonic() < deadline:
-                    if not os.waitpid(orphan, os.WNOHANG)[0]:
-                        time.sleep(0.0005)
+        PLATFORM.end(child)
         self._children.discard(child)
         self._reaper.forget(child.pid)
-
-
-def signal_all(pids: list[int], number: signal.Signals) -> None:
-    for pid in pids:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, number)

@@ -3,14 +3,14 @@
 import functools
 import os
 import re
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.language_table import OWN_PYTHON, TOOLS, ToolSpec, tool_spec
 
@@ -45,7 +45,16 @@ def search_path() -> list[str]:
 
 
 def which(name: str) -> str | None:
-    return shutil.which(name, path=os.pathsep.join(search_path()))
+    return _first_program(os.path.join(folder, name) for folder in search_path())
+
+
+def is_absolute(word: str) -> bool:
+    """Return whether a command's word is a full path, on this system or on the one it was written for."""
+    return word.startswith("/") or os.path.isabs(word)
+
+
+def _first_program(paths: Iterable[str]) -> str | None:
+    return next(filter(None, map(PLATFORM.program_at, paths)), None)
 
 
 def is_system_path(path: Path) -> bool:
@@ -55,7 +64,9 @@ def is_system_path(path: Path) -> bool:
 def is_installed(path: Path) -> bool:
     """Return whether a command's word names part of the machine, and not one of the bot's own files."""
     in_toolchain = path.parent.name in ("bin", "shims") or str(path.parent) in search_path()
-    return is_system_path(path) or (in_toolchain and bool(TOOL_NAME.fullmatch(path.name)))
+    return is_system_path(path) or (
+        in_toolchain and bool(TOOL_NAME.fullmatch(PLATFORM.program_name(str(path))))
+    )
 
 
 @functools.cache
@@ -64,17 +75,19 @@ def find_tool(word: str) -> Tool:
 
     `word` is a bare name or an absolute path. Only programs on the host's PATH are ever run here.
     """
-    name = os.path.basename(word)
+    name = PLATFORM.program_name(word)
     spec = tool_spec(name)
     if word == OWN_PYTHON:
         return _describe(Path(sys.executable), spec)
     # A #! line or bot.toml written on another machine may name a place that this one lacks.
-    given = word if os.path.isabs(word) and os.path.isfile(word) and os.access(word, os.X_OK) else None
-    path = given or (_locate(name, spec) if name == word or TOOL_NAME.fullmatch(name) else None)
+    given = PLATFORM.program_at(word) if os.path.isabs(word) else None
+    path = given or (
+        _locate(name, spec) if os.path.basename(word) == word or TOOL_NAME.fullmatch(name) else None
+    )
     if path is None and name in ("python", "python3"):
         return find_tool(OWN_PYTHON)
     if path is None:
-        ways = "; or: ".join(spec.ways_to_install())
+        ways = "; or: ".join(spec.ways_to_install(PLATFORM.name))
         how = f" ({ways})" if ways else ", or correct its name"
         raise BrokenBot(f"the program '{word}' was not found. Install it{how}.")
     tool = _describe(Path(_behind_shim(path) if os.path.dirname(path) in search_path() else path), spec)
@@ -89,12 +102,12 @@ def find_tool(word: str) -> Tool:
 
 def _locate(name: str, spec: ToolSpec) -> str | None:
     others = (os.path.normpath(f"{folder}/{other}") for other in spec.other_names for folder in search_path())
-    return which(name) or next(filter(shutil.which, others), None)
+    return which(name) or _first_program(others)
 
 
 def _behind_shim(path: str) -> str:
     """Return the real program that a version manager's shim starts, or else `path` itself."""
-    folder, name = Path(path).parent, Path(path).name
+    folder, name = Path(path).parent, PLATFORM.program_name(path)
     spec = tool_spec(name)
     family = name.rstrip("0123456789.")
     real = Path(path).resolve()
@@ -104,7 +117,7 @@ def _behind_shim(path: str) -> str:
     if spec.ask_for_prefix and (real.name != name or not is_system_path(real)):
         program, *arguments = spec.ask_for_prefix
         prefix = _existing(_ask(str(folder / program), *arguments))
-        return os.path.join(prefix, "bin", name) if prefix else path
+        return (prefix and PLATFORM.program_at(os.path.join(prefix, "bin", name))) or path
     if name in ("java", "javac") and is_shim:
         settings = _ask(str(folder / "java"), "-XshowSettings:properties", "-version", from_stderr=True)
         # Up to Java 8, the home is a folder inside the JDK.
@@ -123,7 +136,7 @@ def _ask(*command: str, from_stderr: bool = False) -> str:
     try:
         # From the root folder, so that no bot's .python-version or rust-toolchain.toml has a say.
         done = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    except (FileNotFoundError, PermissionError, subprocess.TimeoutExpired):
+    except (OSError, subprocess.TimeoutExpired):
         return ""
     if done.returncode:
         return ""

@@ -13,6 +13,7 @@ from referee.cancelling import entered_in_thread, in_thread
 from referee.config.model import Config
 from referee.entries.workspace import Workspace, new_workspace
 from referee.errors import writing_to
+from referee.platform import require_linux
 from referee.runners.local import LocalRunner
 from referee.runners.pool import Pool, open_pool
 from referee.runners.runner import Runner
@@ -46,15 +47,25 @@ class RunContext(msgspec.Struct, frozen=True):
 
 @contextlib.asynccontextmanager
 async def open_context(
-    config: Config, note: Callable[[str], None], jobs: int = 1, cluster: str | None = None
+    config: Config,
+    note: Callable[[str], None],
+    jobs: int = 1,
+    cluster: str | None = None,
+    own_bots: bool = False,
 ) -> AsyncIterator[RunContext]:
-    """Open a context. On leaving it, every process and temporary file is gone."""
+    """Open a context. On leaving it, every process and temporary file is gone.
+
+    `own_bots` says that none of the entries of the config's file will be run.
+    """
+    if cluster is not None:
+        require_linux("a cluster")
+    own_bots = own_bots or config.file is None
     title = str(config.file or config.results)
     async with entered_in_thread(_reaper()) as reaper, open_pool(jobs, title, reaper, note) as pool:
         workspace = await in_thread(new_workspace, reaper)
         hidden = await in_thread(hidden_paths, config)
         if cluster is None:
-            workspace = await in_thread(workspace.confined, config.sandbox, hidden, note)
+            workspace = await in_thread(workspace.confined, config.sandbox, hidden, note, own_bots)
             yield RunContext(workspace, LocalRunner(pool, workspace, jobs, note), pool, reaper)
             return
         from referee.runners.cluster import open_cluster

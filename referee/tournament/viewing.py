@@ -1,6 +1,5 @@
 """Show stored results as a config now wants them shown."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from referee.config.model import Config, anchor_among, apart_among
 from referee.course.directory import enrol
 from referee.course.register import NO_ENTRY, as_played, with_people, with_public_names
 from referee.errors import RefereeError
+from referee.platform import PLATFORM
 from referee.results.reader import StoredResults
 from referee.results.rows import Entry, Register
 from referee.tournament.closing import has_other_disqualifications
@@ -29,9 +29,9 @@ def apply_config(
         note(f"Note: the config could not be compared with these results, which are shown as stored. {error}")
         return
     if differences:
-        advice = f"To bring them up to date: referee tournament {shlex.quote(str(file))}"
+        advice = f"To bring them up to date: referee tournament {PLATFORM.quote(str(file))}"
         if round:
-            advice += f" --round {shlex.quote(round)}"
+            advice += f" --round {PLATFORM.quote(round)}"
         advice = "It is frozen, so a run plays only stored revisions." if config.frozen else advice
         note(f"Note: {file} differs from these results: {'; '.join(differences)}. {advice}")
 

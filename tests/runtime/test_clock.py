@@ -6,10 +6,9 @@ import time
 
 import pytest
 
+from referee.platform.base import Usage
+from referee.platform.posix import signal_all
 from referee.runtime.clock import Clock, wall_cap
-from referee.runtime.linux import Linux
-from referee.runtime.platform import Usage
-from referee.runtime.supervisor import signal_all
 from tests.commands import processes_mentioning, standings, start_referee, wait_until, write_bot, write_config
 from tests.load import EIGHT_THREADS, busy_machine
 from tests.matches import play_match
@@ -128,11 +127,3 @@ def test_a_stalled_referee_costs_no_bot_its_time(tmp_path):
             time.sleep(pause)
     assert json.loads(run.communicate()[0])["games"] == 6
     assert not any(standings(config)["b"]["forfeits"].values())
-
-
-async def test_without_proc_the_clock_is_wall_time_and_says_so_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(Linux, "is_here", lambda: False)
-    bot = write_bot(tmp_path / "b.py", "if asked: time.sleep(20)")
-    played = await play_match(bot, sandbox="off", move_ms=1000, bank_ms=0)
-    assert played.verdicts == [(0, 0, "timeout")]
-    assert sum("wall time" in note for note in played.notes) == 1

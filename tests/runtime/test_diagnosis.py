@@ -8,12 +8,13 @@ import socket
 
 import pytest
 
+from referee.platform.base import Launch
+from referee.platform.macos import MacOS
 from referee.protocol.faults import BrokenBot
 from referee.runtime import linux
 from referee.runtime.crash_hints import crash_hint
-from referee.runtime.platform import Platform
 from referee.runtime.process import BotProcess
-from referee.runtime.program import Launch, Program
+from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox_advice import advice
 from referee.runtime.supervisor import Supervisor
@@ -174,8 +175,9 @@ def test_unread_input_is_seen_where_a_pipes_write_end_cannot_tell(tmp_path, monk
         return bytes(4) if writes else real(descriptor, request, argument)
 
     monkeypatch.setattr(fcntl, "ioctl", as_on_macos)
+    monkeypatch.setattr("referee.runtime.process.PLATFORM", MacOS())
     program = Program("b", Launch([shutil.which("sleep"), "30"], {}, "/"), False, str(tmp_path), "")
-    with contextlib.closing(Reaper()) as reaper, Supervisor(reaper, Platform()) as supervisor:
+    with contextlib.closing(Reaper()) as reaper, Supervisor(reaper) as supervisor:
         process = BotProcess(program, 100, supervisor)
         os.write(process.stdin, b"hello")
         unread = process.unread_input()

@@ -122,7 +122,9 @@ def _opener(path: Path) -> Callable[[], IO[bytes]]:
 def _as_member(path: Path, root: Path) -> Member:
     check_cancelled()
     details, content = path.lstat(), _opener(path)
-    member = Member(str(path.relative_to(root)), "file", details.st_size, content, modified=details.st_mtime)
+    member = Member(
+        path.relative_to(root).as_posix(), "file", details.st_size, content, modified=details.st_mtime
+    )
     if path.is_symlink():
         return member._replace(kind="link", link_target=os.readlink(path))
     return member if path.is_file() else member._replace(kind="folder" if path.is_dir() else "device")

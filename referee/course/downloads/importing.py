@@ -21,6 +21,7 @@ from referee.course.downloads.records import Imported, digest_of, read_records, 
 from referee.course.downloads.restoring import restore
 from referee.course.extensions import extensions_of
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.results.reader import results_if_any
 from referee.text import name_key, printable
@@ -186,4 +187,4 @@ def _enter(
     else:
         line.outcome = "replaced" if entries else "new"
         line.remarks += [f"The old version is in {printable(str(set_aside(entry)))}." for entry in entries]
-        files.rename(folder / line.name)
+        files.rename(folder / PLATFORM.disk_name(line.name))

@@ -12,6 +12,7 @@ from referee.cancelling import check_cancelled
 from referee.config.submissions import IMPORTED, entry_paths
 from referee.entries.archive import is_clutter
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 from referee.text import name_key
 
 
@@ -68,7 +69,9 @@ def digest_of(entry: Path) -> str:
         for parent, folders, files in os.walk(entry):
             folders[:] = [name for name in folders if not is_clutter(name)]
             paths = (Path(parent, name) for name in (*folders, *files) if not is_clutter(name))
-            found += [(str(path.relative_to(entry)), _content(path)) for path in paths]
+            found += [
+                (PLATFORM.true_name(path.relative_to(entry).as_posix()), _content(path)) for path in paths
+            ]
     except OSError:
         return "?"
     return hashlib.sha256(ascii(sorted(found)).encode()).hexdigest()[:32]

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from referee.cancelling import check_cancelled
-from referee.entries.languages import interpreter, is_native, shebang
+from referee.entries.languages import interpreter, is_program, shebang
 from referee.entries.layouts.imports import Imports
 from referee.entries.layouts.tree import EntryPoint, Tree, as_word, folder_of, folders_around
 from referee.entries.recipe import Recipe
@@ -37,7 +37,7 @@ def entry_points(tree: Tree) -> Iterator[EntryPoint]:
         check_cancelled()
         if shebang(tree.folder / file):
             files.append(file)
-        elif is_native(tree.folder / file) and not file.endswith(_OBJECTS) and ".so." not in file:
+        elif is_program(tree.folder / file) and not file.endswith(_OBJECTS) and ".so." not in file:
             programs.append(file)
     imports = Imports(tree, [*files, *(file for file in tree.files if file.endswith(_MODULE_SUFFIXES))])
     for file in files:

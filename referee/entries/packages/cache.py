@@ -1,7 +1,6 @@
 """Keep packages in a cache, where each is unpacked once and linked into every set that has it."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
@@ -14,6 +13,7 @@ import msgspec
 
 from referee.cancelling import check_cancelled
 from referee.entries.cache import CACHE_DAYS, cache_folder
+from referee.platform import PLATFORM
 
 
 class Plan(msgspec.Struct):
@@ -54,10 +54,10 @@ class PackageCache:
     @contextlib.contextmanager
     def locked(self, *key: object) -> Iterator[None]:
         """Hold a lock on `key`, so that only one worker fetches what several want."""
-        with self.place("lock", key).open("a") as file:
+        with contextlib.ExitStack() as held:
             while True:
                 with contextlib.suppress(BlockingIOError):
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    held.enter_context(PLATFORM.locked(self.place("lock", key), wait=False))
                     break
                 check_cancelled()
                 time.sleep(0.05)
@@ -80,7 +80,7 @@ class PackageCache:
                     link_tree(self.folder / package, scratch / "set" / inside)
                 for inside, target in plan.links.items():
                     (scratch / "set" / inside).parent.mkdir(parents=True, exist_ok=True)
-                    (scratch / "set" / inside).symlink_to(target)
+                    PLATFORM.link_script(scratch / "set" / inside, target)
                 self.keep(scratch / "set", place)
         return place
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from referee.entries.packages.cache import PackageCache, Plan, size_of
 from referee.entries.packages.terms import Need
+from referee.platform.base import Child, Launch
 from referee.protocol.limits import MIB
-from referee.runtime.program import Launch
-from referee.runtime.supervisor import Child, Supervisor
+from referee.runtime.supervisor import Supervisor
 
 SET_BYTES = 1024 * MIB
 SET_SECONDS = 600

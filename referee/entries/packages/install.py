@@ -16,6 +16,7 @@ from referee.entries.packages.interpreter import describe_python
 from referee.entries.packages.manifests import node_needs, python_needs
 from referee.entries.packages.terms import Declared, Installed, Need, pinned_name
 from referee.entries.snapshot import Snapshot
+from referee.platform import PLATFORM
 from referee.runtime.supervisor import Supervisor
 from referee.text import counted
 
@@ -63,7 +64,7 @@ class Installer(msgspec.Struct):
 
         declared = node_needs(Path(self.snapshot.folder), project, bool(self.snapshot.recipe.build))
         pins = [pin for pin in self.snapshot.packages.pins or [] if "==" not in pin]
-        got, folder = self._install(f"npm {os.uname().machine}", declared, pins, fetcher)
+        got, folder = self._install(f"npm {PLATFORM.machine()}", declared, pins, fetcher)
         modules = f"{folder}/node_modules"
         return msgspec.structs.replace(got, path=[f"{modules}/.bin"], node_modules=modules) if folder else got
 

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.metadata
-import os
 import platform
 import subprocess
 import sys
@@ -12,10 +11,12 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion
 
 from referee.entries.packages.terms import Need
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 
 _QUESTION = (
-    "import platform, sys; print(platform.python_version(), sys.implementation.name, sys.abiflags + '.')"
+    "import platform, sys; "
+    "print(platform.python_version(), sys.implementation.name, getattr(sys, 'abiflags', '') + '.')"
 )
 
 
@@ -41,7 +42,11 @@ def fits(version: str, need: Need) -> bool:
 @functools.cache
 def describe_python(path: str) -> Interpreter:
     if path == sys.executable:
-        version, name, flags = platform.python_version(), sys.implementation.name, sys.abiflags + "."
+        version, name, flags = (
+            platform.python_version(),
+            sys.implementation.name,
+            getattr(sys, "abiflags", "") + ".",
+        )
     else:
         try:
             said = subprocess.run([path, "-I", "-c", _QUESTION], cwd="/", capture_output=True, timeout=30)
@@ -54,5 +59,5 @@ def describe_python(path: str) -> Interpreter:
     markers = {"python_version": short, "python_full_version": version, "implementation_name": name}
     markers["platform_python_implementation"] = "PyPy" if name == "pypy" else "CPython"
     return Interpreter(
-        path, " ".join([name, short, flags, os.uname().machine, *platform.libc_ver()]), markers
+        path, " ".join([name, short, flags, PLATFORM.machine(), *platform.libc_ver()]), markers
     )

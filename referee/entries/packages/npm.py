@@ -10,7 +10,6 @@ import os
 import platform
 import posixpath
 import re
-import sys
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -29,6 +28,7 @@ from referee.entries.packages.fetcher import (
 )
 from referee.entries.packages.manifests import MAX_MANIFEST_BYTES, npm_dependencies
 from referee.entries.packages.terms import Need, pinned_name
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.supervisor import Supervisor
 from referee.runtime.toolchains import find_tool
@@ -37,9 +37,10 @@ MAX_PACKAGES = 2000
 _MAX_FILES = 100_000
 _MAX_NESTING = 12
 _BATCH = 40
+_PROCESSORS = {"x86_64": "x64", "AMD64": "x64", "aarch64": "arm64", "ARM64": "arm64"}
 _THIS_MACHINE = {
-    "os": sys.platform,
-    "cpu": {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine()),
+    "os": PLATFORM.npm_name,
+    "cpu": _PROCESSORS.get(PLATFORM.machine(), PLATFORM.machine()),
     "libc": "glibc" if platform.libc_ver()[0] == "glibc" else "musl",
 }
 # A native package lists one optional build for each kind of machine, and says which in its name.

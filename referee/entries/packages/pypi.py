@@ -15,6 +15,7 @@ from referee.entries.packages.cache import PackageCache, Plan
 from referee.entries.packages.fetcher import NO_ACCESS, UNREACHABLE, FatalFetchError, Fetcher, Unavailable
 from referee.entries.packages.interpreter import Interpreter, fits
 from referee.entries.packages.terms import Need, pinned_name
+from referee.platform import PLATFORM
 from referee.runtime.supervisor import Supervisor
 from referee.text import printable, shorten
 
@@ -153,10 +154,14 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
         return {}, []
     chosen = os.environ.get("PIP_CONFIG_FILE", "")
     site = [*(folder / "pip" for folder in shared), Path("/etc")]
-    user = [Path(os.path.expanduser("~/.pip")), folders[-1] / "pip", platformdirs.user_config_path("pip")]
+    user = [
+        Path(os.path.expanduser("~/.pip")),
+        folders[-1] / "pip",
+        platformdirs.user_config_path("pip", appauthor=False, roaming=True),
+    ]
     # pip ignores the user's own files when PIP_CONFIG_FILE names one that exists.
     pip_folders = site if os.path.exists(chosen) else site + user
-    files = [str(folder / "pip.conf") for folder in (*pip_folders, Path(sys.prefix))]
+    files = [str(folder / PLATFORM.pip_config_name) for folder in (*pip_folders, Path(sys.prefix))]
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read([] if chosen == os.devnull else [*files, chosen])

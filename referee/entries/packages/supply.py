@@ -14,6 +14,7 @@ import msgspec
 from referee.entries.launch import resolve_command
 from referee.entries.packages.terms import Installed
 from referee.entries.snapshot import Snapshot
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.runtime.supervisor import Supervisor
 from referee.runtime.toolchains import Tool, find_tool, is_system_path
@@ -50,7 +51,11 @@ def install_packages(snapshot: Snapshot, supervisor: Supervisor, note: Callable[
     python = node = Installed()
     if wants_python and (interpreter := _python_among(tools, snapshot)):
         python = installer().for_python(interpreter, folders, script if has_block else None)
-    commands = [snapshot.recipe.command, *snapshot.recipe.build, [os.path.basename(t.path) for t in tools]]
+    commands = [
+        snapshot.recipe.command,
+        *snapshot.recipe.build,
+        [PLATFORM.program_name(t.path) for t in tools],
+    ]
     if (project := _node_project(snapshot)) and any(_NODE.search(" ".join(words)) for words in commands):
         node = installer().for_node(top / project)
     return msgspec.structs.replace(
@@ -83,7 +88,7 @@ def _link_missing(source: Path, target: Path) -> None:
         if path.name.startswith(("@", ".bin")) and source.name == "node_modules":
             _link_missing(path, target / path.name)
         elif not os.path.lexists(target / path.name):
-            (target / path.name).symlink_to(path)
+            PLATFORM.link_package(target / path.name, path)
 
 
 def _script(snapshot: Snapshot) -> Path | None:
@@ -115,7 +120,7 @@ def _python_among(tools: list[Tool], snapshot: Snapshot) -> str | None:
     uv runs it outside the sandbox, so it is never a program that only the bot's author chose.
     """
     for path in (tool.path for tool in tools):
-        if path == sys.executable or _PYTHON.fullmatch(name := os.path.basename(path)):
+        if path == sys.executable or _PYTHON.fullmatch(name := PLATFORM.program_name(path)):
             is_hosts_choice = snapshot.off_limits is None and path == snapshot.recipe.command[0]
             if path == sys.executable or is_hosts_choice or is_system_path(Path(path).parent.resolve()):
                 return path

@@ -6,10 +6,13 @@ import math
 import os
 import random
 import socket
+import sys
 import time
 from collections.abc import Iterable
 
-from referee.runtime.platform import Pin
+from referee.platform.base import Pin
+
+assert sys.platform == "linux"
 
 _REVIEW_SECONDS = 0.25
 _ALONE_SECONDS = 2.0

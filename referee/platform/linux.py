@@ -1,12 +1,14 @@
 """Measure processes on Linux, where /proc shows what each one uses."""
 
-import ctypes
 import os
 import re
+import sys
 import time
 
-from referee.runtime.pinning import CorePin
-from referee.runtime.platform import Pin, Platform, Usage
+assert sys.platform == "linux"
+
+from referee.platform.base import Pin, Usage
+from referee.platform.posix import Posix
 
 _PR_SET_CHILD_SUBREAPER = 36
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -17,15 +19,18 @@ _MOST_TASKS = 2048
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
-class Linux(Platform):
-    measures_pipe_at_write_end = True
-    shortfall = None
+class Linux(Posix):
+    is_linux = True
+    shows_sleep = True
     settling_seconds = 0.00005
 
     @staticmethod
     def is_here() -> bool:
         # Without this list a bot's children could not be found, so nothing could be measured.
         return os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+
+    def cores(self) -> int:
+        return len(os.sched_getaffinity(0))
 
     def usage(self, root: int) -> Usage:
         usage = Usage()
@@ -65,9 +70,13 @@ class Linux(Platform):
             return 0.0
 
     def adopt_orphans(self) -> None:
+        import ctypes
+
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def pin(self) -> Pin:
+        from referee.platform.pinning import CorePin
+
         return CorePin(int(_stat("/proc/thread-self/stat")[36]))
 
 
@@ -85,7 +94,7 @@ def _add_process(usage: Usage, pid: int) -> list[int]:
             children += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
         except _GONE:
             continue
-        usage.runnable |= own[0] in (b"R", b"D")
+        usage.runnable = usage.runnable or own[0] in (b"R", b"D")
         # A first thread that has exited reports no memory, though the others still hold it.
         pages = max(pages, int(own[21]))
     usage.resident += pages * _PAGE

@@ -9,7 +9,6 @@ import contextlib
 import marshal
 import os
 import py_compile
-import resource
 import sys
 import warnings
 from importlib.util import MAGIC_NUMBER
@@ -41,7 +40,10 @@ def write_script(script: str, target: str) -> None:
 
 
 def main(folder: str, script: str, target: str, *modules: str) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
     warnings.simplefilter("error")
     os.chdir(folder)
     with contextlib.suppress(Exception):
