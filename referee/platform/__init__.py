@@ -2,7 +2,6 @@
 
 import sys
 
-from referee.platform import PLATFORM
 from referee.errors import RefereeError
 from referee.platform.base import Platform
 

@@ -13,7 +13,7 @@ import msgspec
 
 from referee.platform import PLATFORM
 from referee.platform.base import Launch
-from referee.platform.confining import prlimit, user_and_group
+from referee.platform.linux_only import prlimit, user_and_group
 from referee.protocol.limits import MAX_OPEN_FILES, MAX_TASKS, SCRATCH_BYTES, SHARED_MEMORY_BYTES
 from referee.runtime.language_table import LANGUAGES
 from referee.runtime.sandbox_advice import advice

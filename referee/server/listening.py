@@ -17,6 +17,7 @@ from hypercorn.utils import wrap_app
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.errors import RefereeError
+from referee.platform.linux_only import give_up_when_stalled
 
 MAX_CONNECTIONS = 700
 # Between two requests, or until a request's headers are whole.
@@ -120,7 +121,7 @@ async def answer_requests(listener: socket.socket, app: ASGIApp, note: Callable[
             return
         connections.add(stream)
         try:
-            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_SECONDS * 1000)
+            give_up_when_stalled(stream.socket, STALL_SECONDS)
             await _Connection(wrapped, config, context, {}, stream).run()  # type: ignore[arg-type]
         except Exception as error:
             # Whatever a stranger sends must not end the other connections.

@@ -8,10 +8,10 @@ import socket
 
 import pytest
 
+from referee.platform import linux
 from referee.platform.base import Launch
 from referee.platform.macos import MacOS
 from referee.protocol.faults import BrokenBot
-from referee.runtime import linux
 from referee.runtime.crash_hints import crash_hint
 from referee.runtime.process import BotProcess
 from referee.runtime.program import Program

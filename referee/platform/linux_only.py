@@ -1,8 +1,12 @@
-"""Give the sandbox what it needs to know of Linux. Other systems can import this, but never call it."""
+"""Serve the sandbox and the server, which need Linux. Other systems can import this, but never call it."""
 
 import os
 import re
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import trio
 
 
 def user_and_group() -> tuple[int, int]:
@@ -27,3 +31,11 @@ def prlimit(file_bytes: int, open_files: int, tasks: int) -> list[str]:
         hard = resource.getrlimit(kind)[1]
         flags.append(f"--{name}={value if hard == resource.RLIM_INFINITY else min(value, hard)}")
     return ["/usr/bin/prlimit", *flags, "--"]
+
+
+def give_up_when_stalled(connection: "trio.socket.SocketType", seconds: int) -> None:
+    """End the connection if the other side takes none of its data for this long."""
+    if sys.platform == "linux":
+        import socket
+
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, seconds * 1000)
