@@ -38,11 +38,21 @@ async def in_thread(job: Callable[..., T], *arguments: object) -> T:
     """Run `job` off the event loop. If the calling task is cancelled, so is the job at its next check."""
     import trio
 
-    def run() -> T:
-        with cancelled_by(trio.from_thread.check_cancelled):
-            return job(*arguments)
+    return await trio.to_thread.run_sync(_cancellably, job, arguments)
 
-    return await trio.to_thread.run_sync(run)
+
+async def in_thread_of_its_own(job: Callable[..., T], *arguments: object) -> T:
+    """Do as `in_thread` does, for a job that waits too long to take one of the threads that all share."""
+    import trio
+
+    return await trio.to_thread.run_sync(_cancellably, job, arguments, limiter=trio.CapacityLimiter(1))
+
+
+def _cancellably(job: Callable[..., T], arguments: tuple[object, ...]) -> T:
+    import trio
+
+    with cancelled_by(trio.from_thread.check_cancelled):
+        return job(*arguments)
 
 
 @contextlib.asynccontextmanager

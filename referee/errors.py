@@ -39,6 +39,14 @@ class DiskFull(RefereeError):
     """`DiskFull` means that something could not be written until there is more room."""
 
 
+class ProviderTrouble(RefereeError):
+    """`ProviderTrouble` means that no answer can be had from a model or an agent, through no fault of a bot."""
+
+
+class AllowanceSpent(BadInput):
+    """`AllowanceSpent` means that an entrant has no tokens left for practice."""
+
+
 class Bug(RefereeError):
     """A `Bug` holds the traceback of an error that nothing expected."""
 

@@ -12,6 +12,7 @@ from referee.analysis.final import FinalVerdict, finalists_of, judge_final
 from referee.analysis.head_to_head import clearly_outwins, head_to_head
 from referee.analysis.outcomes import Floats, Ints, Outcomes, summarise_matches
 from referee.analysis.ranks import rank_ranges
+from referee.analysis.style import Interval, Style, style_from, style_intervals
 from referee.errors import BadInput
 from referee.results.reader import StoredResults
 from referee.results.rows import Bot, Stage
@@ -20,16 +21,6 @@ from referee.rules.record import Tally
 
 # With fewer, a rating has so wide an interval that no gap to it would ever look clear.
 _FEW_WINS = 5
-
-
-class Style(msgspec.Struct):
-    """A `Style` holds a bot's habits as shares from 0 to 1, or None where there was no occasion."""
-
-    lie_rate: float | None
-    chosen_lie_rate: float | None
-    caught_rate: float | None
-    call_rate: float | None
-    right_call_rate: float | None
 
 
 class Row(msgspec.Struct, kw_only=True):
@@ -77,7 +68,7 @@ class Row(msgspec.Struct, kw_only=True):
 
     @property
     def style(self) -> Style:
-        return _style(self.tally)
+        return style_from(self.tally)
 
 
 class Standings:
@@ -150,6 +141,11 @@ class Standings:
         order = [row.number for row in self.rows]
         ahead, together = head_to_head(self.summary.outcomes)
         return ahead[order][:, order], together[order][:, order]
+
+    @functools.cached_property
+    def style_intervals(self) -> dict[int, dict[str, Interval]]:
+        """These are the 95% intervals of each bot's rates, by `Row.number`."""
+        return style_intervals(self.results, self.summary, {row.number: row.tally for row in self.rows})
 
     def _unranked_rows(self, ratings: Ratings, rated_games: Ints, has_anchor: bool) -> list[Row]:
         """Return a row for each bot, in the order of `Outcomes`."""
@@ -226,17 +222,7 @@ def titled(name: str, bot: Bot) -> str:
 
 def style_of(rows: list[Row]) -> Style:
     """Return the style of these bots taken together."""
-    return _style(sum((row.tally for row in rows), Tally()))
-
-
-def _style(tally: Tally) -> Style:
-    return Style(
-        lie_rate=_share(tally.lies, tally.plays),
-        chosen_lie_rate=_share(tally.chosen_lies, tally.plays),
-        caught_rate=_share(tally.caught, tally.lies),
-        call_rate=_share(tally.calls, tally.asked),
-        right_call_rate=_share(tally.right_calls, tally.calls),
-    )
+    return style_from(sum((row.tally for row in rows), Tally()))
 
 
 def _share(part: float, whole: int) -> float | None:

@@ -17,7 +17,7 @@ from referee.results.codecs import Damaged
 from referee.results.rows import StoredGame
 from referee.rules.cards import RANKS, SUITS, pack, unpack
 from referee.rules.game import Game, IllegalPlay, OutOfOrder
-from referee.rules.record import GameRecord
+from referee.rules.record import GameRecord, Tally
 
 Small: TypeAlias = npt.NDArray[np.int16]
 
@@ -84,6 +84,26 @@ def turns_of(games: Sequence[StoredGame], records: Sequence[GameRecord]) -> Turn
         held=held,
         on_pile=on_pile,
     )
+
+
+def tallies_of(stored: StoredGame) -> list[Tally]:
+    """Return what each seat did in one whole game."""
+    record, game = stored.record(), Game(stored.rules, stored.dealt_cards())
+    forfeits = defaultdict(list)
+    for forfeit in record.forfeits:
+        forfeits[forfeit.turns, forfeit.calling].append(forfeit)
+    try:
+        for number, turn in enumerate(record.turns):
+            for forfeit in forfeits.get((number, False), ()):
+                game.forfeit(forfeit.seat, forfeit.reason)
+            is_open = game.play(unpack(turn.cards), turn.rank, turn.count)
+            for forfeit in forfeits.get((number + 1, True), ()):
+                game.forfeit(forfeit.seat, forfeit.reason)
+            if is_open and not game.over:
+                game.settle(turn.caller)
+    except (IllegalPlay, OutOfOrder, IndexError):
+        raise Damaged(f"game {stored.number} is impossible (referee verify checks them all)") from None
+    return list(game.tallies)
 
 
 def _rows_of(stored: StoredGame, record: GameRecord) -> Small:

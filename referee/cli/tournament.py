@@ -84,7 +84,8 @@ def play_and_print(config: Config, options: Options, style: str) -> None:
 def _dry_run(config: Config, options: Options, style: str) -> None:
     plan, parallel = trio.run(estimate, config, options, Console())
     if style == "json":
-        print(json.dumps(msgspec.structs.asdict(plan)))
+        fields = msgspec.to_builtins(plan)
+        print(json.dumps({key: value for key, value in fields.items() if key != "usage" or value}))
         return
     print(f"{config.name}: {config.schedule.kind}, {plan.bots} bots")
     print(f"Tables: {plan.tables:,}")
@@ -94,6 +95,17 @@ def _dry_run(config: Config, options: Options, style: str) -> None:
         print(f"Disk:   about {_rounded(plan.disk_bytes, _DISK_UNITS)}, and the bots' logs")
         for name, milliseconds in list(plan.slow_bots.items())[:_MOST_SLOW_BOTS]:
             print(f"Slow:   {printable(name)} takes about {milliseconds:,} ms a decision")
+        for name, used in plan.usage.items():
+            cost = "" if used.cost is None else f", costing {used.cost:,.2f}"
+            print(
+                f"Model:  {printable(name)} needs about {used.requests:,} requests, {used.tokens_in:,} tokens "
+                f"in and {used.tokens_out:,} out{cost}"
+            )
+        if plan.usage:
+            note(
+                "No request was made, so the time leaves out the waits for answers, and an agent's tokens are "
+                "unknown. A model that reasons at length, or that makes games longer, needs more tokens."
+            )
         among = f" among {plan.trial_bots} of the bots" if plan.trial_bots < plan.bots else ""
         note(f"Estimated from {plan.trial_games} trial games{among}, which were not stored.")
 

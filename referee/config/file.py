@@ -8,6 +8,15 @@ import msgspec
 
 from referee.config import settings
 from referee.config.model import Config, ServerSettings
+from referee.config.providers import (
+    PRICE_KEYS,
+    PROMPTS_KEYS,
+    PROVIDER_KEYS,
+    model_source,
+    read_prompts,
+    read_providers,
+    with_access,
+)
 from referee.config.rounds import (
     check_extensions,
     first_unfinished,
@@ -29,10 +38,12 @@ from referee.text import did_you_mean, name_key, printable
 from referee.toml_file import Section, read_toml
 
 _LARGEST_GROUP = 20
-_BOT_KINDS = ("path", "command", "sample")
+_BOT_KINDS = ("path", "command", "sample", "model")
 # The keys of each section. The top of the file has no name.
 KEYS: dict[str, tuple[str, ...]] = {
-    "bots": ("name", *_BOT_KINDS, "files"),
+    "providers": PROVIDER_KEYS,
+    "prompts": PROMPTS_KEYS,
+    "bots": ("name", *_BOT_KINDS, "files", "provider", "prompt", "params", "network", "env", *PRICE_KEYS),
     "rounds": (
         "name", "deadline", "table_size", "deals", "disqualified",
         "rules", "limits", "final", "marks", "extensions",
@@ -44,6 +55,7 @@ KEYS: dict[str, tuple[str, ...]] = {
         "name", "seed", "table_size", "deals", "schedule", "meetings", "challenger", "submissions", "sandbox",
         "show_names", "packages", "roster", "teams", "anchor", "frozen", "disqualified", "final",
         "apart", "deadline", "server", "rules", "limits", "bots", "rounds", "marks", "extensions", "notice",
+        "providers", "prompts",
     ),
     "rules": settings.RULE_KEYS,
     "limits": Limits.__struct_fields__,
@@ -51,6 +63,7 @@ KEYS: dict[str, tuple[str, ...]] = {
 _PLACES = {
     "": "to the top of the file, above the first [section] or [[bots]] line",
     "bots": "below a [[bots]] line",
+    "providers": "below a [providers.NAME] line",
 }
 # Where to move a key that stands in the wrong section.
 _HOMES = {key: _PLACES.get(name, f"below a [{name}] line") for name, keys in KEYS.items() for key in keys}
@@ -81,6 +94,13 @@ def load_config(
 def load_settings(file: Path, round: str | None = None) -> Config:
     """Read all but the bots, which an entrant who was sent the file does not have."""
     return _in_round(_settings(read_toml(file)), round)
+
+
+def load_paid_bots(file: Path) -> list[Source]:
+    """Read only the models and the agents, which an author's commands can name."""
+    top = read_toml(file)
+    config, keys = _settings(top), {"model", "network", "env"}
+    return [_source(entry, config) for entry in top.sections("bots") if keys & entry.values.keys()]
 
 
 def results_to_read(file: Path, round: str | None) -> tuple[Path, str | None]:
@@ -128,7 +148,10 @@ def _settings(top: Section) -> Config:
         extensions=read_extensions(top.section("extensions")),
         notice=_notice(top),
         server=_server(_section(top, "server")),
+        providers=read_providers(top.section("providers")),
     )
+    if "prompts" in top.values:
+        config.prompts = read_prompts(_section(top, "prompts"), config)
     config = _with_settings_of(top, config)
     if config.teams and not config.roster:
         top.fail("teams", """'teams' names a column of the roster. Add a roster too: roster = "class.csv\"""")
@@ -260,7 +283,8 @@ def with_current_submissions(config: Config) -> Config:
 def _enter_submissions(config: Config) -> None:
     if config.submissions and config.submissions.is_dir():
         taken = {name_key(source.name) for source in config.sources}
-        found = find_submissions(config.submissions, config.host_paths()).without_clashes(taken)
+        found = find_submissions(config.submissions, config.host_paths(), bool(config.prompts))
+        found = found.without_clashes(taken)
         config.sources += found.sources
         config.notes += found.notes
         config.refused = found.refused
@@ -273,9 +297,15 @@ def _source(entry: Section, config: Config) -> Source:
         found = f"has {' and '.join(kinds)}" if kinds else "has none"
         entry.fail(
             kinds[-1] if kinds else None,
-            f"a bot needs exactly one of path, command and sample; this one {found}. "
+            f"a bot needs exactly one of path, command, sample and model; this one {found}. "
             "Start each bot with its own [[bots]] line.",
         )
+    if "model" in kinds:
+        return model_source(entry, config)
+    return with_access(_program_source(entry, config, kinds[0]), entry, config)
+
+
+def _program_source(entry: Section, config: Config, kind: str) -> Source:
     name, path, sample = entry.text("name"), entry.text("path"), entry.text("sample")
     command, files = entry.command("command"), entry.texts("files")
     if files is not None and command is None:
@@ -286,4 +316,4 @@ def _source(entry: Section, config: Config) -> Source:
             return from_command(command, base, name, files, config.host_paths())
         return from_path(base / path, name) if path else from_sample(sample or "", name)
     except BadInput as error:
-        entry.fail(kinds[0], str(error))
+        entry.fail(kind, str(error))

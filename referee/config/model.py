@@ -11,13 +11,14 @@ import msgspec
 from msgspec import Meta
 
 from referee.config.schedule import Schedule
+from referee.entries.model_bot import Provider
 from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.protocol.limits import Limits
 from referee.results.location import default_results
 from referee.results.marking import Points
 from referee.results.reader import StoredResults
-from referee.results.rows import FinalTerms, Setup
+from referee.results.rows import FinalTerms, ModelSpec, Setup
 from referee.rules.variants import Rules
 from referee.text import name_key
 
@@ -39,6 +40,15 @@ class ServerSettings(msgspec.Struct, frozen=True):
     max_entrants: Annotated[int, Meta(ge=1, le=10_000)] = 500
     # For each version of a bot. Once all have played this many, the ladder rests.
     ladder_games: Annotated[int, Meta(ge=1, le=100_000)] = 400
+
+
+class PromptSettings(msgspec.Struct, frozen=True):
+    """`PromptSettings` are a config's [prompts] section. `model` is what plays each entrant's prompt."""
+
+    model: ModelSpec
+    max_characters: int = 4000
+    # The tokens that each entrant may use for checks, tries, reviews and challenges on a server.
+    allowance: int = 2_000_000
 
 
 class Extension(msgspec.Struct, frozen=True):
@@ -87,6 +97,8 @@ class Config(msgspec.Struct, kw_only=True):
     round: str | None = None
     rounds: "list[Config]" = []
     server: ServerSettings = ServerSettings()
+    providers: dict[str, Provider] = {}
+    prompts: PromptSettings | None = None
     rules: Rules = Rules()
     limits: Limits = Limits()
     # A server is running this config, and keeps its directory up to date.
@@ -133,6 +145,22 @@ class Config(msgspec.Struct, kw_only=True):
             self.file and default_results(self.file),
         )
         return {Path(os.path.realpath(path)) for path in paths if path}
+
+    def listed_bot(self, like: Source) -> Source | None:
+        """Return the [[bots]] entry of a stored revision. A copy of a bot is called NAME/1, NAME/2 and so on."""
+        names = () if like.submitted else (name_key(like.name), name_key(like.name.removesuffix("/1")))
+        paid = (each for each in self.sources if each.access or each.model)
+        return next((each for each in paid if name_key(each.name) in names), None)
+
+    def key_variables(self) -> set[str]:
+        """Return the names of the variables that no bot may see unless it has been granted them."""
+        granted = {name for source in self.sources if source.access for name in source.access.env}
+        return granted | {each.key_env for each in self.providers.values() if each.key_env}
+
+    @property
+    def has_models(self) -> bool:
+        """This tells whether a model or an agent may play."""
+        return bool(self.prompts) or any(source.model or source.access for source in self.sources)
 
     def is_trial(self, setup: Setup) -> bool:
         """Tell whether results that were played under `setup` came before the deadline as it now stands."""

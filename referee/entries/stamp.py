@@ -19,7 +19,7 @@ def stamp(source: Source) -> str:
         return ""
     if len(states) > MAX_BOT_FILES:
         return ""
-    return hashlib.sha256(ascii([source.command, sorted(states)]).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii([source.model or source.command, sorted(states)]).encode()).hexdigest()[:32]
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+import trio
+
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.match.lineup import Lineup
@@ -17,6 +19,7 @@ from referee.results.store import open_store
 from referee.rules.deal import shuffled
 from referee.rules.record import Tally
 from referee.rules.seating import seating
+from referee.runners.runner import Admitted
 from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.supervisor import Supervisor
@@ -61,8 +64,11 @@ async def play_at(context: RunContext, config: Config, take_seat: TakeSeat, repo
     by_seat = dict(zip(shuffled(range(size), key, "seats"), names, strict=True))
     table = [by_seat[seating(size, 0, 0).index(position)] for position in range(size)]
     job = MatchJob(1, [name or PERSON for name in table], key, 0, 0, 1, rules, config.limits, by_hand=True)
-    programs = [field.bots[name].program if name else None for name in table]
-    batch = await in_thread(_play, job, programs, take_seat, context.reaper)
+    bots = [field.bots[name] if name else None for name in table]
+    if any(bot and bot.snapshot.billing for bot in bots):
+        batch = await _play_with_models(job, bots, take_seat, context.reaper)
+    else:
+        batch = await in_thread(_play, job, [bot and bot.program for bot in bots], take_seat, context.reaper)
     for fault in batch.faults:
         reporter.forfeit(job.bots[fault.position], 1, fault.explanation)
     return HumanGame(setup, field, job.bots, batch)
@@ -77,6 +83,26 @@ def _play(job: MatchJob, programs: list[Program | None], take_seat: TakeSeat, re
         in_play.play()
         in_play.finish_into(batch, last=True)
     return batch
+
+
+async def _play_with_models(
+    job: MatchJob, bots: list[Admitted | None], take_seat: TakeSeat, reaper: Reaper
+) -> Batch:
+    from referee.models.table import play_waiting_match
+
+    delivered: list[Batch | str] = []
+    names = [job.bots[position] for position in seating(len(bots), 0, 0)]
+
+    async def keep(batch: Batch | str) -> None:
+        delivered.append(batch)
+
+    def people(lineup: Lineup) -> dict[int, Player]:
+        return {bots.index(None): take_seat(names, lineup.watch)}
+
+    seats = [(bot.snapshot, bot.program) if bot else None for bot in bots]
+    await play_waiting_match(job, seats, keep, reaper, trio.CapacityLimiter(1), people)
+    assert isinstance(delivered[0], Batch)
+    return delivered[0]
 
 
 def _store(config: Config, played: HumanGame, reporter: Reporter) -> None:

@@ -7,6 +7,7 @@ import msgspec
 
 from referee.cancelling import in_thread
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.config.providers import connected
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.source import Source
 from referee.match.checks import CheckResult, examine
@@ -44,6 +45,11 @@ async def check_at(
     try:
         snapshot = await in_thread(lambda: context.workspace.snapshot(source, config.private_paths()))
         snapshot = msgspec.structs.replace(snapshot, packages=PackageTerms(config.packages))
+        if (snapshot := connected(snapshot, source, config)).billing:
+            from referee.lab.check_model import check_model
+
+            await check_model(context, snapshot, config, take)
+            return len(failed)
         table = (config.rules, config.table_size or DEFAULT_TABLE_SIZE, config.limits)
         await context.pool.run(examine, lambda: (context.workspace, snapshot, *table), take)
     except BrokenBot as error:

@@ -19,7 +19,7 @@ def run_match(
     job: MatchJob, programs: Sequence[Program], deliver: Callable[[Batch | str], None], supervisor: Supervisor
 ) -> None:
     """Play the job. If it is traced, `deliver` also gets each line to and from a bot, as text."""
-    trace = (lambda *line: deliver(_wire_line(*line))) if job.trace else None
+    trace = (lambda *line: deliver(wire_line(*line))) if job.trace else None
     aliases = job.aliases()
     with Lineup(programs, job.limits, supervisor, job.timeouts, trace) as lineup:
         deal, seconds = job.start, 0.0
@@ -40,5 +40,5 @@ def run_match(
                 return
 
 
-def _wire_line(name: str, direction: str, line: bytes) -> str:
+def wire_line(name: str, direction: str, line: bytes) -> str:
     return f"{name} {direction} {printable(line.rstrip().decode(errors='backslashreplace'))}"

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from referee.protocol.messages import ChallengeReply, PlayReply, Reply
+from referee.protocol.messages import AgentReply, ChallengeReply, PlayReply, Reply
 
 MAX_LINE = 64 * 1024
 MAX_CHATTER = 1024 * 1024
@@ -20,6 +20,7 @@ DECODERS: dict[type[Reply], msgspec.json.Decoder[Any]] = {
     Reply: HELLO_REPLY,
     PlayReply: PLAY_REPLY,
     ChallengeReply: CHALLENGE_REPLY,
+    AgentReply: msgspec.json.Decoder(AgentReply),
 }
 _EXAMPLE_FIELDS: dict[object, str] = {PLAY_REPLY: ',"cards":["2C"]', CHALLENGE_REPLY: ',"call":false'}
 # ValueError covers bad UTF-8 and numbers with too many digits.

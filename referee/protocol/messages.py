@@ -3,7 +3,7 @@
 Fields are sent in the order given here, and `referee schema` prints the docstrings of these classes.
 """
 
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 
@@ -37,6 +37,18 @@ class ChallengeReply(Reply, omit_defaults=True):
 
     call: bool
     note: str | None = None
+
+
+class AgentReply(Reply, omit_defaults=True):
+    """An agent's reply to a play or a challenge, before its move has been checked."""
+
+    cards: Any = None
+    rank: Any = None
+    count: Any = None
+    call: Any = None
+    note: Any = None
+    usage: Any = None
+    unavailable: Any = None
 
 
 class Hello(msgspec.Struct, tag="hello"):

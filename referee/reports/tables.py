@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from referee.analysis.standings import Row, Standings
+from referee.analysis.style import RATES, Interval
 from referee.protocol.faults import Explanation
-from referee.reports import entries
+from referee.reports import entries, usage
 from referee.reports.caveats import caveats, scale_notes
 from referee.reports.formats import (
     Grid,
@@ -183,6 +184,7 @@ def _head_to_head_notes(standings: Standings) -> Iterator[str]:
 
 _STYLE_COUNTS = ["plays", "lies", "chosen_lies", "caught", "asked", "calls", "right_calls"]
 _STYLE_RATES = ["lie_rate", "chosen_lie_rate", "caught_rate", "call_rate", "right_call_rate"]
+_LATER_STYLE_COLUMNS = ["optional_lie_rate", *(f"{rate}_{end}" for rate in RATES for end in ("low", "high"))]
 
 
 def _style_records(standings: Standings) -> list[Record]:
@@ -190,22 +192,39 @@ def _style_records(standings: Standings) -> list[Record]:
         {"bot": row.name}
         | {field: rounded(getattr(row.style, field)) for field in _STYLE_RATES}
         | {field: getattr(row.tally, field) for field in _STYLE_COUNTS}
+        | {"optional_lie_rate": rounded(row.style.optional_lie_rate)}
+        | {
+            f"{rate}_{end}": rounded(value)
+            for rate, interval in standings.style_intervals[row.number].items()
+            for end, value in zip(("low", "high"), interval, strict=True)
+        }
         for row in standings.rows
     ]
 
 
 def _style_grid(standings: Standings) -> Grid:
     headers = ["Bot", "Plays", "Lies", "Lies by choice", "Caught", "Calls", "Calls rightly"]
+    headers += ["Optional lies", "95% interval"]
     rows = [
-        [row.title, str(row.tally.plays), *map(percent, msgspec.structs.astuple(row.style))]
+        [
+            row.title,
+            str(row.tally.plays),
+            *map(percent, msgspec.structs.astuple(row.style)),
+            _range(standings.style_intervals[row.number]["optional_lie_rate"]),
+        ]
         for row in standings.rows
     ]
     return Grid(headers, rows, [0])
 
 
+def _range(interval: Interval) -> str:
+    return "-" if interval[0] is None else " to ".join(map(percent, interval))
+
+
 def _style_notes(standings: Standings) -> Iterator[str]:
     yield "Lies, and lies by choice (while holding the rank), are shares of its plays; caught, of its lies."
     yield "Calls are a share of the times that it was asked; calls rightly, of its calls."
+    yield "Optional lies are a share of the plays made while holding the rank. CSV has every rate's interval."
 
 
 def first_forfeits(standings: Standings, row: Row) -> list[tuple[int, Explanation]]:
@@ -262,10 +281,16 @@ TABLES = {
         _head_to_head_grid,
         _head_to_head_notes,
     ),
-    "style": _TableLayout(_style_records, ["bot", *_STYLE_RATES, *_STYLE_COUNTS], _style_grid, _style_notes),
+    "style": _TableLayout(
+        _style_records,
+        ["bot", *_STYLE_RATES, *_STYLE_COUNTS, *_LATER_STYLE_COLUMNS],
+        _style_grid,
+        _style_notes,
+    ),
     "faults": _TableLayout(
         _faults_records, ["bot", "games", "fouls", *FORFEIT_REASONS], _faults_grid, _faults_notes
     ),
+    "usage": _TableLayout(usage.usage_records, usage.USAGE_COLUMNS, usage.usage_grid, usage.usage_notes),
     "entries": _TableLayout(
         entries.entry_records, entries.ENTRY_COLUMNS, entries.entry_grid, entries.entry_notes
     ),

@@ -87,6 +87,30 @@ class SeatNotes(msgspec.Struct, array_like=True):
     by_turn: dict[int, str]
 
 
+class TokenUsage(msgspec.Struct, array_like=True):
+    """A `TokenUsage` counts the answers that a model or an agent gave, and their tokens."""
+
+    requests: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    bad_answers: int = 0
+
+    def count(self, tokens_in: int, tokens_out: int) -> None:
+        self.requests += 1
+        self.tokens_in += tokens_in
+        self.tokens_out += tokens_out
+
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(*map(int.__add__, msgspec.structs.astuple(self), msgspec.structs.astuple(other)))
+
+
+class SeatUsage(msgspec.Struct, array_like=True):
+    deal: int
+    seat: int
+    position: int
+    usage: TokenUsage
+
+
 class Batch(msgspec.Struct):
     """A `Batch` holds consecutive finished games of one match, from the deal `start` on."""
 
@@ -110,6 +134,7 @@ class Batch(msgspec.Struct):
     # Measured only in a trial: the part of `seconds` for which the table kept a core busy.
     busy_seconds: float = 0.0
     notes: list[SeatNotes] = []
+    usage: list[SeatUsage] = []
 
     def add(self, record: GameRecord, positions: Sequence[int]) -> None:
         """Add a finished game. `positions` gives the position of the bot in each seat."""

@@ -88,7 +88,7 @@ def free_old_versions(store: Store, current: Collection[Bot]) -> None:
 def _delete_match(db: sqlite3.Connection, first: int, played: int) -> None:
     games = (first, first + played)
     db.execute("DELETE FROM games WHERE number >= ? AND number < ?", games)
-    for name in ("logs", "notes", "faults", "starts"):
+    for name in ("logs", "notes", "faults", "starts", "usage"):
         db.execute(f"DELETE FROM {name} WHERE game >= ? AND game < ?", games)
     db.execute("DELETE FROM matches WHERE first_game = ?", (first,))
 

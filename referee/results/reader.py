@@ -13,6 +13,7 @@ from referee.errors import BadInput
 from referee.protocol.faults import Explanation
 from referee.results.codecs import TALLY_BYTES, Damaged, from_json, from_row, opener_offset
 from referee.results.database import connect_to_read, explained
+from referee.results.job import TokenUsage
 from referee.results.keys import table_key
 from referee.results.location import has_database, results_folder
 from referee.results.marking import Marking
@@ -231,6 +232,12 @@ class StoredResults:
         return {
             seat: from_json(text, dict[int, str], f"a note in game {game}") for seat, text in rows.items()
         }
+
+    def usage(self) -> Iterator[tuple[int, int, TokenUsage]]:
+        """Yield what each model or agent used in each game, after the game's number and the bot's id."""
+        for row in self.db.execute("SELECT game, bot, json FROM usage"):
+            game, bot, text = from_row(row, tuple[int, int, str], "a count of tokens")
+            yield game, bot, from_json(text, TokenUsage, f"the tokens of game {game}")
 
     def checked(self, match: Match) -> Match:
         size = self.setup.table_size

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -101,6 +101,25 @@ class Bot(msgspec.Struct, frozen=True):
     counts: bool
 
 
+class ModelSpec(msgspec.Struct, frozen=True):
+    """A `ModelSpec` is a bot that is a language model. `provider` is a name in the config."""
+
+    provider: str
+    model: str
+    prompt: str = ""
+    params: dict[str, Any] = {}
+
+
+class Prices(msgspec.Struct, frozen=True):
+    """`Prices` are for a million tokens, in whatever currency the host chose."""
+
+    tokens_in: float
+    tokens_out: float
+
+    def cost(self, tokens_in: int, tokens_out: int) -> float:
+        return (tokens_in * self.tokens_in + tokens_out * self.tokens_out) / 1e6
+
+
 class Provenance(msgspec.Struct, frozen=True):
     """A `Provenance` says when a revision's files were first seen, and how they were run."""
 
@@ -115,6 +134,8 @@ class Provenance(msgspec.Struct, frozen=True):
     single_file: str | None = None
     submitted: bool = False
     sample: bool = False
+    model: ModelSpec | None = None
+    prices: Prices | None = None
 
 
 class Entry(msgspec.Struct, frozen=True):

@@ -216,6 +216,11 @@ class Store:
                 if self._fits_in_log(table.bots[notes.position].id, text):
                     game = first + notes.deal - batch.start
                     self.db.execute("INSERT INTO notes VALUES (?, ?, ?)", (game, notes.seat, text))
+            for used in batch.usage:
+                game, bot = first + used.deal - batch.start, table.bots[used.position].id
+                self.db.execute(
+                    "INSERT INTO usage VALUES (?, ?, ?, ?)", (game, used.seat, bot, to_json(used.usage))
+                )
         return first, [bot for bot in table.bots if bot.id in self._over_log_cap - capped]
 
     def _fits_in_log(self, bot: int, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Build bots and play matches on this machine, in worker processes."""
+"""Build bots and play matches on this machine: in worker processes, or in threads if they wait for a model."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,12 +7,16 @@ import trio
 
 from referee.entries.snapshot import Snapshot
 from referee.entries.workspace import Workspace
+from referee.errors import ProviderTrouble
 from referee.match.series import run_match
 from referee.match.trial import prepare_and_try
+from referee.platform.base import Launch
+from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
 from referee.results.job import Batch, MatchJob
 from referee.runners.pool import Pool
 from referee.runners.runner import Admitted, Deliver
+from referee.runtime.program import Program
 
 
 class LocalRunner:
@@ -21,13 +25,31 @@ class LocalRunner:
         self._pool, self._workspace, self._note = pool, workspace, note
         # Apart, so that a new bot need not wait for a long match to end.
         self._admitting, self._playing = trio.Semaphore(jobs), trio.Semaphore(jobs)
+        # Held by each table whose programs are running. One that waits for a provider gives it up.
+        self._cores = trio.CapacityLimiter(jobs)
+        self._at_once: dict[str, int] = {}
 
     async def admit(self, snapshot: Snapshot, limits: Limits) -> Admitted:
         async def note(text: str) -> None:
             self._note(text)
 
+        if billing := snapshot.billing:
+            self._at_once[billing.provider.name] = billing.provider.at_once
+            self.slots = self.parallel + sum(self._at_once.values())
+        if snapshot.model:
+            ran = f"the model {snapshot.model.model}"
+            return Admitted(snapshot, Program(snapshot.name, Launch([], {}, ""), False, "", "", ran))
+        if billing and snapshot.access and (unset := set(snapshot.access.env) - billing.env.keys()):
+            raise ProviderTrouble(
+                f"{snapshot.name} needs the variable {min(unset)}. Set it, and run this again."
+            )
         async with self._admitting:
-            program = await self._pool.run(prepare_and_try, lambda: (self._workspace, snapshot, limits), note)
+            try:
+                program = await self._pool.run(
+                    prepare_and_try, lambda: (self._workspace, snapshot, limits), note
+                )
+            except BrokenBot as error:
+                raise BrokenBot(billing.hide(str(error)) if billing else str(error)) from None
         return Admitted(snapshot, program)
 
     async def play(self, job: MatchJob, bots: Sequence[Admitted], deliver: Deliver) -> None:
@@ -40,8 +62,14 @@ class LocalRunner:
             # If the worker is lost, the next one starts from here.
             job = job.after(item)
 
+        if any(bot.snapshot.billing for bot in bots):
+            from referee.models.table import play_waiting_match
+
+            seats = [(bot.snapshot, bot.program) for bot in bots]
+            await play_waiting_match(job, seats, take, self._pool.reaper, self._cores)
+            return
         programs = [bot.program for bot in bots]
-        async with self._playing:
+        async with self._playing, self._cores:
             await self._pool.run(run_match, lambda: (job, programs), take, watched=True)
 
     def forget(self, folder: Path) -> None:

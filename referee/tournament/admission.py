@@ -10,6 +10,7 @@ import trio
 
 from referee.cancelling import in_thread
 from referee.config.model import Config
+from referee.config.providers import connected
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.samples import is_sample
 from referee.entries.snapshot import Snapshot
@@ -112,7 +113,7 @@ async def admit(
             doing(f"Getting bot {number:,} of {len(wanted):,} ready ({name})")
             digest = stored_entries.digests[name] if stored_entries else None
             entry, snapshot = await in_thread(_take, source, config, private, context, pins or {}, digest)
-            if snapshot and (name, snapshot.digest) in trusted:
+            if snapshot and not snapshot.billing and (name, snapshot.digest) in trusted:
                 field.postponed[name] = Postponed(snapshot, context.runner, config.limits)
             elif snapshot:
                 entry, bot = await _try(entry, snapshot, config, context)
@@ -152,7 +153,7 @@ def _take(
     """Snapshot one bot. `digest` is given for files that come from the store."""
     name, stamped = source.name, stamp(source)
     try:
-        snapshot = context.workspace.snapshot(source, private)
+        snapshot = connected(context.workspace.snapshot(source, private), source, config)
     except BrokenBot as error:
         return Entry(name, "broken", str(error), digest, stamp=stamped), None
     digest = digest or snapshot.digest
@@ -190,6 +191,8 @@ def keep_revisions(store: Store, field: Field, before: StoredResults | None) -> 
             single_file=source.path.name if source.path and source.path.is_file() and not unpacked else None,
             submitted=source.submitted,
             sample=earlier.sample if earlier and field.frozen else is_sample(source),
+            model=admitted.snapshot.model,
+            prices=admitted.snapshot.billing and admitted.snapshot.billing.provider.prices,
         )
         if provenance != earlier:
             store.keep_revision(bot, provenance, Path(admitted.snapshot.folder))

@@ -120,6 +120,8 @@ async def play_beats(
 
 def _code_of(bot: Admitted) -> str:
     """Return a key that is equal for entries with the same code, even in files of different names."""
+    if bot.snapshot.model:
+        return bot.snapshot.digest
     files = [path for path in Path(bot.snapshot.folder).rglob("*") if path.is_file()]
     if len(files) != 1 or not bot.snapshot.submitted:
         return bot.snapshot.digest

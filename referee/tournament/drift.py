@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from referee.config.model import Config
+from referee.config.providers import connected
 from referee.entries.snapshot import take_snapshot
 from referee.entries.source import Source
 from referee.entries.stamp import stamp
@@ -27,7 +28,9 @@ def describe_drift(config: Config, results: StoredResults) -> str | None:
     sources = {name: source for name, source in sources.items() if name not in out}
     kinds: dict[str, Iterable[str]] = {
         "new": listed - stored.keys(),
-        "changed": [n for n in sources if n in stored and _has_changed(sources[n], stored[n], private)],
+        "changed": [
+            n for n in sources if n in stored and _has_changed(sources[n], stored[n], config, private)
+        ],
         "gone": stored.keys() - listed - out,
         "disqualified": set(filter(config.is_disqualified, stored)) - out,
         "no longer disqualified": [name for name in out if not config.is_disqualified(name)],
@@ -36,11 +39,13 @@ def describe_drift(config: Config, results: StoredResults) -> str | None:
     return "; ".join(parts) or None
 
 
-def _has_changed(source: Source, entry: Entry, private: Collection[Path]) -> bool:
-    if entry.stamp and entry.stamp == stamp(source):
+def _has_changed(source: Source, entry: Entry, config: Config, private: Collection[Path]) -> bool:
+    # A prompt's revision also changes with the model that plays it.
+    if not config.prompts and entry.stamp and entry.stamp == stamp(source):
         return False
     with tempfile.TemporaryDirectory(prefix="referee-") as folder:
         try:
-            return take_snapshot(source, Path(folder, "bot"), private).digest != entry.digest
+            snapshot = take_snapshot(source, Path(folder, "bot"), private)
+            return connected(snapshot, source, config).digest != entry.digest
         except BrokenBot:
             return entry.digest is not None

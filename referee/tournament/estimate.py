@@ -15,7 +15,7 @@ from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.errors import only_first_error
 from referee.results.codecs import decode_record
-from referee.results.job import MATCH_DEALS, Batch, MatchJob
+from referee.results.job import MATCH_DEALS, Batch, MatchJob, TokenUsage
 from referee.results.rows import Setup
 from referee.rules.record import Tally
 from referee.runners.runner import Runner
@@ -39,6 +39,13 @@ _PAGE_SLACK = 1.15
 _MATCH_BYTES_PER_SEAT = 70
 
 
+class UsageEstimate(msgspec.Struct):
+    requests: int
+    tokens_in: int
+    tokens_out: int
+    cost: float | None
+
+
 class Estimate(msgspec.Struct):
     bots: int
     tables: int
@@ -50,6 +57,8 @@ class Estimate(msgspec.Struct):
     trial_bots: int = 0
     # By name, slowest first: the milliseconds of a mean decision.
     slow_bots: dict[str, int] = {}
+    # By the name of each model and agent.
+    usage: dict[str, UsageEstimate] = {}
 
 
 class _Trial(msgspec.Struct):
@@ -93,6 +102,7 @@ async def estimate(config: Config, options: Options, reporter: Reporter) -> tupl
             reporter.doing("Playing trial games")
             trials = await _try_out(config, setup, field, context.runner, usable_cores)
             _extrapolate(trials, config.deals, setup, parallel, usable_cores, result)
+            result.usage = _usage(trials, field, config, setup, result.games_to_play)
     if config.final:
         reporter.note(
             "The final is not counted here: how long it takes depends on how close the leaders are."
@@ -131,7 +141,10 @@ async def _try_out(config: Config, setup: Setup, field: Field, runner: Runner, p
     """Play trial matches, which seat every bot if there is time."""
     challenger = [config.schedule.challenger] if config.schedule.challenger else []
     others = [name for name in field.digests if name not in challenger]
-    rota, seats = itertools.cycle(random.sample(others, len(others))), setup.table_size - len(challenger)
+    others = sorted(
+        random.sample(others, len(others)), key=lambda name: not field.bots[name].snapshot.billing
+    )
+    rota, seats = itertools.cycle(others), setup.table_size - len(challenger)
     tables = iter(range(max(_LEAST_TABLES, math.ceil(len(others) / seats))))
     trials: list[_Trial] = []
     deadline = time.monotonic() + _TRIAL_SECONDS
@@ -183,6 +196,28 @@ def _extrapolate(
         result.games_to_play * record_bytes * _PAGE_SLACK + matches * size * _MATCH_BYTES_PER_SEAT
     )
     result.slow_bots = _slow_bots(trials)
+
+
+def _usage(
+    trials: list[_Trial], field: Field, config: Config, setup: Setup, games: int
+) -> dict[str, UsageEstimate]:
+    """Scale up what the trial games would have asked of each model. A stand-in made its moves in them."""
+    by_game: dict[str, list[TokenUsage]] = collections.defaultdict(list)
+    for trial in trials:
+        for used in (used for batch in trial.batches for used in batch.usage):
+            by_game[trial.bots[used.position]].append(used.usage)
+    everyone = [used for each in by_game.values() for used in each]
+    challengers = int(config.schedule.challenger is not None)
+    share = (setup.table_size - challengers) / (len(field.digests) - challengers)
+    estimates = {}
+    for name, bot in sorted(field.bots.items()):
+        if (billing := bot.snapshot.billing) and (seen := by_game[name] or everyone):
+            scale = games * (1 if name == config.schedule.challenger else share) / len(seen)
+            total, prices = sum(seen, TokenUsage()), billing.provider.prices
+            tokens = round(total.tokens_in * scale), round(total.tokens_out * scale)
+            cost = round(prices.cost(*tokens), 2) if prices else None
+            estimates[name] = UsageEstimate(round(total.requests * scale), *tokens, cost)
+    return estimates
 
 
 def _slow_bots(trials: list[_Trial]) -> dict[str, int]:

@@ -43,6 +43,8 @@ def stored_source(stored: StoredResults, bot: Bot, workspace: Workspace) -> Sour
     provenance = stored.provenance(bot)
     if provenance is None:
         return None
+    if provenance.model:
+        return Source(bot.name, submitted=provenance.submitted, model=provenance.model)
     folder = workspace.new_path()
     with writing_to(workspace.folder):
         folder.mkdir()

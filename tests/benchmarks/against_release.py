@@ -61,12 +61,31 @@ def comparable(text, config):
     return re.sub(r"\d{4}-\d\d-\d\dT[\d:+-]+", "TIME", text)
 
 
+def without_later_style(text, form):
+    """Remove the optional lie rate and the intervals, which end each row and which the release lacks."""
+    if form == "json":
+        return re.sub(r',"(optional_lie_rate|\w+_rate_(low|high))":[^,}]+', "", text)
+    lines = text.split("\n")
+    if form == "csv":
+        later = len(re.findall(r"optional_lie_rate\b|_rate_low|_rate_high", lines[0]))
+        return "\n".join(line.rstrip("\r").rsplit(",", later)[0] for line in lines)
+    width = next(line for line in lines if "Calls rightly" in line).index("Calls rightly") + len(
+        "Calls rightly"
+    )
+    heading, grid, notes = text.split("\n\n", 2)
+    grid = "\n".join(line[:width].rstrip() for line in grid.split("\n"))
+    return "\n\n".join([heading, grid, re.sub(r"Optional lies.*\n", "", notes)])
+
+
 def differences(old, configs):
     """Yield each output for any of `configs` that is not what the release prints for the first."""
     for command, *flags in READERS:
         expected = output(old, command, configs[0], *flags)
         for config in configs:
-            if comparable(printed(command, config, *flags), config) != comparable(expected, config):
+            found = printed(command, config, *flags)
+            if "style" in flags:
+                found, expected = (without_later_style(text, flags[-1]) for text in (found, expected))
+            if comparable(found, config) != comparable(expected, config):
                 yield " ".join([command, config.name, *flags])
     revisions = [query(config, "SELECT name, revision, digest FROM bots") for config in configs]
     if any(each != revisions[0] for each in revisions):

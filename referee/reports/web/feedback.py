@@ -144,6 +144,7 @@ def _entrant_files(
             study=study,
             habits=HABITS,
             field=style_of(study.rivals),
+            intervals=standings.style_intervals[row.number],
             meetings=sorted(met, key=lambda meeting: meeting.share or 0)[:WORST_RIVALS],
             forfeits=forfeits,
             asked_for=asked_for,

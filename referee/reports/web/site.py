@@ -124,6 +124,7 @@ class Site:
             "bot.html",
             root="../",
             row=row,
+            intervals=self.standings.style_intervals[row.number],
             field=self._field,
             seats=self._by_seat[row.number],
             opponents=opponents,
