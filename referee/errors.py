@@ -40,7 +40,7 @@ class DiskFull(RefereeError):
 
 
 class ProviderTrouble(RefereeError):
-    """`ProviderTrouble` means that no answer can be had from a model or an agent, through no fault of a bot."""
+    """`ProviderTrouble` means that a model or an agent cannot answer, through no fault of a bot."""
 
 
 class AllowanceSpent(BadInput):

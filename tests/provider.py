@@ -29,7 +29,11 @@ def sound_move(messages):
 
 def completion(content, **more):
     message = {"role": "assistant", "content": content, **more}
-    return 200, {"choices": [{"message": message}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}, {}
+    return (
+        200,
+        {"choices": [{"message": message}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}},
+        {},
+    )
 
 
 def error(status, message, **headers):

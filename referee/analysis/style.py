@@ -1,8 +1,8 @@
 """Work out each bot's rates of lying and calling, and how far they can be trusted.
 
 The games of one deal share their cards, so a deal is one observation. Results hold no counts by deal, so some
-deals are stepped through again to see how much deals differ. Wilson's interval is then taken for the number of
-independent occasions that would vary as much (Korn and Graubard's effective sample size).
+deals are stepped through again to see how much deals differ. Wilson's interval is then taken for the number
+of independent occasions that would vary as much (Korn and Graubard's effective sample size).
 """
 
 import collections
@@ -76,7 +76,7 @@ def style_intervals(
 
 
 def rate_interval(part: int, whole: int, by_deal: Sequence[tuple[int, int]]) -> Interval:
-    """Return the interval of `part / whole`. `by_deal` has the same two counts for some or all of the deals."""
+    """Return the interval of `part / whole`. `by_deal` has the same two counts for a sample of deals."""
     if not whole:
         return None, None
     seen = [(some, of) for some, of in by_deal if of]

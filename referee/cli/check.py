@@ -3,8 +3,7 @@ import argparse
 import trio
 
 from referee.cli.console import Console
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
-from referee.entries.source import from_argument
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, named_bot, quick_config
 from referee.lab.check import check_bot, describe_finding
 from referee.match.checks import CheckResult
 from referee.text import counted
@@ -17,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     config = quick_config(arguments, "check")
-    source = from_argument(arguments.bot)
+    source = named_bot(arguments.bot, arguments.config)
     config.sources = [source]
     failures = trio.run(check_bot, source, config, Console(), print_finding)
     print_verdict(source.name, failures)

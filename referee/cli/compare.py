@@ -10,9 +10,9 @@ from referee.analysis.sequential import DEFAULT_MARGIN, Verdict
 from referee.cli.arguments import add_jobs, number, whole_number
 from referee.cli.console import Console, note, quoted
 from referee.cli.match import note_how_to_replay
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, named_bot, quick_config
 from referee.config.model import Config
-from referee.entries.source import Source, from_argument
+from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.lab.comparison import Comparison, ComparisonSettings, compare, comparison_field
 from referee.reports.formats import Grid, as_table, percent, rounded
@@ -70,7 +70,7 @@ def add_comparison_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    bots = [from_argument(bot) for bot in (arguments.new, *arguments.old)]
+    bots = [named_bot(bot, arguments.config) for bot in (arguments.new, *arguments.old)]
     config = comparison_config(arguments, "compare", bots, ("new", "old") if len(bots) == 2 else ())
     games_per_deal = len(bots) * (config.table_size or 0)
     config.deals = arguments.max_games // games_per_deal
@@ -115,7 +115,7 @@ def comparison_config(
     arguments: argparse.Namespace, name: str, versions: list[Source], tags: tuple[str, ...]
 ) -> Config:
     config = quick_config(arguments, name)
-    against = [from_argument(bot) for bot in arguments.against]
+    against = [named_bot(bot, arguments.config) for bot in arguments.against]
     seats = config.table_size = arguments.seats or max(config.table_size or 0, len(against) + 1)
     if len(against) >= min(seats, MAX_SEATS):
         raise BadInput(

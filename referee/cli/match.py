@@ -3,11 +3,10 @@ from pathlib import Path
 
 from referee.cli.arguments import add_format, add_jobs, whole_number
 from referee.cli.console import note, quoted
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config, table_flags
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, named_bot, quick_config, table_flags
 from referee.cli.tournament import play_and_print
 from referee.config.model import Config
 from referee.entries.samples import with_samples
-from referee.entries.source import from_argument
 from referee.results.reader import open_results
 from referee.results.rows import MAX_DEALS
 from referee.tournament.run import Options
@@ -37,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     config = quick_config(arguments, "match")
-    config.sources = with_samples([from_argument(bot) for bot in arguments.bots], config.table_size or 0)
+    config.sources = with_samples(
+        [named_bot(bot, arguments.config) for bot in arguments.bots], config.table_size or 0
+    )
     config.deals = arguments.deals or (1 if arguments.wire else config.deals)
     # Several tables at once would interleave their lines.
     jobs = 1 if arguments.wire else arguments.jobs

@@ -4,10 +4,10 @@ from pathlib import Path
 import trio
 
 from referee.cli.console import Console, note, quoted
-from referee.cli.quick_config import BOT_HELP, add_table_arguments, quick_config
+from referee.cli.quick_config import BOT_HELP, add_table_arguments, named_bot, quick_config
 from referee.cli.terminal_player import Left, TerminalPlayer
 from referee.entries.samples import with_samples
-from referee.entries.source import Source, from_argument
+from referee.entries.source import Source
 from referee.errors import BadInput
 from referee.lab.by_hand import PERSON, play_by_hand
 from referee.rules.variants import MAX_SEATS
@@ -31,7 +31,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise BadInput(
             f"{len(arguments.bots)} bots leave you no seat. Name fewer, or raise --seats (at most 10)."
         )
-    _, *config.sources = with_samples([Source(PERSON), *map(from_argument, arguments.bots)], seats)
+    bots = [named_bot(bot, arguments.config) for bot in arguments.bots]
+    _, *config.sources = with_samples([Source(PERSON), *bots], seats)
     try:
         trio.run(play_by_hand, config, TerminalPlayer, Console())
     except Left:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from referee.cli.console import note_round
 from referee.config import settings
-from referee.config.file import load_settings
+from referee.config.file import load_paid_bots, load_settings
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
+from referee.entries.source import Source, from_argument
 from referee.errors import BadInput
 from referee.protocol.limits import SANDBOX_MODES, Limits
-from referee.text import printable
+from referee.text import name_key, printable
 
 BOT_HELP = 'a file, a folder, an archive or sample:NAME, with any arguments ("v1 call=0.9"), or a command'
 _LIMIT_HELP = {
@@ -73,19 +74,33 @@ def quick_config(arguments: argparse.Namespace, name: str) -> Config:
     config = Config(name=name, results=results, sources=[], seed=seed, packages=None)
     if arguments.round is not None and not arguments.config:
         raise BadInput("--round names a round of a config. Give --config too.")
-    if (arguments.config or "").lower().startswith(("http://", "https://")):
+    if _is_address(arguments.config):
         config = _with_settings_of_server(config, arguments.config, arguments.round)
     elif arguments.config:
         given = load_settings(Path(arguments.config), arguments.round)
         note_round(given.round)
         config.rules, config.limits, config.sandbox = given.rules, given.limits, given.sandbox
         config.table_size, config.packages = given.table_size, given.packages
+        config.providers, config.prompts = given.providers, given.prompts
     spelt = {"table_size": arguments.seats, "packages": _package_names(arguments.packages)}
     flags = settings.Arguments(vars(arguments) | spelt, _flag_of)
     config = settings.with_table_settings(config, flags, flags, flags)
     config.table_size = config.table_size or DEFAULT_TABLE_SIZE
     settings.check_decks(config.rules, config.table_size)
     return config
+
+
+def named_bot(argument: str, config: str | None) -> Source:
+    """Return the bot that a command line names, which may be a model or an agent of the config."""
+    if config and not _is_address(config):
+        for source in load_paid_bots(Path(config)):
+            if name_key(source.name) == name_key(argument):
+                return source
+    return from_argument(argument)
+
+
+def _is_address(config: str | None) -> bool:
+    return (config or "").lower().startswith(("http://", "https://"))
 
 
 def _with_settings_of_server(config: Config, url: str, round: str | None) -> Config:

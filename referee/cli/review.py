@@ -13,9 +13,8 @@ import trio
 from referee.cli.arguments import whole_number
 from referee.cli.compare import add_comparison_arguments, comparison_config, describe_gap
 from referee.cli.console import Console, quoted
-from referee.cli.quick_config import BOT_HELP
+from referee.cli.quick_config import BOT_HELP, named_bot
 from referee.config.model import Config
-from referee.entries.source import from_argument
 from referee.lab.review import DEFAULT_GAMES, Review, ReviewedHabit, review
 from referee.lab.review_games import Mishap
 from referee.protocol.habits import HABITS
@@ -46,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = comparison_config(arguments, "review", [from_argument(arguments.bot)], ())
+    config = comparison_config(arguments, "review", [named_bot(arguments.bot, arguments.config)], ())
     name, *opponents = (source.name for source in config.sources)
     latest: Review | None = None
     with Console() as console:

@@ -98,13 +98,13 @@ def _dry_run(config: Config, options: Options, style: str) -> None:
         for name, used in plan.usage.items():
             cost = "" if used.cost is None else f", costing {used.cost:,.2f}"
             print(
-                f"Model:  {printable(name)} needs about {used.requests:,} requests, {used.tokens_in:,} tokens "
-                f"in and {used.tokens_out:,} out{cost}"
+                f"Model:  {printable(name)} needs about {used.requests:,} requests, "
+                f"{used.tokens_in:,} tokens in and {used.tokens_out:,} out{cost}"
             )
         if plan.usage:
             note(
-                "No request was made, so the time leaves out the waits for answers, and an agent's tokens are "
-                "unknown. A model that reasons at length, or that makes games longer, needs more tokens."
+                "No request was made, so the time leaves out the waits for answers, and an agent's tokens "
+                "are unknown. A model that reasons at length, or that makes games longer, needs more tokens."
             )
         among = f" among {plan.trial_bots} of the bots" if plan.trial_bots < plan.bots else ""
         note(f"Estimated from {plan.trial_games} trial games{among}, which were not stored.")

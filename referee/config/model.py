@@ -147,7 +147,7 @@ class Config(msgspec.Struct, kw_only=True):
         return {Path(os.path.realpath(path)) for path in paths if path}
 
     def listed_bot(self, like: Source) -> Source | None:
-        """Return the [[bots]] entry of a stored revision. A copy of a bot is called NAME/1, NAME/2 and so on."""
+        """Return the [[bots]] entry of a stored revision. A bot's first copy is called NAME/1."""
         names = () if like.submitted else (name_key(like.name), name_key(like.name.removesuffix("/1")))
         paid = (each for each in self.sources if each.access or each.model)
         return next((each for each in paid if name_key(each.name) in names), None)

@@ -140,7 +140,8 @@ def _params(section: Section) -> dict[str, Any]:
 
 
 def connected(snapshot: Snapshot, source: Source, config: Config) -> Snapshot:
-    """Return the snapshot of a model or an agent with its provider. Any other is returned as it is."""
+    """Return the snapshot with the keys that it may not see, and a model or an agent with its provider."""
+    snapshot = replace(snapshot, withheld=sorted(config.key_variables()))
     if snapshot.model and not snapshot.model.model:
         spec = _with_prompt(snapshot.model.prompt, config)
         snapshot = replace(snapshot, model=spec, digest=model_digest(spec))

@@ -11,6 +11,7 @@ import msgspec
 
 from referee.entries.archive import is_archive, is_clutter
 from referee.entries.languages import is_runnable
+from referee.entries.model_bot import is_prompt_name
 from referee.entries.source import Source, checked_name, file_name
 from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
@@ -54,7 +55,7 @@ class Submissions(msgspec.Struct):
         return Submissions(sources, self.notes, refused)
 
 
-def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
+def find_submissions(folder: Path, host_paths: Collection[Path], takes_prompts: bool) -> Submissions:
     found = Submissions()
     # By name, because Windows would sort paths without regard to case.
     for path in sorted(folder.resolve().iterdir(), key=lambda path: PLATFORM.true_name(path.name)):
@@ -65,7 +66,7 @@ def find_submissions(folder: Path, host_paths: Collection[Path]) -> Submissions:
                 or os.path.lexists(path / RESULTS_FILE)
             ):
                 continue
-            if _is_stray(path):
+            if _is_stray(path, takes_prompts):
                 found.notes.append(f"Skipped {folder / path.name}: it is not a bot.")
             elif path.is_symlink():
                 raise BrokenBot("it is a link, which could lead to anybody's files. Replace it with a copy.")
@@ -117,9 +118,11 @@ def is_stray_name(name: str) -> bool:
     return name.startswith((".", "#")) or name.endswith(("~", ".bak", ".orig")) or is_clutter(name)
 
 
-def _is_stray(path: Path) -> bool:
+def _is_stray(path: Path, takes_prompts: bool = True) -> bool:
     if is_stray_name(path.name):
         return True
     if path.is_symlink() or path.is_dir():
         return False
+    if takes_prompts and is_prompt_name(path.name):
+        return not path.is_file()
     return not (path.is_file() and (is_archive(path) or is_runnable(path)))

@@ -71,7 +71,7 @@ def build(
         launch = make_launch(
             argv, tools, folder, given, sandbox, _SETTINGS, BUILD_DISK, writable=True, recipe=recipe
         )
-        problem, output = run_step(launch, folder, clock, supervisor)
+        problem, output = run_step(snapshot.without_keys(launch), folder, clock, supervisor)
         if problem:
             advice = "".join(f"\n{text}" for sign, text in recipe.advice.items() if re.search(sign, output))
             line = shorten(shlex.join(command), 500)

@@ -10,9 +10,11 @@ from msgspec import Meta
 
 from referee.protocol.faults import BrokenBot
 from referee.results.rows import ModelSpec, Prices
+from referee.text import decode_text
 
 PROMPT_SUFFIX = ".prompt"
 MAX_PROMPT_CHARACTERS = 100_000
+_MOST_BYTES_PER_CHARACTER = 4
 
 
 class Provider(msgspec.Struct, frozen=True, kw_only=True):
@@ -67,15 +69,17 @@ def is_prompt_name(name: str) -> bool:
 
 
 def read_prompt(file: Path) -> str:
-    """Return a prompt's text, which is the same whatever line ends its editor wrote."""
+    """Return a prompt's text, which is the same whatever encoding and line ends its editor wrote."""
+    too_long = BrokenBot(f"{file.name} has over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
+    if file.stat().st_size > _MOST_BYTES_PER_CHARACTER * MAX_PROMPT_CHARACTERS:
+        raise too_long
     try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_PROMPT_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise BrokenBot(f"{file.name} is not UTF-8 text. Save it as plain text in UTF-8.") from None
+        text = "\n".join(decode_text(file.read_bytes())[0].splitlines()).strip()
+    except UnicodeError:
+        raise BrokenBot(f"{file.name} is not plain text. Save it as plain text in UTF-8.") from None
     if len(text) > MAX_PROMPT_CHARACTERS:
-        raise BrokenBot(f"{file.name} has over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
-    return text.strip()
+        raise too_long
+    return text
 
 
 def model_digest(spec: ModelSpec) -> str:

@@ -12,11 +12,21 @@ from referee.entries import fingerprint
 from referee.entries.archive import REMADE, is_archive, unpack, unwrapped
 from referee.entries.copier import Copier, OverLimit
 from referee.entries.languages import is_runnable, language_of
+from referee.entries.model_bot import (
+    PROMPT_SUFFIX,
+    Access,
+    Billing,
+    is_prompt_name,
+    model_digest,
+    read_prompt,
+)
 from referee.entries.packages.terms import PackageTerms
 from referee.entries.recipe import Candidate, Choice, Recipe
 from referee.entries.source import Source
 from referee.platform import PLATFORM
+from referee.platform.base import Launch
 from referee.protocol.faults import BrokenBot
+from referee.results.rows import ModelSpec
 from referee.runtime.language_table import BY_SUFFIX
 
 NOT_THE_BOTS_DOING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EFBIG)
@@ -40,6 +50,18 @@ class Snapshot(msgspec.Struct, frozen=True):
     packages: PackageTerms = PackageTerms()
     # Set if the bot has arguments: its digest without them, which is all that a build depends on.
     bare_digest: str | None = None
+    # Set for a language model, which has no program. An entrant's prompt gets its model from the config.
+    model: ModelSpec | None = None
+    # Set for an agent.
+    access: Access | None = None
+    # Set for both.
+    billing: Billing | None = None
+    # The host's variables that hold keys. Without a sandbox, a bot would inherit them.
+    withheld: list[str] = []
+
+    def without_keys(self, launch: Launch) -> Launch:
+        env = {name: value for name, value in launch.env.items() if name not in self.withheld}
+        return msgspec.structs.replace(launch, env=env)
 
     def pinned(self, pins: list[str]) -> "Snapshot":
         return msgspec.structs.replace(self, packages=msgspec.structs.replace(self.packages, pins=pins))
@@ -48,6 +70,10 @@ class Snapshot(msgspec.Struct, frozen=True):
 def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Snapshot:
     """Copy `source` to the new `folder`. Paths in `private` are left out of any folder that is copied."""
     try:
+        if source.model:
+            folder.mkdir()
+            (folder / f"model{PROMPT_SUFFIX}").write_bytes(source.model.prompt.encode())
+            return _of_model(source, folder, source.model)
         if source.path is None:
             copier = Copier(folder, private)
             for place, path in sorted(source.files.items()):
@@ -60,11 +86,16 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
                 "Only the files that the command names are copied. List all that it needs in files = [...]."
             )
         elif source.path.is_dir() or is_archive(source.path):
-            choice, digest = _examine(source, folder, *_copy_project(source.path, folder, private))
+            digests, garbled = _copy_project(source.path, folder, private)
+            if len(digests) == 1 and is_prompt_name(only := next(iter(digests))):
+                return _of_prompt(source, folder, only)
+            choice, digest = _examine(source, folder, digests, garbled)
             hint = "A bot has only the files in its own folder, less any that are another entry's."
         else:
             copier = Copier(folder, private)
             copier.copy(source.path, source.path.name, source.path)
+            if is_prompt_name(source.path.name):
+                return _of_prompt(source, folder, source.path.name)
             if not is_runnable(folder / source.path.name):
                 raise BrokenBot(
                     f"referee cannot tell how to run {source.path.name}. Give it one of the extensions "
@@ -85,6 +116,19 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
     recipe = choice.first_recipe()
     return Snapshot(
         source.name, str(folder), recipe, digest, hint, off_limits, source.submitted, choice, bare_digest=bare
+    )
+
+
+def _of_prompt(source: Source, folder: Path, file: str) -> Snapshot:
+    if source.arguments or not (folder / file).resolve().is_relative_to(folder.resolve()):
+        raise BrokenBot("a prompt is one plain file, and takes no arguments.")
+    return _of_model(source, folder, ModelSpec("", "", read_prompt(folder / file)))
+
+
+def _of_model(source: Source, folder: Path, spec: ModelSpec) -> Snapshot:
+    digest = model_digest(spec)
+    return Snapshot(
+        source.name, str(folder), Recipe([]), digest, "", None, source.submitted, Choice(), model=spec
     )
 
 

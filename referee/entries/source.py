@@ -11,9 +11,11 @@ import msgspec
 
 from referee.entries.archive import archive_stem, is_archive
 from referee.entries.languages import interpreter, language_of
+from referee.entries.model_bot import Access
 from referee.errors import BadInput
 from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
+from referee.results.rows import ModelSpec, Prices
 from referee.runtime.toolchains import TOOL_NAME, is_absolute, is_installed, which
 from referee.text import did_you_mean, printable
 from referee.toml_file import read_toml, split_command
@@ -25,7 +27,7 @@ _OUTSIDE = "outside"
 
 
 class Source(msgspec.Struct, frozen=True):
-    """A `Source` is a bot where its author keeps it: a file, folder or zip, or a command with its files."""
+    """A `Source` is a bot as its author keeps it: a file, folder or zip, a command, or a language model."""
 
     name: str
     path: Path | None = None
@@ -36,6 +38,10 @@ class Source(msgspec.Struct, frozen=True):
     submitted: bool = False
     # For the program that a `path` turns out to be.
     arguments: list[str] = []
+    # Only a [[bots]] entry can set these three.
+    model: ModelSpec | None = None
+    access: Access | None = None
+    prices: Prices | None = None
 
     def own_paths(self) -> list[Path]:
         return [self.path] if self.path else list(self.files.values())

@@ -93,9 +93,12 @@ class Workspace(msgspec.Struct, frozen=True):
             # A compiled program may need the libraries that came with its compiler.
             mounted = tools or tools_named(commands)
             settings = runtime_settings(memory_mb)
-            launch = make_launch(
-                argv, mounted, folder, packages, self.sandbox, settings, recipe=snapshot.recipe
-            )
+            has_network = bool(snapshot.access and snapshot.access.network)
+            sandbox = self.sandbox.with_network() if self.sandbox and has_network else self.sandbox
+            launch = make_launch(argv, mounted, folder, packages, sandbox, settings, recipe=snapshot.recipe)
+            launch = snapshot.without_keys(launch)
+            if snapshot.billing:
+                launch.env.update(snapshot.billing.env)
             problem = toolchain_problem(tools[:1], self.folder, self.sandbox, supervisor)
         return Program(
             snapshot.name,
@@ -107,6 +110,7 @@ class Workspace(msgspec.Struct, frozen=True):
             packages.pins_to_keep(snapshot.packages.pins or []),
             packages.missing,
             problem,
+            has_network,
         )
 
 

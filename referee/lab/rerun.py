@@ -57,15 +57,13 @@ def _rerun(
     with Supervisor(context.reaper) as supervisor:
         try:
             snapshot = context.workspace.snapshot(source, config.private_paths())
-            if connected(snapshot, source, config).billing:
+            if (snapshot := connected(snapshot, source, config)).billing:
                 raise BrokenBot("a stored game can be fed only to a program that needs no provider.")
             snapshot = msgspec.structs.replace(snapshot, packages=PackageTerms(config.packages))
             trial = Trial(context.workspace, snapshot, config.limits, reporter.note, supervisor)
             attempt = trial.outcome(always_start=False)
             if attempt.program is None:
                 raise BrokenBot(attempt.problem)
-            for name in config.key_variables():
-                attempt.program.launch.env.pop(name, None)
             process = BotProcess(attempt.program, config.limits.memory_mb, supervisor)
         except (BrokenBot, BotFault) as error:
             raise BrokenBot(f"{source.name} cannot start: {error}") from None

@@ -103,7 +103,7 @@ def free_name(config: Config, name: str, replace: bool) -> tuple[str, Path | Non
     assert config.submissions
     if "/" in name or is_stray_name(name):
         raise BadInput(f"'{name}' cannot be a submission's file name.", _OTHER_NAME)
-    for source in find_submissions(config.submissions, config.host_paths()).sources:
+    for source in find_submissions(config.submissions, config.host_paths(), bool(config.prompts)).sources:
         if name_key(source.name) == name_key(name):
             if not replace:
                 raise BadInput(

@@ -206,11 +206,12 @@ class AgentPlayer(_Seated):
             answer = self._game.answer(_without_clock(request), lambda: self._buy(request))
         self.usage.count(answer.tokens_in, answer.tokens_out)
         try:
-            return decode_reply(answer.text.encode(), DECODERS[request.reply_type], 0)
+            reply: Reply = decode_reply(answer.text.encode(), DECODERS[request.reply_type], 0)
         except ProtocolError as error:
             self.usage.bad_answers += 1
             sent = msgspec.json.encode(request)
             raise BotFault("protocol", error.problem, error.hint, sent, error.line) from None
+        return reply
 
     async def _buy(self, request: Play | Challenge) -> Answer:
         outcome = await self._providers.patiently(
@@ -227,7 +228,7 @@ class AgentPlayer(_Seated):
         bot, kind = self._bot, _AgentPlay if isinstance(request, Play) else _AgentChallenge
         bot.time_ms = self._billing.provider.timeout_ms
         events, self._unheard = self._unheard, []
-        own = {"id": bot.next_id, "time_ms": bot.time_ms, "events": events}
+        own: dict[str, Any] = {"id": bot.next_id, "time_ms": bot.time_ms, "events": events}
         reply = bot.ask(kind(**(msgspec.structs.asdict(request) | own)))
         assert isinstance(reply, AgentReply)
         if isinstance(reply.unavailable, str):

@@ -78,7 +78,7 @@ class Providers:
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": True, "schema": schema},
             }
-            body = {"model": spec.model, "messages": messages}
+            body: dict[str, Any] = {"model": spec.model, "messages": messages}
             body |= ({"response_format": shape} if with_schema else {}) | spec.params
             return lambda: send(self._client(provider.url), provider, body)
 

@@ -128,7 +128,7 @@ class _WaitingTable:
         return batch
 
     def _wait(self, lineup: Lineup, buy: Callable[[], Awaitable[Answer]]) -> Answer:
-        """Give up the core while an answer is bought. The programs are paused, so that none thinks for free."""
+        """Give up the core while an answer is bought. Programs are paused, so none thinks for free."""
 
         async def without_core() -> Answer:
             self._cores.release_on_behalf_of(self)

@@ -1,4 +1,4 @@
-"""Build bots and play matches on this machine: in worker processes, or in threads if they wait for a model."""
+"""Build bots and play matches on this machine: in workers, or in threads if they wait for a model."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -90,7 +90,7 @@ class _WorkerProcess:
 
 class Pool:
     def __init__(self, slots: int, title: str, reaper: Reaper, note: Callable[[str], None]) -> None:
-        self._title, self._reaper, self._note = title, reaper, note
+        self._title, self.reaper, self._note = title, reaper, note
         self._idle: list[_WorkerProcess] = []
         self._losses = collections.deque([-math.inf], maxlen=MOST_LOSSES * slots)
 
@@ -139,12 +139,12 @@ class Pool:
             stdout=subprocess.PIPE,
             **PLATFORM.detached,
         )
-        self._reaper.watch(process.pid)
+        self.reaper.watch(process.pid)
         return _WorkerProcess(process)
 
     async def _retire(self, worker: _WorkerProcess, patience: float = _EXIT_SECONDS) -> None:
         await worker.end(patience)
-        self._reaper.forget(worker.process.pid)
+        self.reaper.forget(worker.process.pid)
 
     def _count_loss(self, cause: str, of_this_task: int) -> None:
         self._losses.append(now := trio.current_time())

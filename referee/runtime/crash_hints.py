@@ -26,10 +26,8 @@ _READ_ONLY = "Its own folder is read-only. Write files in /tmp instead."
 _SANDBOX_SIGNS = {
     re.compile(rb"[Rr]ead-only file system"): _READ_ONLY,
     _DISK_FULL: f"It may keep {SCRATCH_BYTES // MIB} MiB in /tmp.",
-    _any_of([_NO_NETWORK, *(language.no_network for language in LANGUAGES)]): (
-        "The sandbox has no network. Put what it would download among its files."
-    ),
 }
+_CANNOT_CONNECT = _any_of([_NO_NETWORK, *(language.no_network for language in LANGUAGES)])
 
 
 def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, starting: bool) -> str:
@@ -47,6 +45,8 @@ def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, startin
         )
     elif known := [hint for sign, hint in _SANDBOX_SIGNS.items() if program.sandboxed and sign.search(log)]:
         hint = known[0]
+    elif program.sandboxed and not program.has_network and _CANNOT_CONNECT.search(log):
+        hint = "The sandbox has no network. Put what it would download among its files."
     elif _MISSING_FILE.search(log):
         writing = f" Or did it mean to write one? {_READ_ONLY}" if program.sandboxed else ""
         hint = f"It seems to miss a file. {program.missing_file_hint}{writing}"

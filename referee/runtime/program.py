@@ -19,3 +19,5 @@ class Program(msgspec.Struct, frozen=True):
     # These two are told only if it fails: why each package is missing, and how its interpreter is broken.
     missing_packages: dict[str, str] = {}
     toolchain_problem: str = ""
+    # Set for an agent whose sandbox lets it reach the network.
+    has_network: bool = False

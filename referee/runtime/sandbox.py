@@ -42,6 +42,11 @@ _WITH_TMPFS = (
     'shift 2; done; shift; exec "$@"'
 )
 _USER = "bot"
+# What a program needs to look up a name and to trust a certificate. The folders of private keys are left out.
+_NETWORK_FILES = (
+    "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/ssl/cert.pem",
+    "/etc/ca-certificates", "/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",
+)  # fmt: skip
 
 
 class SandboxUnavailable(Exception):
@@ -58,6 +63,11 @@ class Sandbox(msgspec.Struct, frozen=True):
     hidden: list[str]
     # util-linux's program, if this bubblewrap needs its help.
     unshare: str | None = None
+
+    def with_network(self) -> "Sandbox":
+        """Return the same sandbox, on this machine's own network."""
+        mounts = [word for path in _NETWORK_FILES for word in ("--ro-bind-try", path, path)]
+        return msgspec.structs.replace(self, options=[*self.options, "--share-net", *mounts])
 
     def wrap(
         self,

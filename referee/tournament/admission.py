@@ -192,7 +192,7 @@ def keep_revisions(store: Store, field: Field, before: StoredResults | None) -> 
             submitted=source.submitted,
             sample=earlier.sample if earlier and field.frozen else is_sample(source),
             model=admitted.snapshot.model,
-            prices=admitted.snapshot.billing and admitted.snapshot.billing.provider.prices,
+            prices=admitted.snapshot.billing.provider.prices if admitted.snapshot.billing else None,
         )
         if provenance != earlier:
             store.keep_revision(bot, provenance, Path(admitted.snapshot.folder))

@@ -12,7 +12,7 @@ import trio
 from referee.cancelling import entered_in_thread, in_thread
 from referee.config.model import Config
 from referee.entries.workspace import Workspace, new_workspace
-from referee.errors import writing_to
+from referee.errors import BadInput, writing_to
 from referee.platform import require_linux
 from referee.runners.local import LocalRunner
 from referee.runners.pool import Pool, open_pool
@@ -59,6 +59,8 @@ async def open_context(
     """
     if cluster is not None:
         require_linux("a cluster")
+        if config.has_models:
+            raise BadInput("models and agents cannot play on a cluster. Play this config on one machine.")
     own_bots = own_bots or config.file is None
     title = str(config.file or config.results)
     async with entered_in_thread(_reaper()) as reaper, open_pool(jobs, title, reaper, note) as pool:

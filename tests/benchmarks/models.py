@@ -36,7 +36,9 @@ def throughput(folder, card, turns):
     samples = ["honest", "counter", "bluffer", "planner", "skeptic", "random"]
     with mock_provider(seconds=1) as mock:
         settings = {"schedule": "gauntlet", "challenger": "model", "meetings": 10, "deals": 50}
-        config = model_config(folder, mock.url, [model("model"), *samples], {"at_once": AT_ONCE}, turns=turns, **settings)
+        config = model_config(
+            folder, mock.url, [model("model"), *samples], {"at_once": AT_ONCE}, turns=turns, **settings
+        )
         with psutil.Popen([COMMAND, "tournament", config, "--jobs", "2"], stdout=subprocess.DEVNULL) as run:
             while not mock.times and run.poll() is None:
                 time.sleep(0.1)
@@ -46,9 +48,13 @@ def throughput(folder, card, turns):
                 peak = max(peak, megabytes(run))
             run.terminate()
     share = sum(moment < start + seconds for moment in mock.times) / (AT_ONCE * seconds)
-    card.add("Share of the ideal rate, from the first request on", f"{share:.1%}", "at least 85%", share >= 0.85)
+    card.add(
+        "Share of the ideal rate, from the first request on", f"{share:.1%}", "at least 85%", share >= 0.85
+    )
     card.add("Memory", f"{peak:.0f} MB", "under 1500 MB", peak < 1500)
-    card.add("Most requests in flight", mock.most_in_flight, f"at most {AT_ONCE}", mock.most_in_flight <= AT_ONCE)
+    card.add(
+        "Most requests in flight", mock.most_in_flight, f"at most {AT_ONCE}", mock.most_in_flight <= AT_ONCE
+    )
 
 
 def real(folder, card, url, turns):

@@ -36,7 +36,15 @@ def test_a_move_is_found_however_it_is_wrapped(text, cards, note):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "I pass", '{"cards": []}', '{"cards": ["2C"]}', '{"cards": "AS"}', '<think>{"cards": ["AS"]}', '{"a":' * 200_000],
+    [
+        "",
+        "I pass",
+        '{"cards": []}',
+        '{"cards": ["2C"]}',
+        '{"cards": "AS"}',
+        '<think>{"cards": ["AS"]}',
+        '{"a":' * 200_000,
+    ],
     ids=range(7),
 )
 def test_an_answer_with_no_move_is_bad(text):

@@ -1,11 +1,9 @@
 """Whole runs with models, agents and prompts, against a mock provider."""
 
-import collections
 import itertools
 import json
 import random
 import re
-import sys
 import time
 import zipfile
 
@@ -13,7 +11,17 @@ import pytest
 
 from referee.analysis.turns import tallies_of
 from referee.results.reader import open_results
-from tests.commands import export, need_sandbox, printed, query, referee, start_referee, wait_until, write_bot, write_config
+from tests.commands import (
+    export,
+    need_sandbox,
+    printed,
+    query,
+    referee,
+    start_referee,
+    wait_until,
+    write_bot,
+    write_config,
+)
 from tests.provider import KEY, completion, error, mock_provider, model, model_config
 
 pytestmark = pytest.mark.slow
@@ -61,7 +69,9 @@ def test_the_counts_by_deal_add_up_to_the_stored_ones(calm):
     with open_results(calm[0]) as results:
         tallies = [tally for game in results.games() for tally in tallies_of(game)]
     for count in ("plays", "lies", "chosen_lies", "caught", "asked", "calls", "right_calls"):
-        assert sum(getattr(each, count) for each in tallies) == sum(row[count] for row in table(calm[0], "style").values())
+        assert sum(getattr(each, count) for each in tallies) == sum(
+            row[count] for row in table(calm[0], "style").values()
+        )
 
 
 def test_a_report_with_logs_has_the_notes_and_no_key(calm, tmp_path):
@@ -83,12 +93,20 @@ def test_no_request_holds_a_card_that_its_seat_could_not_know(calm):
                 for exchange in game.exchanges(seat):
                     message = exchange.message
                     seen |= set(getattr(message, "hand", ()))
-                    seen |= {card for event in getattr(message, "events", ()) for card in getattr(event, "cards", ())}
+                    seen |= {
+                        card
+                        for event in getattr(message, "events", ())
+                        for card in getattr(event, "cards", ())
+                    }
                     if hasattr(message, "turns_left"):
-                        known.setdefault((" ".join(hand), message.turns_left, " ".join(message.hand)), []).append(set(seen))
+                        known.setdefault(
+                            (" ".join(hand), message.turns_left, " ".join(message.hand)), []
+                        ).append(set(seen))
     for body in mock.bodies:
         text = body["messages"][1]["content"]
-        dealt, left, hand = re.search(r"dealt: ([^.]*)\..*Turns left: (\d+)\.\nYour hand: ([^\n]*)", text, re.S).groups()
+        dealt, left, hand = re.search(
+            r"dealt: ([^.]*)\..*Turns left: (\d+)\.\nYour hand: ([^\n]*)", text, re.S
+        ).groups()
         named = set(re.findall(r"\b[A2-9TJQK][CDHS]\b", text + json.dumps(body["response_format"])))
         assert any(named <= cards for cards in known[dealt, int(left), hand])
 
@@ -130,7 +148,9 @@ def test_seeded_trouble_changes_no_game(calm, tmp_path):
 )
 def test_lasting_trouble_stops_the_run_and_loses_no_game(tmp_path, response, words):
     with mock_provider(lambda body: response) as mock:
-        config = model_config(tmp_path, mock.url, [model("a"), model("b")], {"key_env": "MOCK_KEY", "retry_ms": 200})
+        config = model_config(
+            tmp_path, mock.url, [model("a"), model("b")], {"key_env": "MOCK_KEY", "retry_ms": 200}
+        )
         said = referee("tournament", config, env=ENV, code=1).stderr
     assert words in said and KEY[:9] not in said
     assert query(config, "SELECT count(*) FROM games") == [(0,)]
@@ -149,7 +169,12 @@ def test_a_budget_stops_the_run_and_raising_it_buys_nothing_again(calm, tmp_path
 
 def test_ten_kills_cost_only_the_requests_in_flight(tmp_path):
     # It has no seed, so after a stop it would make other moves.
-    write_bot(tmp_path / "wild.py", "if kind == 'play': reply['cards'] = [random.choice(m['hand'])]\nif kind == 'challenge': reply['call'] = random.random() < 0.3", "import random")
+    write_bot(
+        tmp_path / "wild.py",
+        "if kind == 'play': reply['cards'] = [random.choice(m['hand'])]\n"
+        "if kind == 'challenge': reply['call'] = random.random() < 0.3",
+        "import random",
+    )
     with mock_provider(seconds=0.05) as mock:
         config = model_config(tmp_path, mock.url, [model("a"), {"path": "wild.py"}], {"at_once": 1}, turns=40)
         for _ in range(10):
@@ -191,8 +216,12 @@ def test_bad_answers_and_refused_prompts_cost_only_their_own_bot(tmp_path):
 
 def test_a_revision_follows_the_model_prompt_and_params_and_a_frozen_one_stays(tmp_path):
     def run(params, **settings):
-        config = model_config(tmp_path, mock.url, [model("a", prompt="p.md"), model("b")], turns=2, **settings)
-        config.write_text(config.read_text().replace('prompt = "p.md"', f'prompt = "p.md"\nparams = {params}'))
+        config = model_config(
+            tmp_path, mock.url, [model("a", prompt="p.md"), model("b")], turns=2, **settings
+        )
+        config.write_text(
+            config.read_text().replace('prompt = "p.md"', f'prompt = "p.md"\nparams = {params}')
+        )
         referee("tournament", config)
         return query(config, "SELECT max(revision) FROM bots")[0][0]
 
@@ -205,7 +234,9 @@ def test_a_revision_follows_the_model_prompt_and_params_and_a_frozen_one_stays(t
         (tmp_path / "p.md").write_text("Other.")
         mock.bodies.clear()
         assert run("{}", frozen=True, deals=2) == 2
-    assert {(body["messages"][0]["content"][-4:], body.get("temperature")) for body in mock.bodies} >= {("Two.", 0.2)}
+    assert {(body["messages"][0]["content"][-4:], body.get("temperature")) for body in mock.bodies} >= {
+        ("Two.", 0.2)
+    }
 
 
 def test_a_dry_run_makes_no_request_and_a_check_only_a_few(calm, tmp_path):
@@ -213,11 +244,25 @@ def test_a_dry_run_makes_no_request_and_a_check_only_a_few(calm, tmp_path):
         config = study(tmp_path, mock.url)
         plan = json.loads(referee("tournament", config, "--dry-run", "--format", "json").stdout)
         assert not mock.bodies
-        assert plan["usage"]["liar"]["requests"] == pytest.approx(table(calm[0], "usage")["liar"]["requests"], rel=0.3)
+        assert plan["usage"]["liar"]["requests"] == pytest.approx(
+            table(calm[0], "usage")["liar"]["requests"], rel=0.3
+        )
         assert "passed" in referee("check", "liar", "--config", config, env=ENV, cwd=tmp_path).stdout
         assert 1 <= len(mock.bodies) <= 3
         assert not list(tmp_path.glob("*.results"))
-        referee("compare", "liar", "candid", "--config", config, "--seats", 2, "--max-games", 8, env=ENV, cwd=tmp_path)
+        referee(
+            "compare",
+            "liar",
+            "candid",
+            "--config",
+            config,
+            "--seats",
+            2,
+            "--max-games",
+            8,
+            env=ENV,
+            cwd=tmp_path,
+        )
 
 
 def test_prompts_are_imported_limited_and_marked_whatever_the_allowance(tmp_path):
@@ -257,13 +302,19 @@ def test_only_an_agent_has_the_network_and_its_variables(tmp_path, sandbox):
         write_bot(tmp_path / "agent.py", AGENT, f"import os, urllib.request\nURL = {mock.url!r}")
         write_bot(tmp_path / "nosy.py", NOSY, "import os")
         agent = {"path": "agent.py", "network": True, "env": ["MOCK_KEY"], "provider": "mock"}
-        config = model_config(tmp_path, mock.url, [agent, {"path": "nosy.py"}], {"retry_ms": 100}, sandbox=sandbox)
+        config = model_config(
+            tmp_path, mock.url, [agent, {"path": "nosy.py"}], {"retry_ms": 100}, sandbox=sandbox
+        )
         assert "agent stays unavailable" in referee("tournament", config, env=ENV, code=1).stderr
         is_down.clear()
         mock.bodies.clear()
         referee("tournament", config, env=ENV)
     usage, stored = table(config, "usage"), everything_in(tmp_path / "t.results")
-    assert (usage["agent"]["requests"], usage["agent"]["tokens_in"], usage["nosy"]["tokens_in"]) == (12, 84, 0)
+    assert (usage["agent"]["requests"], usage["agent"]["tokens_in"], usage["nosy"]["tokens_in"]) == (
+        12,
+        84,
+        0,
+    )
     assert len(mock.bodies) < 12
     assert query(config, "SELECT count(*) FROM faults") == [(0,)]
     assert b"my key is [hidden]" in stored and b"I see gnihton" in stored and KEY.encode() not in stored

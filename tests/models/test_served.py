@@ -17,8 +17,12 @@ def test_a_prompt_is_written_tried_and_handed_in_within_an_allowance(tmp_path, m
     monkeypatch.setenv("MOCK_KEY", KEY)
     with mock_provider() as mock:
         config = club_config(tmp_path, rules={"max_turns": 3}, extra="deadline = 2999-01-01T00:00:00Z")
-        provider = section("providers.mock", {"url": mock.url, "key_env": "MOCK_KEY", "token_budget": 100_000})
-        prompts = section("prompts", {"provider": "mock", "model": "m", "allowance": 1500, "max_characters": 300})
+        provider = section(
+            "providers.mock", {"url": mock.url, "key_env": "MOCK_KEY", "token_budget": 100_000}
+        )
+        prompts = section(
+            "prompts", {"provider": "mock", "model": "m", "allowance": 1500, "max_characters": 300}
+        )
         config.write_text(config.read_text() + provider + prompts)
         with serving(config) as server:
             ann = server.client(server.invite("ann")["ann"])

@@ -11,6 +11,7 @@ from referee.cancelling import check_cancelled
 from referee.course.downloads.formats import Sender
 from referee.entries.archive import archive_stem, extract, is_archive, listing, unsure_names_note, unwrapped
 from referee.entries.languages import is_runnable
+from referee.entries.model_bot import is_prompt_name
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
 from referee.text import printable, shorten
@@ -97,7 +98,7 @@ def _data_name(names: list[str], is_in_series: bool) -> str:
 
 
 def _is_code(file: Path) -> bool:
-    return is_runnable(file) or is_archive(file)
+    return is_runnable(file) or is_archive(file) or is_prompt_name(file.name)
 
 
 def _is_mentioned(file_name: str, code: bytes) -> bool:
@@ -186,4 +187,6 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _holds_code(folder: Path) -> bool:
-    return any(file.name == "bot.toml" or is_runnable(file) for file in _files(folder))
+    files = list(_files(folder))
+    is_one_prompt = len(files) == 1 and is_prompt_name(files[0].name)
+    return is_one_prompt or any(file.name == "bot.toml" or is_runnable(file) for file in files)
