@@ -30,9 +30,7 @@ PROVIDER_KEYS = ("url", "key_env", "at_once", "token_budget", "timeout_ms", "ret
 PROMPTS_KEYS = ("provider", "model", "params", "max_characters", "allowance")
 _MOST_TOKENS = 10**15
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_URL = re.compile(
-    r"https?://([A-Za-z0-9_.-]+|\[[0-9a-fA-F:]+\])(:([0-5]?[0-9]{1,4}|6[0-5][0-9]{3}))?(/[^\s?#]*)?"
-)
+_URL = re.compile(r"https?://([A-Za-z0-9_.-]+|\[[0-9a-fA-F:]+\])(:(?P<port>[0-9]{1,5}))?(/[^\s?#]*)?")
 
 
 def read_providers(section: Section) -> dict[str, Provider]:
@@ -46,21 +44,26 @@ def _provider(name: str, section: Section) -> Provider:
     section.allow_only(PROVIDER_KEYS)
     # Neither error quotes the value, which may be a key that was pasted in the wrong place.
     url, key_env = section.values.get("url"), section.values.get("key_env")
-    if not (isinstance(url, str) and url.isprintable() and _URL.fullmatch(url)):
+    if not (isinstance(url, str) and _is_address(url)):
         example = 'url = "http://127.0.0.1:8080/v1"'
         section.fail("url", f"a provider needs an address with no password or '?' in it, such as {example}")
     if key_env is not None and not (isinstance(key_env, str) and _VARIABLE.fullmatch(key_env)):
         section.fail(
             "key_env", """'key_env' is the name of a variable that holds the key, such as "MY_KEY"."""
         )
-    provider = Provider(
+    return replace(
+        settings.overridden(Provider(), section),
         name=name,
         url=url.rstrip("/").removesuffix("/chat/completions"),
         key_env=key_env,
         token_budget=settings.whole(section, "token_budget", 0, _MOST_TOKENS),
         prices=read_prices(section),
     )
-    return settings.overridden(provider, section)
+
+
+def _is_address(url: str) -> bool:
+    found = _URL.fullmatch(url)
+    return bool(found and url.isprintable() and int(found["port"] or 0) < 65536)
 
 
 def read_prices(section: Section) -> Prices | None:

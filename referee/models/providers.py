@@ -1,5 +1,6 @@
 """Buy answers within each provider's limits, and tell a provider's trouble from a prompt's."""
 
+import collections
 import contextlib
 import math
 import random
@@ -23,6 +24,7 @@ Attempt: TypeAlias = Callable[[], Awaitable[Answer | Failure]]
 _REPEATS = 3
 _LONGEST_PAUSE_SECONDS = 60
 _LANDING_SECONDS = 60
+_WAIT = "Wait until it is back."
 # No entrant has a say in this request, so a provider that refuses it is itself at fault.
 _PLAIN_MESSAGES = [
     {"role": "system", "content": "Answer in JSON."},
@@ -39,7 +41,7 @@ class Providers:
         self._answers: dict[Path | None, Answers] = {}
         # Both by the provider's name.
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
-        self._quiet_until: dict[str, float] = {}
+        self._quiet_until = collections.defaultdict[str, float](lambda: -math.inf)
         # The addresses and models that refuse a JSON schema.
         self._schemaless: set[tuple[str, str]] = set()
         self._stopping = 0
@@ -84,35 +86,35 @@ class Providers:
 
         while True:
             with_schema = model not in self._schemaless
-            own, plain = request(messages, with_schema), request(_PLAIN_MESSAGES, with_schema)
-            outcome = await self.patiently(billing, own)
-            # The prompt is blamed only if it keeps failing while a plain request keeps working.
-            for _ in range(_REPEATS):
-                if isinstance(outcome, Answer):
-                    return outcome
-                if outcome.kind == "busy":
-                    raise trouble(provider, outcome.why, "Check its url, or wait until it is back.")
-                is_refused = outcome.kind == "refused"
-                control = await (self.patiently(billing, plain) if is_refused else self._once(billing, plain))
-                if isinstance(control, Failure):
-                    break
-                outcome = await self._once(billing, own)
-                if isinstance(outcome, Failure) and outcome.kind == "busy":
-                    outcome = await self.patiently(billing, own)
-            else:
-                if isinstance(outcome, Failure) and outcome.kind == "busy":
-                    continue
-                return outcome if isinstance(outcome, Answer) else Answer(refusal=outcome.why)
-            if not (
-                with_schema
-                and isinstance(
-                    await self.patiently(billing, request(_PLAIN_MESSAGES, False), control), Answer
-                )
-            ):
+            plain = request(_PLAIN_MESSAGES, with_schema)
+            outcome = await self._answer_or_refusal(billing, request(messages, with_schema), plain)
+            if isinstance(outcome, Answer):
+                return outcome
+            # Even the plain request fails, so the cause is either the schema or the provider.
+            bare = request(_PLAIN_MESSAGES, with_schema=False)
+            if not with_schema or isinstance(await self.patiently(billing, bare, after=outcome), Failure):
                 fix = "Check its url and key, and the bot's model and params."
-                raise trouble(provider, control.why, fix if is_refused else "Wait until it is back.")
+                raise trouble(provider, outcome.why, fix if outcome.kind == "refused" else _WAIT)
             if isinstance(await self._once(billing, plain), Failure):
                 self._schemaless.add(model)
+
+    async def _answer_or_refusal(self, billing: Billing, own: Attempt, plain: Attempt) -> Answer | Failure:
+        """Return what `own` brings, or else the failure of `plain`.
+
+        A prompt is blamed only if it keeps failing while the plain request keeps working.
+        """
+        outcome, repeats = await self.patiently(billing, own), 0
+        while isinstance(outcome, Failure):
+            if outcome.kind == "busy":
+                raise trouble(billing.provider, outcome.why, "Check its url, or wait until it is back.")
+            if repeats == _REPEATS:
+                return Answer(refusal=outcome.why)
+            if isinstance(control := await self.patiently(billing, plain, after=outcome), Failure):
+                return control
+            outcome, repeats = await self._once(billing, own), repeats + 1
+            if isinstance(outcome, Failure) and outcome.kind == "busy":
+                outcome = await self.patiently(billing, own)
+        return outcome
 
     async def patiently(
         self, billing: Billing, attempt: Attempt, after: Failure | None = None
@@ -130,7 +132,7 @@ class Providers:
             refusals = refusals + 1 if outcome.kind == "refused" else 0
             if refusals == _REPEATS or now + outcome.retry_after >= give_up:
                 break
-            quiet_until = max(self._quiet_until.get(provider.name, now), now + outcome.retry_after)
+            quiet_until = max(self._quiet_until[provider.name], now + outcome.retry_after)
             self._quiet_until[provider.name] = quiet_until
             await trio.sleep(min(pause * random.uniform(0.5, 1.5), give_up - now))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS, patience / 10)
@@ -141,11 +143,10 @@ class Providers:
         in_flight = self._in_flight.setdefault(provider.name, trio.CapacityLimiter(provider.at_once))
         in_flight.total_tokens = provider.at_once
         while True:
-            await trio.sleep_until(self._quiet_until.get(provider.name, -math.inf))
+            await trio.sleep_until(self._quiet_until[provider.name])
             async with in_flight:
-                if not self._stopping and trio.current_time() >= self._quiet_until.get(
-                    provider.name, -math.inf
-                ):
+                # Either may have changed during the wait for a place.
+                if not self._stopping and trio.current_time() >= self._quiet_until[provider.name]:
                     _refuse_past_limits(billing, answers)
                     outcome = await attempt()
                     if isinstance(outcome, Answer):

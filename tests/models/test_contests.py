@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from referee.analysis.turns import tallies_of
+from referee.protocol.marks import blank_details
 from referee.results.reader import open_results
 from tests.commands import (
     export,
@@ -87,11 +88,11 @@ def test_no_request_holds_a_card_that_its_seat_could_not_know(calm):
     known = {}
     with open_results(config) as results:
         for game in results.games():
-            seen = {}
-            for seat, hand in enumerate(game.dealt_cards().hands):
-                seen = set(hand)
-                for exchange in game.exchanges(seat):
-                    message = exchange.message
+            sent = game.exchanges(blank_details(3))
+            for seat in range(3):
+                opening, *later = (each.message for each in sent if each.seat == seat)
+                hand, seen = opening.hand, set(opening.hand)
+                for message in later:
                     seen |= set(getattr(message, "hand", ()))
                     seen |= {
                         card
@@ -259,7 +260,7 @@ def test_a_dry_run_makes_no_request_and_a_check_only_a_few(calm, tmp_path):
             "--seats",
             2,
             "--max-games",
-            8,
+            20,
             env=ENV,
             cwd=tmp_path,
         )
@@ -272,7 +273,7 @@ def test_prompts_are_imported_limited_and_marked_whatever_the_allowance(tmp_path
     with mock_provider() as mock:
         prompts = {"max_characters": 50, "allowance": 0}
         config = model_config(tmp_path, mock.url, ["honest"], prompts=prompts, submissions="bots", turns=2)
-        referee("import", config, tmp_path / "class.zip")
+        referee("import", tmp_path / "class.zip", config)
         said = referee("tournament", config, "--skip-broken").stderr
     assert "the limit is 50" in said
     assert sorted(row["requests"] for row in table(config, "usage").values()) == [0, 4]
@@ -289,7 +290,7 @@ AGENT = """
             reply = {'id': m['id'], 'unavailable': str(error)}
 """
 NOSY = """
-    reply |= {'usage': {'tokens_in': 5}, 'unavailable': 'never'}
+    if asked: reply |= {'usage': {'tokens_in': 5}, 'unavailable': 'never'}
     if kind == 'game_start': print('I see', os.environ.get('MOCK_KEY', 'nothing')[::-1], file=sys.stderr)
 """
 
