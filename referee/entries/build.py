@@ -38,8 +38,12 @@ def build(
     sandbox: Sandbox | None,
     supervisor: Supervisor,
     note: Callable[[str], None],
+    keep: bool,
 ) -> Path:
-    """Build the bot, and return the folder to run it in. The snapshot itself stays as it was taken."""
+    """Build the bot, and return the folder to run it in. With `keep`, a new build goes into the cache.
+
+    The snapshot itself stays as it was taken.
+    """
     recipe, original = snapshot.recipe, Path(snapshot.folder)
     if sandbox and not (recipe.build or recipe.writes):
         return original
@@ -79,9 +83,10 @@ def build(
     if recipe.products:
         link_product(recipe, folder, original)
     note(f"Built {snapshot.name} in {clock.used():.1f} s.")
-    # A cache that cannot be written costs only time.
-    with contextlib.suppress(OSError):
-        _store(folder, cached)
+    if keep:
+        # A cache that cannot be written costs only time.
+        with contextlib.suppress(OSError):
+            _store(folder, cached)
     return folder
 
 

@@ -30,6 +30,8 @@ class Workspace(msgspec.Struct, frozen=True):
 
     folder: Path
     sandbox: Sandbox | None = None
+    # Whether new builds go into the cache, where they stay for weeks.
+    keeps_builds: bool = True
 
     def confined(
         self, mode: str, hidden: Sequence[Path], note: Callable[[str], None], own_bots: bool = False
@@ -77,10 +79,12 @@ class Workspace(msgspec.Struct, frozen=True):
             packages = install_packages(snapshot, supervisor, note)
             if packages.missing:
                 note(f"{snapshot.name} lacks packages. {missing_packages_hint(packages.missing)}")
-            snapshot = with_node_modules(snapshot, packages, self.new_path())
+            # Beside the snapshot, so that both are removed together.
+            beside = Path(snapshot.folder).with_name(self.new_path().name)
+            snapshot = with_node_modules(snapshot, packages, beside)
             commands = [*snapshot.recipe.build, snapshot.recipe.command]
             try:
-                folder = build(snapshot, packages, self.sandbox, supervisor, note)
+                folder = build(snapshot, packages, self.sandbox, supervisor, note, self.keeps_builds)
                 argv, tools = resolve_command(snapshot.recipe.command, folder, snapshot)
             except BrokenBot as error:
                 if problem := toolchain_problem(tools_named(commands), self.folder, self.sandbox, supervisor):

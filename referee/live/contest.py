@@ -263,7 +263,8 @@ class LiveContest:
             config = await in_thread(with_current_submissions, config)
             if not await in_thread(is_up_to_date, config):
                 options = replace(self._options, skip_broken=True)
-                with self.tries.paused():
+                # A late version or a disqualification in a finished round should not stop a whole class.
+                with contextlib.nullcontext() if config.round in self.term.finished else self.tries.paused():
                     await run_tournament(config, options, _TournamentReporter(self._reporter, stored))
                 stored()
 

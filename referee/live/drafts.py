@@ -1,11 +1,9 @@
-"""Keep each entry's draft, and turn drafts into uploads and back.
-
-A draft is text files with any names. Nothing here knows what language they are in.
-"""
+"""Keep each entry's draft, and turn drafts into uploads and back."""
 
 import hashlib
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -25,6 +23,9 @@ MOST_BYTES = 512 * 1024
 MOST_COPIES = 10
 _PATH_BYTES = 200
 _DEEPEST = 10
+_DECISIONS = (re.compile("choose_?cards", re.IGNORECASE), re.compile("should_?call", re.IGNORECASE))
+# A whole bot has to answer each message with its id, and a strategy never sees one.
+_WHOLE_BOT = re.compile(r"\bid\b", re.IGNORECASE)
 
 
 class Contents(msgspec.Struct):
@@ -97,6 +98,28 @@ def starter_files(language: str) -> dict[str, str]:
     return read_contents(samples_folder() / "starters" / language).files
 
 
+def with_starter(files: dict[str, str]) -> dict[str, str]:
+    """Add the rest of a starter if the only file is its strategy, whatever that is now called."""
+    (path, text), *others = files.items()
+    if others or _WHOLE_BOT.search(text) or not all(each.search(text) for each in _DECISIONS):
+        return files
+    starters = samples_folder() / "starters"
+    for file in starters.rglob("[sS]trategy.*"):
+        if file.suffix == PurePosixPath(path).suffix.lower():
+            language, *place = file.relative_to(starters).parts
+            return starter_files(language) | {"/".join(place): text}
+    return files
+
+
+def whole_upload(file_name: str, data: bytes) -> tuple[str, bytes]:
+    """Return an upload's name and bytes, which become a zip of the whole starter if it is only a strategy."""
+    if len(data) <= MOST_BYTES:
+        files = with_starter({file_name: data.decode(errors="surrogateescape")})
+        if len(files) > 1:
+            return f"{file_name} with its starter.zip", packed(Contents(files, {}))[1]
+    return file_name, data
+
+
 def read_contents(bot: Path) -> Contents:
     """Read a bot's file or folder. If not all of its text fits in a draft, the files nearest the top do."""
     contents, room = Contents({}, {}), MOST_BYTES // 2
@@ -122,7 +145,7 @@ def packed(contents: Contents) -> tuple[str, bytes]:
             # With no time in it, the same draft always makes the same bytes.
             member = zipfile.ZipInfo(f"draft/{path}")
             member.external_attr = (0o100755 if text.startswith("#!") else 0o100644) << 16
-            archive.writestr(member, text, zipfile.ZIP_DEFLATED)
+            archive.writestr(member, text.encode(errors="surrogateescape"), zipfile.ZIP_DEFLATED)
         for path in sorted(contents.rest.keys() - contents.files.keys()):
             archive.write(contents.rest[path], f"draft/{path}")
     return "draft.zip", data.getvalue()

@@ -41,7 +41,7 @@ PER_HOUR = 120
 FORFEITS_IN_A_ROW = 3
 KEPT_FOR_ENTRY = 5
 KEPT_HOURS = 24
-KEPT_CHARACTERS = 50_000_000
+KEPT_CHARACTERS = 100_000_000
 DEFAULT_OPPONENTS = ("honest", "counter", "planner")
 DRAFT = "your draft"
 _PAUSED = "tries are paused while the tournament is played. Try again when it is over."
@@ -70,11 +70,10 @@ class Tries:
         self._is_paused = False
         self._samples: dict[tuple[str, Limits], Admitted] = {}
         self._preparing = collections.defaultdict[str, trio.Lock](trio.Lock)
-        # By language, as far as it is known: whether its starter builds and starts here.
-        self._starters: dict[str, bool] | None = None
+        # By the settings that matter, and then by language: whether its starter builds and starts here.
+        self._starters: dict[tuple[Limits, str], dict[str, bool]] = {}
 
     def find(self, id: str) -> Try | None:
-        self._drop_old()
         return self._kept.get(id)
 
     def of(self, name: str) -> list[Try]:
@@ -118,10 +117,11 @@ class Tries:
     def languages(self, config: Config) -> tuple[list[str], bool]:
         """Return the languages whose starters work here, and whether all of them have been tried yet."""
         names = [language.name for language in LANGUAGES if language.has_starter]
-        if self._starters is None:
-            self._starters = {}
-            self._nursery.start_soon(self._try_starters, config, names, self._starters)
-        return [name for name, works in self._starters.items() if works], len(self._starters) == len(names)
+        if (settings := (config.limits, repr(config.packages))) not in self._starters:
+            self._starters[settings] = {}
+            self._nursery.start_soon(self._try_starters, config, names, self._starters[settings])
+        works = self._starters[settings]
+        return [name for name in works if works[name]], len(works) == len(names)
 
     async def prepare_samples(self, config: Config) -> None:
         """Get the usual opponents ready, so that the first try is as quick as the others."""
@@ -192,11 +192,21 @@ class Tries:
         return self._samples[key]
 
     def _drop_old(self) -> None:
-        excess = sum(each.size for each in self._kept.values()) - KEPT_CHARACTERS
-        oldest = datetime.now(UTC) - timedelta(hours=KEPT_HOURS)
-        for each in list(self._kept.values()):
-            if each.is_over and (excess > 0 or each.asked < oldest):
-                excess -= self._kept.pop(each.id).size
+        for each in tries_to_drop(list(self._kept.values()), datetime.now(UTC)):
+            del self._kept[each.id]
+
+
+def tries_to_drop(tries: Sequence[Try], now: datetime) -> Iterator[Try]:
+    """Yield those that are too old or take too much room. `tries` has the oldest first.
+
+    An entry's latest goes last, and large ones go first, so that a flood of prints costs only its owner.
+    """
+    latest = {each.name: each for each in tries}
+    excess = sum(each.size for each in tries) - KEPT_CHARACTERS
+    for each in sorted(tries, key=lambda each: (each is latest[each.name], -each.size)):
+        if each.is_over and (excess > 0 or now - each.asked > timedelta(hours=KEPT_HOURS)):
+            excess -= each.size
+            yield each
 
 
 def filled_table(bots: Sequence[OwnBot | Source], seats: int) -> list[OwnBot | Source]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import trio
+from msgspec.structs import replace
 
 from referee.entries.snapshot import Snapshot
 from referee.errors import only_first_error
@@ -32,22 +33,22 @@ class OutOfTime(Exception):
 
 
 class Turns:
-    """`Turns` go first to whoever has had the fewest, and then to whoever has waited longest."""
+    """`Turns` go to whoever has waited longest, but first to those who have not yet seen a game."""
 
     def __init__(self, lanes: int, uploads: CheckSlots) -> None:
         self._lanes, self._uploads = lanes, uploads
         self._changed = uploads.changed
         self._slots = CheckSlots(lanes, _QUICK_SECONDS, self._changed)
-        self._waiting: set[tuple[int, int]] = set()
+        self._waiting: set[tuple[bool, int]] = set()
         self._tickets = itertools.count()
 
     @property
     def has_queue(self) -> bool:
         return bool(self._waiting)
 
-    async def take(self, had: int, work: Callable[[], Awaitable[T]]) -> T:
-        """Do `work` in a turn. `had` is how many its owner has had. Slow work may be started twice."""
-        self._waiting.add(ticket := (had, next(self._tickets)))
+    async def take(self, has_played: bool, work: Callable[[], Awaitable[T]]) -> T:
+        """Do `work` in a turn. Slow work may be started twice."""
+        self._waiting.add(ticket := (has_played, next(self._tickets)))
         try:
             await self._changed.until(lambda: self._has_free_lane() and ticket == min(self._waiting))
         finally:
@@ -62,7 +63,8 @@ class Turns:
             await self._changed.until(lambda: not (self._waiting or self._slots.quick_in_use))
 
     def _has_free_lane(self) -> bool:
-        return not self._uploads.quick_in_use and self._slots.quick_in_use < self._lanes
+        # An upload's check never waits for a lane, and it has a core to itself once a turn has ended.
+        return self._uploads.quick_in_use + self._slots.quick_in_use < self._lanes
 
 
 class TurnRunner:
@@ -78,8 +80,10 @@ class TurnRunner:
         on_turn: Callable[[], None] = lambda: None,
     ) -> None:
         self._turns, self._pool, self._on_turn = turns, context.pool, on_turn
-        self._builder = LocalRunner(context.pool, context.workspace, 1, lambda note: None)
-        self._seconds, self._had = seconds, 0
+        # A class makes thousands of drafts, whose builds would fill the disk.
+        workspace = replace(context.workspace, keeps_builds=False)
+        self._builder = LocalRunner(context.pool, workspace, 1, lambda note: None)
+        self._seconds = seconds
         self._one_at_a_time = trio.Lock()
         self._has_played = False
 
@@ -125,5 +129,4 @@ class TurnRunner:
                 self._seconds -= trio.current_time() - started
 
         async with self._one_at_a_time:
-            self._had += 1
-            return await self._turns.take(self._had, timed)
+            return await self._turns.take(self._has_played, timed)

@@ -24,6 +24,7 @@ from referee.lab.check import describe_finding
 from referee.lab.submit import check_submission
 from referee.live import landing
 from referee.live.check_slots import CheckSlots
+from referee.live.drafts import whole_upload
 from referee.live.refusal import Refusal
 from referee.live.signal import Signal
 from referee.live.upload_limits import refuse_past_limits, refuse_past_quota, save_within_quota
@@ -133,10 +134,11 @@ class UploadQueue:
             data = await in_thread(file.read)
             if not data:
                 raise BadInput("the file is empty. Choose your bot's source file, or a zip of its folder.")
+            file_name, data = await in_thread(whole_upload, _plain(sent_as), data)
             sha256 = await in_thread(lambda: hashlib.sha256(data).hexdigest())
             upload = Upload(
                 name=name,
-                file_name=_plain(sent_as),
+                file_name=file_name,
                 received=received,
                 size=len(data),
                 sha256=sha256,

@@ -126,7 +126,7 @@ async def as_upload(
     request: WebRequest, name: str, files: dict[str, str], rest_from: int | None
 ) -> tuple[str, bytes]:
     if rest_from is None:
-        return await in_thread(drafts.packed, drafts.Contents(files, {}))
+        return await in_thread(lambda: drafts.packed(drafts.Contents(drafts.with_starter(files), {})))
     async with _unpacked(request, name, rest_from) as contents:
         return await in_thread(drafts.packed, drafts.Contents(files, contents.rest))
 
@@ -159,7 +159,8 @@ async def _differs(request: WebRequest, draft: Draft, playing: Upload) -> bool:
         own_rest = "" if draft.rest_from is None else (await _digests(request, draft.rest_from))[1]
     except BadInput:
         return True
-    return (text, rest) != (drafts.text_digest(draft.files), own_rest)
+    files = draft.files if own_rest else await in_thread(drafts.with_starter, draft.files)
+    return (text, rest) != (drafts.text_digest(files), own_rest)
 
 
 async def _digests(request: WebRequest, number: int) -> tuple[str, str]:
@@ -207,6 +208,7 @@ async def _describe(request: WebRequest, draft: Draft | None) -> dict[str, Any]:
         "deadline": deadline,
         "deadline_is_near": bool(deadline and deadline - now < _NEAR),
         "closed": closed,
+        "table_size": contest.table_size,
         "languages": languages,
         "all_languages_known": all_known,
         "last_try": next((each.id for each in contest.tries.of(name)), None),

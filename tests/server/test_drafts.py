@@ -3,15 +3,19 @@
 import io
 import random
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import trio
 
 from referee.errors import BadInput
-from referee.live import drafts, try_turns
+from referee.live import drafts, tries, try_turns
 from referee.live.check_slots import CheckSlots
-from referee.live.try_record import Score
+from referee.live.try_record import Score, Try
+from referee.protocol.limits import Limits
 from referee.results.accounts import Draft, open_accounts
+from referee.rules.variants import Rules
+from referee.runtime.language_table import LANGUAGES
 from referee.server.error_places import error_places
 from referee.server.try_view import change, win_share
 
@@ -43,6 +47,47 @@ def test_one_file_of_any_kind_is_uploaded_as_it_is_and_several_as_a_zip():
     assert drafts.packed(drafts.Contents({"me.prompt": "Lie."}, {})) == ("me.prompt", b"Lie.")
     name, data = drafts.packed(drafts.Contents({"main.py": "é", "lib/a.py": ""}, {}))
     assert (name, zipfile.ZipFile(io.BytesIO(data)).read("draft/main.py")) == ("draft.zip", "é".encode())
+
+
+@pytest.mark.parametrize("language", [each.name for each in LANGUAGES if each.has_starter])
+def test_a_strategy_alone_gets_the_rest_of_its_starter(language):
+    files = drafts.starter_files(language)
+    (place,) = (path for path in files if "strategy." in path.lower())
+    saved = files[place].replace("\n", "\r\n").encode() + b"// caf\xe9"
+    name, data = drafts.whole_upload(f"mine (1).{place.rpartition('.')[2]}", saved)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    assert name.endswith(" with its starter.zip")
+    wanted = {path: text.encode() for path, text in files.items()} | {place: saved}
+    assert {path.removeprefix("draft/"): archive.read(path) for path in archive.namelist()} == wanted
+
+
+def test_a_whole_bot_in_one_file_is_left_alone():
+    joined = "".join(drafts.starter_files("python").values()).encode()
+    for upload in (("strategy.py", joined), ("strategy.py", b"pass"), ("a.txt", b"choose_cards should_call")):
+        assert drafts.whole_upload(*upload) == upload
+
+
+def test_a_flood_of_prints_drops_only_its_owners_tries():
+    now = datetime.now(UTC)
+
+    def made(name, size, hours=0, state="done"):
+        asked = now - timedelta(hours=hours)
+        settings = {"paths": [], "opponents": [], "rules": Rules(), "limits": Limits()}
+        return Try(name=name, kind="try", size=size, asked=asked, state=state, **settings)
+
+    large = tries.KEPT_CHARACTERS * 3 // 5
+    kept = [
+        made("old", 1, 25),
+        made("quiet", 1, 2),
+        made("quiet", 1, 1),
+        made("loud", large),
+        made("loud", large),
+    ]
+    assert list(tries.tries_to_drop(kept, now)) == [kept[3], kept[0]]
+    kept[3].name = "busy"
+    kept[3].state = "playing"
+    assert kept[4] in (dropped := list(tries.tries_to_drop(kept, now)))
+    assert kept[2] not in dropped
 
 
 def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
@@ -100,7 +145,7 @@ async def test_a_newcomer_goes_next_after_any_upload_and_the_ladder_goes_last(au
 
     async def take_turns(name, count):
         for had in range(count):
-            await turns.take(had, lambda: work(name))
+            await turns.take(had > 0, lambda: work(name))
 
     async def ladder():
         await turns.make_way()
@@ -116,14 +161,51 @@ async def test_a_newcomer_goes_next_after_any_upload_and_the_ladder_goes_last(au
     assert order[-1] == "ladder"
 
 
+async def test_a_long_review_keeps_its_turns_while_others_try_again_and_again(autojump_clock):
+    turns, ended = try_turns.Turns(1, CheckSlots(1)), []
+
+    async def take_turns(count):
+        for had in range(count):
+            await turns.take(had > 0, lambda: trio.sleep(1))
+
+    async def keep_trying():
+        while True:
+            await take_turns(3)
+            ended.append(trio.current_time())
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(3):
+            nursery.start_soon(keep_trying)
+        with trio.fail_after(20 * 6):
+            await take_turns(20)
+        nursery.cancel_scope.cancel()
+    assert len(ended) >= 18
+
+
+async def test_an_uploads_check_takes_one_core_from_the_tries_and_never_waits_for_them(autojump_clock):
+    uploads, started = CheckSlots(4), []
+    turns = try_turns.Turns(2, uploads)
+
+    async def work(name, seconds):
+        started.append((name, trio.current_time()))
+        await trio.sleep(seconds)
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(4):
+            nursery.start_soon(turns.take, True, lambda: work("try", 2))
+        await trio.sleep(1)
+        await uploads.run(lambda: work("upload", 10), lambda: None)
+    assert started == [("try", 0), ("try", 0), ("upload", 1), ("try", 2), ("try", 4)]
+
+
 async def test_tries_that_hang_hold_up_the_others_only_for_a_moment(autojump_clock):
     turns = try_turns.Turns(2, CheckSlots(1))
     async with trio.open_nursery() as nursery:
         for _ in range(8):
-            nursery.start_soon(turns.take, 0, trio.sleep_forever)
+            nursery.start_soon(turns.take, False, trio.sleep_forever)
         await trio.sleep(1)
         with trio.fail_after(17):
-            await turns.take(0, trio.lowlevel.checkpoint)
+            await turns.take(False, trio.lowlevel.checkpoint)
             await turns.make_way()
         nursery.cancel_scope.cancel()
     assert trio.current_time() == 16
