@@ -59,6 +59,13 @@ class Billing(msgspec.Struct, frozen=True):
         return text
 
 
+def allowance_used_up(allowance: int) -> str:
+    return (
+        f"you have used your allowance of {allowance:,} tokens. You can still enter a prompt, and it plays "
+        "in the tournament. Ask the host if you need more."
+    )
+
+
 def without_key(text: str, key: str) -> str:
     # A local server's key is often a letter or two, which is no secret, and is in every other text too.
     return text.replace(key, "[hidden]") if len(key) >= 8 else text

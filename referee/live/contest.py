@@ -27,6 +27,7 @@ from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
 from referee.live.signal import Signal
 from referee.live.term import Term, is_up_to_date, read_term
+from referee.live.tokens import budget_warnings
 from referee.live.tries import Tries
 from referee.live.try_turns import Turns
 from referee.live.uploads import UploadQueue
@@ -365,13 +366,15 @@ class LiveContest:
         if any(self.term.extensions.get(each) for each in self.term.finished):
             # A late version may have been imported, or put in the folder by hand.
             self._landed.set()
+        invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
+        names = {directory.entrant_of(person).entry for person in invited}
         if self.phase == "open" and self.config.deadline:
             broken = list(self.ladder.members.broken) if self.ladder else []
-            invited = (each for each in directory.people.values() if each.token_hash and not each.is_staff)
-            names = {directory.entrant_of(person).entry for person in invited}
             warnings += await in_thread(obstacles, config, names, broken)
         elif self.phase == "open":
             warnings.append("There is no deadline, so no tournament will be played. Set one in the config.")
+        if self.phase == "open" and config.has_models:
+            warnings += await in_thread(budget_warnings, config, names, self.table_size)
         warnings += self.uploads.lost.values()
         for warning in warnings:
             if warning not in self.warnings:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from referee.entries.archive import is_archive, is_clutter
+from referee.entries.model_bot import PROMPT_SUFFIX
 from referee.entries.source import samples_folder
 from referee.errors import BadInput
 from referee.live.refusal import Refusal
@@ -26,6 +27,12 @@ _DEEPEST = 10
 _DECISIONS = (re.compile("choose_?cards", re.IGNORECASE), re.compile("should_?call", re.IGNORECASE))
 # A whole bot has to answer each message with its id, and a strategy never sees one.
 _WHOLE_BOT = re.compile(r"\bid\b", re.IGNORECASE)
+# Stands among the languages where a contest takes prompts.
+PROMPT = "prompt"
+_FIRST_PROMPT = """Play every card that you hold of the required rank.
+If you hold none, play one other card.
+Call only when you are sure that a claim is false, or when it is somebody's last cards.
+"""
 
 
 class Contents(msgspec.Struct):
@@ -95,6 +102,8 @@ def _keep_copy(accounts: Accounts, name: str, draft: Draft, while_typing: bool) 
 
 
 def starter_files(language: str) -> dict[str, str]:
+    if language == PROMPT:
+        return {f"strategy{PROMPT_SUFFIX}": _FIRST_PROMPT}
     return read_contents(samples_folder() / "starters" / language).files
 
 

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from referee.cancelling import in_thread
 from referee.config.model import Config, anchor_among, apart_among
-from referee.errors import only_first_error
+from referee.errors import AllowanceSpent, only_first_error
 from referee.live.ladder_bots import LadderBot, LadderBots
 from referee.live.ladder_setup import choose_ladder, ladder_id, stored_setup
 from referee.live.matchmaking import Pairing, choose_table, slow_bots
 from referee.live.practice import Practice
 from referee.live.refusal import Refusal
+from referee.live.tokens import charged_to, refuse_past_allowance
 from referee.results.accounts import Accounts, LadderChallenge
 from referee.results.job import Batch, MatchJob
 from referee.results.ladder import add_table, enrol_ladder, free_old_versions, with_copies
@@ -64,7 +65,8 @@ class Ladder:
         # Those in the standings, and every member's row in the results.
         self._field: dict[str, LadderBot] = {}
         self._bots: dict[LadderBot, Bot] = {}
-        self._leading: set[str] = set()
+        # The bots that lead a table now, and whether each is paid for.
+        self._leading: dict[str, bool] = {}
         self._challenging: set[str] = set()
         self._challenge_lanes = trio.Semaphore(CHALLENGE_LANES)
         self._chance = random.Random()
@@ -103,7 +105,7 @@ class Ladder:
                             self._running = async_store, setup, nursery
                             self.members.settled.send()
                             while pairing := self._next_table(setup.table_size):
-                                self._leading.add(pairing.lead)
+                                self._leading[pairing.lead] = self._field[pairing.lead].is_paid
                                 nursery.start_soon(
                                     self._play_rated, async_store, setup, pairing, dict(self._field)
                                 )
@@ -130,6 +132,8 @@ class Ladder:
             # Before any wait, in which one of them may be replaced.
             bots = [self._bots[member] for member in members]
             await self._refuse_past_limit(name)
+            if any(member.is_paid for member in members):
+                await in_thread(refuse_past_allowance, name, self._config)
             table, jobs = await async_store.do(
                 lambda store: add_table(store, setup, with_copies(store, bots), CHALLENGE_DEALS, rated=False)
             )
@@ -199,13 +203,17 @@ class Ladder:
             return None
         efforts = {name: member.effort for name, member in self._field.items()}
         leads = [name for name in self._field if name in self.members.entered and name not in self._leading]
-        if len(self._leading) >= self._jobs + NEWCOMER_LANES:
-            return None
-        if len(self._leading) >= self._jobs:
-            leads = [name for name in leads if not efforts[name].games]
+        leads = [name for name in leads if self._has_lane(self._field[name])]
         return choose_table(
             efforts, leads, size, self._config.server.ladder_games, self._chance, self._may_share
         )
+
+    def _has_lane(self, lead: LadderBot) -> bool:
+        """Tell whether a table may start for `lead`. Those that wait for a provider have their own lanes."""
+        billing = lead.admitted.snapshot.billing
+        lanes = billing.provider.at_once if billing else self._jobs
+        taken = sum(is_paid == lead.is_paid for is_paid in self._leading.values())
+        return taken < (lanes if lead.effort.games else lanes + NEWCOMER_LANES)
 
     async def _play_rated(
         self, async_store: AsyncStore[Store], setup: Setup, pairing: Pairing, field: dict[str, LadderBot]
@@ -223,7 +231,7 @@ class Ladder:
                 await self._play(async_store, table, jobs, members)
             efforts = {(member.name, member.digest): member.effort for member in members}
             await self._accounts.do(lambda accounts: accounts.save_efforts(ladder_id(setup), efforts))
-        self._leading.remove(pairing.lead)
+        del self._leading[pairing.lead]
         self._changed.set()
 
     async def _play_challenge(
@@ -234,10 +242,12 @@ class Ladder:
         members: list[LadderBot],
         claims: contextlib.ExitStack,
     ) -> None:
-        with claims:
+        # A table that waits for a provider must not keep the others' lane.
+        is_paid = any(member.is_paid for member in members)
+        with claims, contextlib.suppress(AllowanceSpent):
             # One match at a time, so that challengers take turns.
             for job in jobs:
-                async with self._challenge_lanes:
+                async with contextlib.nullcontext() if is_paid else self._challenge_lanes:
                     await self._play(async_store, table, [job], members)
 
     async def _play(
@@ -253,11 +263,14 @@ class Ladder:
                 _charge(members, batch, elapsed)
             self._stored()
 
+        bots = [member.admitted for member in members]
+        if not table.counts:
+            bots = [charged_to(members[0].name, self._config, bot) for bot in bots]
         for job in jobs:
             if table.counts:
                 await self._make_way()
                 since = trio.current_time()
-            await self._context.runner.play(job, [member.admitted for member in members], deliver)
+            await self._context.runner.play(job, bots, deliver)
 
     def _challenge_table(self, name: str, opponents: Sequence[str], size: int) -> list[LadderBot]:
         known = {name_key(member.name): member for member in self._bots}

@@ -32,6 +32,8 @@ class LadderBot:
     def __init__(self, source: Source, admitted: Admitted, effort: Effort) -> None:
         self.source, self.admitted, self.effort = source, admitted, effort
         self.name, self.digest, self.is_sample = source.name, admitted.snapshot.digest, is_sample(source)
+        # Whether it is a model or an agent, whose games wait for a provider and cost tokens.
+        self.is_paid = admitted.snapshot.billing is not None
         # Set once it has left and is not held, so that its files can go.
         self.gone = trio.Event()
         self._tables: set[trio.CancelScope] = set()

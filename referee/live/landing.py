@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from referee.config.model import Config
+from referee.config.providers import connected
 from referee.config.submissions import INCOMING, entry_paths
 from referee.entries.source import Source
 from referee.entries.submission import unpacked_upload
@@ -38,10 +39,10 @@ def land(
     place, replaced = hand_in(config, upload.name, checked, replace=True)
     # The register takes an entry's time for when it was received.
     os.utime(place, (upload.received.timestamp(),) * 2)
-    digest = _digest(workspace, upload.name, place)
+    digest = _digest(config, workspace, upload.name, place)
     # What came through the server is kept with the accounts. Anything else stays where it was set aside.
     with contextlib.suppress(BadInput):
-        if replaced and _digest(workspace, upload.name, replaced) in (*known, digest):
+        if replaced and _digest(config, workspace, upload.name, replaced) in (*known, digest):
             if replaced.is_dir():
                 shutil.rmtree(replaced)
             else:
@@ -72,5 +73,6 @@ def put_back(config: Config, workspace: Workspace, upload: Upload, data: bytes) 
     land(config, workspace, upload, unpacked_upload(workspace, upload.file_name, data, upload.name))
 
 
-def _digest(workspace: Workspace, name: str, path: Path) -> str:
-    return workspace.snapshot(Source(name, path.resolve(), submitted=True), ()).digest
+def _digest(config: Config, workspace: Workspace, name: str, path: Path) -> str:
+    source = Source(name, path.resolve(), submitted=True)
+    return connected(workspace.snapshot(source, ()), source, config).digest

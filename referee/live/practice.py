@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from referee.cancelling import in_thread
 from referee.config.model import Config
+from referee.entries.source import Source
 from referee.lab.check import check_at, describe_finding
 from referee.live.ladder_bots import LadderBot, LadderBots
 from referee.live.ladder_setup import ladder_id
@@ -28,6 +29,12 @@ from referee.tournament.reporter import Reporter
 class _SoFar(msgspec.Struct):
     deals: int = 0
     wins: float = 0.0
+
+
+def practice_targets(config: Config) -> list[str]:
+    """Return the marks' bots that are not paid for, since one test may take hundreds of games."""
+    names = config.marks.beats if config.marks else ()
+    return [name for name in names if not config.listed_bot(Source(name))]
 
 
 class Practice:
@@ -53,7 +60,7 @@ class Practice:
         )
         self._checking, self._playing = contexts
         self._make_way = make_way
-        self._to_beat = list(config.marks.beats) if config.marks else []
+        self._to_beat = practice_targets(config)
         self._is_later_round = bool(config.rounds) and config.round != config.rounds[0].round
 
     async def run(self) -> None:
@@ -65,7 +72,10 @@ class Practice:
                     bot for bot in entries if self._is_later_round and bot.effort.failed_check is None
                 ]
                 untested = [
-                    (bot, name) for bot in entries for name in targets if name not in bot.effort.beats
+                    (bot, name)
+                    for bot in entries
+                    for name in targets
+                    if name not in bot.effort.beats and not bot.is_paid
                 ]
                 if unchecked:
                     with (bot := unchecked[0]).seated():

@@ -17,11 +17,12 @@ from referee.config.model import Config
 from referee.entries.samples import is_sample, with_samples
 from referee.entries.source import Source, from_sample, samples_folder
 from referee.entries.submission import uploaded_source
-from referee.errors import BadInput, describe, only_first_error
+from referee.errors import BadInput, ProviderTrouble, describe, only_first_error
 from referee.lab.review import Review, review_admitted
 from referee.live.refusal import Refusal
-from referee.live.try_games import PrintedBatch, play_with_prints
-from referee.live.try_record import Try, TryGame, played_game
+from referee.live.tokens import charged_to
+from referee.live.try_games import play_with_prints, shift_of
+from referee.live.try_record import GAMES, Try, TryGame, played_game
 from referee.live.try_turns import OutOfTime, TurnRunner, Turns
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
@@ -33,7 +34,6 @@ from referee.text import counted, printable, shorten
 from referee.tournament.admission import Field, admit_one
 from referee.tournament.context import RunContext
 
-GAMES = 100
 REVIEW_GAMES = 2000
 # In turns, with the builds.
 SECONDS = 120
@@ -155,6 +155,9 @@ class Tries:
             games = attempt.score.games
             when = f"after {counted(games, 'game')}" if games else "before its first game had ended"
             attempt.end("done" if games else "failed", f"It reached the limit of {SECONDS} s, {when}.")
+        except ProviderTrouble as error:
+            self._note(f"A try of {attempt.name} was stopped: {error}")
+            attempt.end("failed", "The model cannot be used at the moment. The host has been told why.")
         except BadInput as error:
             # The server's temporary folders mean nothing to an entrant.
             place = rf"{re.escape(str(self._context.workspace.folder))}(/[0-9a-f]{{12}})*/?"
@@ -177,7 +180,7 @@ class Tries:
                 admitted = await _admitted(source, config, context, bot.name)
             else:
                 source, admitted = bot, await self._sample(bot, config, runner)
-            field.sources[bot.name], field.bots[bot.name] = source, admitted
+            field.sources[bot.name], field.bots[bot.name] = source, charged_to(attempt.name, config, admitted)
         if attempt.kind == "review":
             await _review(context, config, attempt, field)
         else:
@@ -234,7 +237,6 @@ async def _play(runner: TurnRunner, attempt: Try, field: Field) -> None:
 
     async def deliver(batch: Batch) -> None:
         nonlocal in_a_row
-        assert isinstance(batch, PrintedBatch)
         if attempt.is_over:
             return
         attempt.add(game := played_game(job, batch))
@@ -244,7 +246,16 @@ async def _play(runner: TurnRunner, attempt: Try, field: Field) -> None:
         if in_a_row == FORFEITS_IN_A_ROW:
             attempt.end("failed", f"It forfeited {FORFEITS_IN_A_ROW} games in a row, so the try was stopped.")
 
-    await runner.play(job, list(field.bots.values()), deliver, play_with_prints)
+    bots = list(field.bots.values())
+    if not any(bot.snapshot.billing for bot in bots):
+        await runner.play(job, bots, deliver, play_with_prints)
+        return
+    # A model's games are slow and are paid for, so it gets one in each seat, side by side.
+    attempt.planned_games = len(bots)
+    async with trio.open_nursery() as nursery:
+        for deal in range(len(bots)):
+            one_game = replace(job, start=deal, stop=deal + 1, shift=shift_of(deal, len(bots)))
+            nursery.start_soon(runner.play, one_game, bots, deliver)
 
 
 async def _review(context: RunContext, config: Config, attempt: Try, field: Field) -> None:

@@ -11,9 +11,11 @@ from referee.lab.review import Review
 from referee.live.try_games import GAME_CHARACTERS, PrintedBatch, shift_of
 from referee.protocol.faults import Explanation
 from referee.protocol.limits import Limits
-from referee.results.job import MatchJob
+from referee.results.job import Batch, MatchJob
 from referee.results.rows import Bot, StoredGame, Table
 from referee.rules.variants import Rules
+
+GAMES = 100
 
 
 class TryGame(msgspec.Struct):
@@ -70,6 +72,8 @@ class Try(msgspec.Struct, kw_only=True, eq=False):
     rules: Rules
     limits: Limits
     state: Literal["queued", "playing", "done", "failed"] = "queued"
+    # For a try. It is known once the draft has been built.
+    planned_games: int = GAMES
     report: list[str] = []
     # By number. A review keeps only the games that it points to.
     games: dict[int, TryGame] = {}
@@ -115,13 +119,13 @@ class Try(msgspec.Struct, kw_only=True, eq=False):
         self.size += game.size
 
 
-def played_game(job: MatchJob, batch: PrintedBatch) -> TryGame:
+def played_game(job: MatchJob, batch: Batch) -> TryGame:
     bots = [Bot(position, name, 1, "", False) for position, name in enumerate(job.bots)]
     table, shift = Table(0, bots, "try", planned=True, counts=True), shift_of(batch.start, len(bots))
     return TryGame(
         StoredGame(batch.start + 1, table, batch.start, shift, job.rules, job.key, batch.records[0]),
         bytes(batch.places),
-        batch.prints,
+        batch.prints if isinstance(batch, PrintedBatch) else {},
         next((each.by_turn for each in batch.notes if each.position == 0), {}),
         next((each.text for each in batch.logs if each.position == 0), ""),
         {fault.seat: fault.explanation for fault in batch.faults},

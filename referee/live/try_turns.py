@@ -84,6 +84,7 @@ class TurnRunner:
         workspace = replace(context.workspace, keeps_builds=False)
         self._builder = LocalRunner(context.pool, workspace, 1, lambda note: None)
         self._seconds = seconds
+        self._shared = context.runner
         self._one_at_a_time = trio.Lock()
         self._has_played = False
 
@@ -97,6 +98,10 @@ class TurnRunner:
         deliver: Deliver,
         task: Callable[..., None] = play_plainly,
     ) -> None:
+        if any(bot.snapshot.billing for bot in bots):
+            # It mostly waits for a provider, so it takes no turn. The entry's allowance of tokens limits it.
+            await self._shared.play(job, bots, deliver)
+            return
         programs = [bot.program for bot in bots]
 
         async def take(batch: Batch) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import httpx
 import trio
 
-from referee.entries.model_bot import Billing
+from referee.entries.model_bot import Billing, allowance_used_up
 from referee.errors import AllowanceSpent, ProviderTrouble
 from referee.models.chat import Answer, Failure, send, trouble
 from referee.results.answers import Answers
@@ -174,13 +174,10 @@ class Providers:
 
 
 def _refuse_past_limits(billing: Billing, answers: Answers) -> None:
-    if billing.entrant and answers.spent_by(billing.entrant) >= billing.allowance:
-        raise AllowanceSpent(
-            f"You have used your allowance of {billing.allowance:,} tokens. You can still hand in a prompt, "
-            "and it plays in the tournament. Ask the host if you need more tries."
-        )
+    if billing.entrant and answers.spent(entrant=billing.entrant) >= billing.allowance:
+        raise AllowanceSpent(f"The games were stopped, because {allowance_used_up(billing.allowance)}")
     name, budget = billing.provider.name, billing.provider.token_budget
-    if budget is not None and (spent := answers.spent_at(name)) >= budget:
+    if budget is not None and (spent := answers.spent(provider=name)) >= budget:
         why = f"its token_budget of {budget:,} is used up ({spent:,} tokens so far)"
         raise trouble(billing.provider, why, "Raise token_budget.")
 

@@ -58,17 +58,11 @@ class Answers:
                 (provider, entrant or "", tokens),
             )
 
-    def spent_at(self, provider: str) -> int:
+    def spent(self, provider: str | None = None, entrant: str | None = None) -> int:
+        """Return the tokens that have been spent at `provider`, or by `entrant`."""
+        query = "SELECT total(tokens) FROM spent WHERE provider = ? OR entrant = ?"
         with self._transaction() as db:
-            return int(
-                db.execute("SELECT total(tokens) FROM spent WHERE provider = ?", (provider,)).fetchone()[0]
-            )
-
-    def spent_by(self, entrant: str) -> int:
-        with self._transaction() as db:
-            return int(
-                db.execute("SELECT total(tokens) FROM spent WHERE entrant = ?", (entrant,)).fetchone()[0]
-            )
+            return int(db.execute(query, (provider, entrant)).fetchone()[0])
 
     def close(self) -> None:
         self._db.close()
@@ -79,9 +73,9 @@ class Answers:
             yield self._db
 
 
-def tokens_spent(folder: Path, provider: str) -> int:
-    """Return what has been spent at a provider for these results, without making any file."""
+def tokens_spent(folder: Path, provider: str | None = None, entrant: str | None = None) -> int:
+    """Return what `Answers.spent` would for these results, without making any file."""
     if not (folder / ANSWERS_FILE).exists():
         return 0
     with contextlib.closing(Answers(folder)) as answers:
-        return answers.spent_at(provider)
+        return answers.spent(provider, entrant)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import trio
 
+from referee.entries.model_bot import Provider
 from referee.entries.snapshot import Snapshot
 from referee.entries.workspace import Workspace
 from referee.errors import ProviderTrouble
@@ -27,15 +28,15 @@ class LocalRunner:
         self._admitting, self._playing = trio.Semaphore(jobs), trio.Semaphore(jobs)
         # Held by each table whose programs are running. One that waits for a provider gives it up.
         self._cores = trio.CapacityLimiter(jobs)
-        self._at_once: dict[str, int] = {}
+        # By provider: held by each table that may ask it, so that few programs sit idle in memory.
+        self._waiting: dict[str, trio.CapacityLimiter] = {}
 
     async def admit(self, snapshot: Snapshot, limits: Limits) -> Admitted:
         async def note(text: str) -> None:
             self._note(text)
 
         if billing := snapshot.billing:
-            self._at_once[billing.provider.name] = billing.provider.at_once
-            self.slots = self.parallel + sum(self._at_once.values())
+            self._tables_at(billing.provider)
         if snapshot.model:
             ran = f"the model {snapshot.model.model}"
             return Admitted(snapshot, Program(snapshot.name, Launch([], {}, ""), False, "", "", ran))
@@ -62,15 +63,23 @@ class LocalRunner:
             # If the worker is lost, the next one starts from here.
             job = job.after(item)
 
-        if any(bot.snapshot.billing for bot in bots):
+        if providers := [bot.snapshot.billing.provider for bot in bots if bot.snapshot.billing]:
             from referee.models.table import play_waiting_match
 
             seats = [(bot.snapshot, bot.program) for bot in bots]
-            await play_waiting_match(job, seats, take, self._pool.reaper, self._cores)
+            async with self._tables_at(min(providers, key=lambda each: (each.at_once, each.name))):
+                await play_waiting_match(job, seats, take, self._pool.reaper, self._cores)
             return
         programs = [bot.program for bot in bots]
         async with self._playing, self._cores:
             await self._pool.run(run_match, lambda: (job, programs), take, watched=True)
+
+    def _tables_at(self, provider: Provider) -> trio.CapacityLimiter:
+        tables = self._waiting.setdefault(provider.name, trio.CapacityLimiter(1))
+        # Some tables are busy with their programs, and the provider should not wait for those.
+        tables.total_tokens = provider.at_once + self.parallel
+        self.slots = self.parallel + sum(int(each.total_tokens) for each in self._waiting.values())
+        return tables
 
     def forget(self, folder: Path) -> None:
         """Do nothing, since nothing is kept of a bot between matches."""

@@ -15,6 +15,7 @@ from referee.entries.submission import unpacked_upload
 from referee.errors import BadInput
 from referee.live import drafts
 from referee.live.refusal import Refusal
+from referee.live.tokens import allowance_of
 from referee.live.tries import DEFAULT_OPPONENTS
 from referee.results.accounts import Accounts, Draft, Upload
 from referee.server.entrant_api import acknowledged, saying_what_plays
@@ -45,7 +46,12 @@ class _Saving(_Files):
 async def editor(request: WebRequest) -> Response:
     fields = await in_thread(section_html, "protocol.md", "Messages")
     response = page(
-        request, "edit.html", samples=python_sample_names(), usual=DEFAULT_OPPONENTS, fields=fields
+        request,
+        "edit.html",
+        samples=python_sample_names(),
+        prompts=request.contest.config.prompts,
+        usual=DEFAULT_OPPONENTS,
+        fields=fields,
     )
     response.headers["Content-Security-Policy"] = content_policy(frames="'self'")
     return response
@@ -92,7 +98,7 @@ async def starting_point(request: WebRequest) -> Response:
         if (copy := copies.get(request.number("copy"))) is None:
             raise Refusal("absent", "that copy is no longer kept.")
         return _as_exact_json(_Files(copy.files, copy.rest_from))
-    languages, _ = request.contest.tries.languages(request.contest.config)
+    languages, _ = _starters(request)
     if (language := query.get("starter")) not in languages:
         raise Refusal("absent", f"this server offers no such starter. It has: {', '.join(languages)}.")
     return _as_exact_json(_Files(await in_thread(drafts.starter_files, language)))
@@ -153,6 +159,11 @@ async def _unpacked(request: WebRequest, name: str, number: int) -> AsyncIterato
         yield await in_thread(drafts.read_contents, bot)
 
 
+def _starters(request: WebRequest) -> tuple[list[str], bool]:
+    languages, all_known = request.contest.tries.languages(config := request.contest.config)
+    return [drafts.PROMPT, *languages] if config.prompts else languages, all_known
+
+
 async def _differs(request: WebRequest, draft: Draft, playing: Upload) -> bool:
     try:
         text, rest = await _digests(request, playing.id)
@@ -179,7 +190,7 @@ async def _describe(request: WebRequest, draft: Draft | None) -> dict[str, Any]:
 
     uploads, kept, copies = await contest.reading.do(read)
     playing = next((each for each in reversed(uploads) if each.state == "accepted"), None)
-    languages, all_known = contest.tries.languages(contest.config)
+    languages, all_known = _starters(request)
     ladder, now = request.server.page_cache.of("ladder"), datetime.now(UTC)
     revisions = ladder.revisions if ladder else {}
     try:
@@ -211,6 +222,7 @@ async def _describe(request: WebRequest, draft: Draft | None) -> dict[str, Any]:
         "table_size": contest.table_size,
         "languages": languages,
         "all_languages_known": all_known,
+        "tokens": await in_thread(allowance_of, name, contest.config),
         "last_try": next((each.id for each in contest.tries.of(name)), None),
     }
 

@@ -4,7 +4,10 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from referee.cancelling import in_thread
+from referee.live.practice import practice_targets
 from referee.live.refusal import Refusal
+from referee.live.tokens import allowance_of
 from referee.results.accounts import Accounts, Effort, LadderChallenge, Upload
 from referee.server.routing import WebRequest
 from referee.server.term_view import describe_extensions, describe_own_rounds
@@ -34,9 +37,11 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
     if contest.config.is_disqualified(name):
         problem = "the host has disqualified it."
     effort = efforts.get(accepted[-1].digest or "") if accepted else None
-    if contest.ladder and name in contest.ladder.members.entered:
-        effort = contest.ladder.members.entered[name].effort
-    to_beat = contest.config.marks.beats if contest.config.marks and contest.phase == "open" else {}
+    to_beat = practice_targets(contest.config) if contest.phase == "open" else []
+    if member := contest.ladder and contest.ladder.members.entered.get(name):
+        effort = member.effort
+        if member.is_paid:
+            to_beat = []
     return {
         "name": name,
         "team": entrant and entrant.team,
@@ -61,6 +66,7 @@ async def describe_entrant(request: WebRequest, name: str) -> dict[str, Any]:
         "extensions": describe_extensions(request, name),
         "rounds": describe_own_rounds(request, name, viewers),
         "beats": {bot: effort and effort.beats.get(bot) for bot in to_beat},
+        "tokens": await in_thread(allowance_of, name, contest.config),
         "failed_check": list(map(for_entrant, effort.failed_check or [])) if effort else [],
     }
 

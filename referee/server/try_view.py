@@ -5,7 +5,6 @@ from typing import Any
 
 from referee.analysis.sightings import stored_marks
 from referee.lab.review import Review, ReviewedHabit
-from referee.live.tries import GAMES
 from referee.live.try_record import Score, Try, TryGame
 from referee.protocol.habits import HABITS
 from referee.reports.remarks import mark_sentences
@@ -25,7 +24,7 @@ def describe_try(attempt: Try) -> dict[str, Any]:
         "state": attempt.state,
         "asked": attempt.asked,
         "opponents": attempt.opponents,
-        "planned_games": GAMES if attempt.kind == "try" else None,
+        "planned_games": attempt.planned_games if attempt.kind == "try" else None,
         "games": score.games,
         "wins": int(wins) if wins == int(wins) else wins,
         "win_share": _rounded(win_share(score)) if score.games else None,

@@ -12,6 +12,8 @@
     box.goToLine(line);
   });
 
+  const isPrompt = (path) => /\.prompt$/i.test(path);
+
   function showErrors(errors) {
     box.markErrors(errors);
     const [first] = errors;
@@ -21,6 +23,7 @@
   }
 
   function openFile(path) {
+    byId("code-box").classList.toggle("prompt", isPrompt(path));
     box.open(path, draft.files.get(path));
     for (const tab of byId("files").children) tab.setAttribute("aria-pressed", tab.textContent === path);
   }
@@ -85,6 +88,8 @@
       setOptions(group, accepted.map((version) => [`version:${version.id}`, versionName(version)]));
     }
     drawUpload(state.last_upload);
+    const { tokens } = state;
+    setText("tokens", tokens ? `You have used ${tokens.used.toLocaleString()} of your ${tokens.allowance.toLocaleString()} tokens.` : "");
   }
 
   function drawUpload(upload) {
@@ -133,7 +138,10 @@
   }
 
   onPress("try", () => start("try"));
-  onPress("review", () => start("review"));
+  onPress("review", async () => {
+    const question = "A review plays hundreds of games, so it may use up all of your tokens. Do you want to start one?";
+    if (!isPrompt(box.path) || confirm(question)) await start("review");
+  });
   onPress("enter", async () => {
     await callApi("/api/draft/enter", draft.contents);
     // The server compares the version that plays with the draft that it has.
