@@ -1,5 +1,6 @@
 """Explain to a bot's author why it forfeited."""
 
+import re
 import textwrap
 
 import msgspec
@@ -7,6 +8,10 @@ import msgspec
 from referee.errors import BadInput
 from referee.rules.events import ForfeitReason
 from referee.text import printable, printable_lines, shorten
+
+# Node, Java and .NET name an error before its calls, so a long list of those would push it out of sight.
+_RUNTIMES_CALL = re.compile(r"^[ \t]+at (?:.*[ (])?(?:node:|java\.base/).*\n", re.MULTILINE)
+_OUTER_CALLS = re.compile(r"^((?:[ \t]+at .*\n){4})(?:[ \t]+at .*\n)+", re.MULTILINE)
 
 
 class Explanation(msgspec.Struct, omit_defaults=True):
@@ -51,7 +56,8 @@ class BotFault(Exception):
         self.received = received
 
     def explain(self, log_tail: bytes = b"") -> Explanation:
-        last_lines = printable_lines(log_tail).rstrip().split("\n")[-12:]
+        log = _OUTER_CALLS.sub(r"\1", _RUNTIMES_CALL.sub("", printable_lines(log_tail)))
+        last_lines = log.rstrip().split("\n")[-12:]
         return Explanation(
             self.reason,
             shorten(printable(self.problem), 300),

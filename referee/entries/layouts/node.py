@@ -186,7 +186,8 @@ def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> li
     # Beside its source, so that paths relative to that still hold.
     bundle = as_word(joined(folder_of(file), "bot.built.mjs" if is_module else "bot.built.cjs"), project)
     esbuild = ["esbuild", word, "--bundle", "--platform=node", "--target=node18", f"--outfile={bundle}"]
-    esbuild.append("--log-level=error")
+    # With a source map, a crash names a line of the author's own files.
+    esbuild += ["--log-level=error", "--sourcemap=inline", "--sources-content=false"]
     if is_module:
         esbuild += ["--format=esm", _REQUIRE_IN_MODULES]
     # An alias for the bot's own folders looks like a package's name.
@@ -209,7 +210,7 @@ def _typescript(tree: Tree, file: str, project: str, arguments: list[str]) -> li
     emit = _with_tools(tree, project, f"{shlex.join(tsc)}; test -f {shlex.quote(compiled)}")
     as_commonjs = {joined(project, "ts.built/package.json"): "{}"}
     recipes = [
-        recipe(["node", bundle, *arguments], [esbuild]),
+        recipe(["node", "--enable-source-maps", bundle, *arguments], [esbuild]),
         recipe(["node", "--experimental-transform-types", "--no-warnings", word, *arguments], spare=True),
     ]
     if not any(map(_IMPORTS_BY_EXTENSION.search, texts)):

@@ -7,6 +7,9 @@ const UNDO_STEPS = 200;
 
 class CodeBox {
   area = byId("code");
+  // A row for each line, which shows through the text area, and what each was drawn from.
+  rows = byId("coloured");
+  drawn = [];
   path = null;
   // By path: each state of the text, and which one is shown. A browser's own undo is lost with each change of file.
   histories = new Map();
@@ -16,10 +19,17 @@ class CodeBox {
 
   constructor(onChange) {
     this.onChange = onChange;
-    this.area.addEventListener("input", () => this.record(performance.now()));
+    this.area.addEventListener("input", ({ inputType }) => {
+      this.record(performance.now());
+      if (inputType === "insertFromPaste") this.reveal(this.caretLine);
+    });
     this.area.addEventListener("keydown", (event) => this.onKey(event));
     this.area.addEventListener("beforeinput", (event) => this.onBeforeInput(event));
-    this.area.addEventListener("blur", () => (this.isTabFree = false));
+    // Tab moves on after Esc. It also does so for somebody who is only tabbing through the page.
+    addEventListener("keydown", ({ key, defaultPrevented }) => {
+      if (key !== "Shift") this.isTabFree = key === "Escape" || (key === "Tab" && !defaultPrevented);
+    });
+    addEventListener("pointerdown", () => (this.isTabFree = false));
     // It may scroll for a moment, before the coloured text has grown to fit what was typed.
     this.area.addEventListener("scroll", () => this.area.scrollTo(0, 0));
     document.addEventListener("selectionchange", () => this.drawCaret());
@@ -44,12 +54,20 @@ class CodeBox {
   }
 
   open(path, text) {
+    if (this.history) this.history.states[this.history.at].caret = this.area.selectionStart;
     this.path = path;
     this.lastTyped = -Infinity;
-    if (this.history?.states[this.history.at].text !== text) this.histories.set(path, { states: [{ text, caret: 0 }], at: 0 });
+    if (this.history?.states[this.history.at].text !== text) {
+      // A strategy opens at its first decision.
+      const caret = /strategy\./i.test(path) ? Math.max(0, text.search(/^[^"#/\n]*\bchoose_?cards\(/im)) : 0;
+      this.histories.set(path, { states: [{ text, caret }], at: 0 });
+    }
     this.area.disabled = false;
     this.area.setAttribute("aria-label", `Code of ${path}`);
     this.restore();
+    // Coming from below leaves the caret near the top.
+    byId("code-box").scrollTop = this.rows.offsetHeight;
+    this.reveal(this.caretLine, 3);
   }
 
   step(direction) {
@@ -75,19 +93,16 @@ class CodeBox {
 
   markErrors(errors) {
     this.errors = errors;
-    const marks = errors.filter(({ file }) => file === this.path).map(({ line }) => {
-      const mark = element("div", {});
-      mark.style.setProperty("--above", line - 1);
-      return mark;
-    });
-    byId("error-lines").replaceChildren(...marks);
+    for (const row of this.rows.querySelectorAll(".error")) row.classList.remove("error");
+    for (const { file, line } of errors) if (file === this.path) this.rows.children[line - 1]?.classList.add("error");
   }
 
+  // Scrolls until the line is in sight, with `margin` lines above and below it.
   reveal(line, margin = 1) {
-    const box = byId("code-box");
-    const height = parseFloat(getComputedStyle(box).lineHeight);
-    box.scrollTop = Math.min(Math.max(box.scrollTop, (line + margin) * height - box.clientHeight), (line - 1 - margin) * height);
-    if (this.area.selectionStart - this.lineStart < 20) box.scrollLeft = 0;
+    const [box, row] = [byId("code-box"), this.rows.children[line - 1]];
+    if (!row) return;
+    const room = margin * parseFloat(getComputedStyle(box).lineHeight);
+    box.scrollTop = Math.min(Math.max(box.scrollTop, row.offsetTop + row.offsetHeight + room - box.clientHeight), row.offsetTop - room);
   }
 
   restore() {
@@ -127,7 +142,6 @@ class CodeBox {
       event.preventDefault();
       this.indent(event.shiftKey);
     }
-    if (key !== "shift") this.isTabFree = key === "escape";
   }
 
   // A phone's keyboard sends these, but not always keys.
@@ -161,11 +175,22 @@ class CodeBox {
     this.replace(this.lineStart, lastEnd, moved.join("\n"), start === end ? "end" : "select");
   }
 
+  // Draws only the lines that have changed, so that typing stays quick in a long file.
   draw() {
-    const text = this.area.value;
-    // Without a last line break, an empty last line would have no height.
-    byId("coloured").replaceChildren(...highlighted(this.path, `${text}\n`));
-    byId("line-numbers").textContent = text.split("\n").map((_, index) => index + 1).join("\n");
+    const lines = highlighted(this.path, this.area.value);
+    const [old, now] = [this.drawn, lines.map((line) => JSON.stringify(line))];
+    const shorter = Math.min(old.length, now.length);
+    let [start, end] = [0, 0];
+    while (start < shorter && old[start] === now[start]) start += 1;
+    while (start + end < shorter && old.at(-1 - end) === now.at(-1 - end)) end += 1;
+    for (const row of [...this.rows.children].slice(start, old.length - end)) row.remove();
+    const next = this.rows.children[start] ?? null;
+    for (const line of lines.slice(start, now.length - end)) {
+      const row = element("div", {});
+      for (const [kind, text] of line) row.append(kind ? element("span", { class: kind }, text) : text);
+      this.rows.insertBefore(row, next);
+    }
+    this.drawn = now;
     this.markErrors(this.errors);
     this.drawCaret();
   }

@@ -1,8 +1,10 @@
 // Keeps the draft on the server. What the server has not yet got waits in this browser's storage.
 "use strict";
 
-const SAVE_PAUSE_MS = 400;
+const SAVE_PAUSE_MS = 500;
 const ASK_AGAIN_MS = 2500;
+// A request on a dead connection may never fail by itself, and all later ones wait for it.
+const PATIENCE_MS = 20_000;
 
 class Draft {
   // Text by path. A Map, since a file may have any name.
@@ -26,6 +28,7 @@ class Draft {
   // Requests go one at a time, so that an old save never lands after a new one.
   queue = Promise.resolve();
   timer = null;
+  lastAsked = 0;
 
   constructor(onState) {
     this.onState = onState;
@@ -80,8 +83,8 @@ class Draft {
   changed() {
     this.changes += 1;
     this.withStorage((storage) => storage.setItem(this.storagePrefix + this.tab, JSON.stringify(this.saving)));
-    // Somebody who never pauses is saved too.
-    if (this.changes === this.savedChanges + 1) this.syncAfter(SAVE_PAUSE_MS);
+    // It saves at a pause. Somebody who never pauses is saved too, but less often, since a whole class types.
+    if (performance.now() - this.lastAsked < ASK_AGAIN_MS) this.syncAfter(SAVE_PAUSE_MS);
     this.onState();
   }
 
@@ -117,6 +120,7 @@ class Draft {
   sync() {
     this.queue = this.queue.then(async () => {
       if (!this.state) return;
+      this.lastAsked = performance.now();
       try {
         await this.exchange();
         this.error = null;
@@ -133,12 +137,12 @@ class Draft {
   async exchange() {
     if (!this.isUnsaved) {
       if (document.hidden) return;
-      this.state = await callApi(`/api/draft?known=${this.state.revision}`);
+      this.state = await callApi(`/api/draft?known=${this.state.revision}`, null, PATIENCE_MS);
       // Otherwise somebody else has saved, and saving now makes the server keep both.
       if (this.state.revision === this.base || this.hasConflict) return;
     }
     const [changes, saving] = [this.changes, this.saving];
-    this.state = await callApi("/api/draft", saving);
+    this.state = await callApi("/api/draft", saving, PATIENCE_MS);
     this.savedChanges = changes;
     this.hasConflict = this.state.conflict;
     if (!this.hasConflict) this.base = this.state.revision;

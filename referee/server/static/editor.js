@@ -14,16 +14,18 @@
 
   const isPrompt = (path) => /\.prompt$/i.test(path);
 
+  let changesTried = 0;
+
   function showErrors(errors) {
     box.markErrors(errors);
     const [first] = errors;
-    if (!first || !draft.files.has(first.file) || document.activeElement === box.area) return;
-    openFile(first.file);
+    // Somebody who has gone on typing is left where they are.
+    if (!first || !draft.files.has(first.file) || draft.changes !== changesTried) return;
+    if (first.file !== box.path) openFile(first.file);
     box.reveal(first.line, 4);
   }
 
   function openFile(path) {
-    byId("code-box").classList.toggle("prompt", isPrompt(path));
     box.open(path, draft.files.get(path));
     for (const tab of byId("files").children) tab.setAttribute("aria-pressed", tab.textContent === path);
   }
@@ -83,13 +85,30 @@
       ...state.versions.map((version) => [`version=${version.id}`, versionName(version)]),
       ...state.copies.map(({ id, saved, saved_by }) => [`copy=${id}`, `the copy by ${saved_by} of ${localTime(saved)}`]),
     ]);
-    const accepted = state.versions.filter((version) => version.state === "accepted");
-    for (const group of byId("opponents").querySelectorAll("optgroup")) {
-      setOptions(group, accepted.map((version) => [`version:${version.id}`, versionName(version)]));
-    }
+    drawOpponents(state);
     drawUpload(state.last_upload);
     const { tokens } = state;
     setText("tokens", tokens ? `You have used ${tokens.used.toLocaleString()} of your ${tokens.allowance.toLocaleString()} tokens.` : "");
+  }
+
+  const opponents = () => [...byId("opponents").elements].map(({ value }) => value);
+  const opponentsKey = `referee-opponents ${document.body.dataset.entry}`;
+
+  // A new round may seat another number of bots.
+  function drawOpponents({ table_size: seats, versions }) {
+    const selects = byId("opponents").elements;
+    const own = versions.filter(({ state }) => state === "accepted").map((version) => [`version:${version.id}`, versionName(version)]);
+    while (selects.length >= seats) selects[selects.length - 1].remove();
+    for (const select of selects) setOptions(select.lastElementChild, own);
+    for (let seat = selects.length; seat < seats - 1; seat += 1) {
+      const select = byId("opponent").content.firstElementChild.cloneNode(true);
+      const usual = byId("opponent").dataset.usual.split(" ");
+      select.setAttribute("aria-label", `Opponent ${seat + 1}`);
+      setOptions(select.lastElementChild, own);
+      select.value = draft.withStorage((storage) => storage.getItem(opponentsKey).split(" ")[seat]);
+      select.value ||= `sample:${usual[seat % usual.length]}`;
+      byId("opponents").append(select);
+    }
   }
 
   function drawUpload(upload) {
@@ -120,10 +139,10 @@
   }
 
   async function start(kind) {
-    const opponents = [...byId("opponents").elements].map(({ value }) => value);
-    const attempt = await callApi("/api/trials", { ...draft.contents, opponents, kind });
+    changesTried = draft.changes;
+    const attempt = await callApi("/api/trials", { ...draft.contents, opponents: opponents(), kind });
     showPane("results");
-    byId("result-side").scrollIntoView({ block: "nearest" });
+    byId("score").scrollIntoView({ block: "center" });
     results.follow(attempt, true);
   }
 
@@ -142,8 +161,13 @@
     const question = "A review plays hundreds of games, so it may use up all of your tokens. Do you want to start one?";
     if (!isPrompt(box.path) || confirm(question)) await start("review");
   });
+  let lastEntered = {};
   onPress("enter", async () => {
-    await callApi("/api/draft/enter", draft.contents);
+    const [{ contents }, last] = [draft, draft.state.last_upload];
+    // Pressing again would only use up the hour's uploads.
+    const isRepeat = lastEntered.id === last?.id && lastEntered.text === JSON.stringify(contents);
+    if (isRepeat && last.state !== "refused") throw new Error("You have already entered this draft.");
+    lastEntered = { id: (await callApi("/api/draft/enter", contents)).id, text: JSON.stringify(contents) };
     // The server compares the version that plays with the draft that it has.
     if (!draft.base) draft.changed();
     showPane("results");
@@ -203,6 +227,7 @@
     }
     link.click();
   });
+  byId("opponents").addEventListener("change", () => draft.withStorage((storage) => storage.setItem(opponentsKey, opponents().join(" "))));
   byId("undo").addEventListener("click", () => box.step(-1));
   byId("redo").addEventListener("click", () => box.step(1));
   byId("more").addEventListener("click", () => {

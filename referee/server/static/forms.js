@@ -7,10 +7,11 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const withLocalTimes = (text) => text.replace(/\d{4}-\d\d-\d\d [\d:.]+[+-]\d\d:\d\d/g, (time) => localTime(time.replace(" ", "T")));
 
 // Returns the answer, and a tag for whoever is signed in.
-async function askServer(path, body) {
+async function askServer(path, body, patienceMs) {
   const { viewer } = document.body.dataset;
   // The server does nothing if somebody else has signed in since this page was made.
   const options = { headers: viewer ? { "X-Viewer": viewer } : {} };
+  if (patienceMs) options.signal = AbortSignal.timeout(patienceMs);
   if (body) Object.assign(options, { method: "POST", body: body instanceof FormData ? body : JSON.stringify(body) });
   const response = await fetch(path, options).catch(() => null);
   const answer = await response?.json().catch(() => null);
@@ -23,7 +24,7 @@ async function askServer(path, body) {
   throw Object.assign(new Error(message[0].toUpperCase() + message.slice(1)), { status: response.status });
 }
 
-const callApi = async (path, body) => (await askServer(path, body)).answer;
+const callApi = async (...request) => (await askServer(...request)).answer;
 
 {
   // With its offset, so that the config reads as the host meant it.

@@ -29,15 +29,21 @@ const SYNTAXES = (() => {
   ];
 })();
 
-// Returns strings and elements whose text is exactly `text`.
+// Returns each line of `text` as a list of [kind, text]. Plain text has no kind.
 function highlighted(path, text) {
   const syntax = SYNTAXES.find(({ suffixes }) => suffixes.includes(path.split(".").at(-1).toLowerCase()));
-  if (!syntax || text.length > MOST_COLOURED_CHARACTERS) return [text];
-  const parts = [];
+  const lines = [[]];
+  const add = (kind, part) => {
+    const [first, ...rest] = part.split("\n");
+    lines.at(-1).push([kind, first]);
+    for (const line of rest) lines.push([[kind, line]]);
+  };
   let done = 0;
-  for (const { 0: token, index, groups } of text.matchAll(syntax.pattern)) {
-    parts.push(text.slice(done, index), element("span", { class: Object.keys(groups).find((kind) => groups[kind]) }, token));
+  for (const { 0: token, index, groups } of syntax && text.length <= MOST_COLOURED_CHARACTERS ? text.matchAll(syntax.pattern) : []) {
+    add(null, text.slice(done, index));
+    add(Object.keys(groups).find((kind) => groups[kind]), token);
     done = index + token.length;
   }
-  return [...parts, text.slice(done)];
+  add(null, text.slice(done));
+  return lines;
 }

@@ -49,7 +49,7 @@ class Results {
     while (["queued", "playing"].includes(attempt.state)) {
       await pause(attempt.state === "queued" || attempt.review ? 600 : 300);
       const lost = (error) => (error.status === 404 ? { ...attempt, state: "failed", results: [], report: [error.message] } : attempt);
-      attempt = await callApi(`/api/trials/${id}`).catch(lost);
+      attempt = await callApi(`/api/trials/${id}`, null, PATIENCE_MS).catch(lost);
       if (this.shown.id !== id) return;
       this.draw(attempt, isNew);
     }
