@@ -9,6 +9,7 @@ import threading
 import time
 
 from tests.commands import write_config
+from tests.manual import CODE_BLOCK, read_page
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -112,3 +113,11 @@ def model_config(folder, url, bots=None, provider=None, prompts=None, turns=6, *
         text += section("prompts", {"provider": "mock", "model": "class/model"} | prompts)
     config.write_text(text)
     return config
+
+
+def study_of_the_manual(folder, url):
+    """Write the files of the manual's first study. Return its config, and the words of its commands."""
+    blocks = dict(reversed(CODE_BLOCK.findall(read_page("host/models.md"))))
+    (folder / "study.toml").write_text(blocks["toml"].replace("http://127.0.0.1:8080/v1", url))
+    (folder / "never-lie.md").write_text(blocks["markdown"])
+    return folder / "study.toml", [line.split()[1:] for line in blocks["sh"].splitlines()]

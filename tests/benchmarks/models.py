@@ -1,11 +1,10 @@
 """Measure how busy referee keeps a provider, or play short games with a real one.
 
-With no flag, a mock takes 1 s for each answer, and this takes about a minute. With --url, it plays against
-that server, such as llama.cpp's. The manual's page on language models says how to start one.
+With no flag, a mock takes 1 s for each answer, and this takes about a minute. With --url, it runs the study
+of the manual's page on language models against that server. The page says how to start llama.cpp's.
 """
 
 import argparse
-import json
 import subprocess
 import tempfile
 import time
@@ -14,8 +13,8 @@ from pathlib import Path
 import psutil
 
 from tests.benchmarks.measuring import COMMAND, Scorecard
-from tests.commands import printed, query
-from tests.provider import mock_provider, model, model_config
+from tests.commands import query
+from tests.provider import mock_provider, model, model_config, study_of_the_manual
 
 AT_ONCE = 32
 
@@ -31,13 +30,13 @@ def megabytes(process):
     return total / 1e6
 
 
-def throughput(folder, card, turns):
-    """One model meets every three of six samples, which makes 80 matches that each have three programs."""
+def throughput(folder, card):
+    """One model meets every three of six samples, so each match has three programs to keep in memory."""
     samples = ["honest", "counter", "bluffer", "planner", "skeptic", "random"]
     with mock_provider(seconds=1) as mock:
         settings = {"schedule": "gauntlet", "challenger": "model", "meetings": 10, "deals": 50}
         config = model_config(
-            folder, mock.url, [model("model"), *samples], {"at_once": AT_ONCE}, turns=turns, **settings
+            folder, mock.url, [model("model"), *samples], {"at_once": AT_ONCE}, turns=30, **settings
         )
         with psutil.Popen([COMMAND, "tournament", config, "--jobs", "2"], stdout=subprocess.DEVNULL) as run:
             while not mock.times and run.poll() is None:
@@ -57,14 +56,12 @@ def throughput(folder, card, turns):
     )
 
 
-def real(folder, card, url, turns):
-    provider = {"at_once": 1, "timeout_ms": 600_000}
-    config = model_config(folder, url, [model("model"), "honest", "counter"], provider, turns=turns)
-    subprocess.run([COMMAND, "tournament", config], check=True)
-    usage = json.loads(printed("standings", config, "--table", "usage", "--format", "json"))["usage"]
-    card.add("Usage", next(row for row in usage if row["bot"] == "model"))
-    (games,), (forfeits,) = (query(config, f"SELECT count(*) FROM {name}")[0] for name in ("games", "faults"))
-    card.add("Games", f"{games}, with {forfeits} forfeits", "3, with none", (games, forfeits) == (3, 0))
+def real(folder, card, url):
+    config, commands = study_of_the_manual(folder, url)
+    for words in commands:
+        subprocess.run([COMMAND, *words], cwd=folder, check=True)
+    games, forfeits = (query(config, f"SELECT count(*) FROM {name}")[0][0] for name in ("games", "faults"))
+    card.add("Games", f"{games}, with {forfeits} forfeits", "16, with none", (games, forfeits) == (16, 0))
     code = subprocess.run([COMMAND, "verify", config]).returncode
     card.add("verify", f"exit {code}", "exit 0", code == 0)
 
@@ -72,13 +69,12 @@ def real(folder, card, url, turns):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--url", help="the address of a real server, ending in /v1")
-    parser.add_argument("--turns", type=int, help="max_turns (default: 30, or 6 with --url)")
     arguments, card = parser.parse_args(), Scorecard()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.url:
-            real(Path(folder), card, arguments.url, arguments.turns or 6)
+            real(Path(folder), card, arguments.url)
         else:
-            throughput(Path(folder), card, arguments.turns or 30)
+            throughput(Path(folder), card)
     card.exit()
 
 

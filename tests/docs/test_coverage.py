@@ -21,6 +21,8 @@ KEY_HOMES = {
     "final": ("host/config.md", ["The final and the server"]),
     "rounds": ("host/term.md", ["What a round can set"]),
     "marks": ("host/term.md", ["How marks are worked out"]),
+    "providers": ("host/models.md", ["Providers"]),
+    "prompts": ("host/models.md", ["A contest of prompts"]),
     "server": ("host/server.md", ["Let people in", "Limits", "A public address"]),
 }
 

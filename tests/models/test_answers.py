@@ -7,6 +7,7 @@ import pytest
 
 from referee.analysis.style import rate_interval
 from referee.config.file import load_config
+from referee.entries.model_bot import read_prompt
 from referee.errors import BadInput
 from referee.models.reading import BadAnswer, read_move
 from referee.models.wording import reply_schema
@@ -93,3 +94,11 @@ def test_intervals_cover_the_true_rate_although_deals_differ():
     assert 0.92 <= covered / 400 <= 0.985
     assert rate_interval(0, 0, []) == (None, None)
     assert rate_interval(0, 720, [(0, 30)] * 24)[1] > 0.1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_prompt_is_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+    text = "Don’t lie, says Zoë.\nCall a “last” play."
+    (tmp_path / "a.prompt").write_text(f"{text}\n\n", encoding, newline=line_end)
+    assert read_prompt(tmp_path / "a.prompt") == text

@@ -23,7 +23,7 @@ from tests.commands import (
     write_bot,
     write_config,
 )
-from tests.provider import KEY, completion, error, mock_provider, model, model_config
+from tests.provider import KEY, completion, error, mock_provider, model, model_config, study_of_the_manual
 
 pytestmark = pytest.mark.slow
 ENV = {"MOCK_KEY": KEY}
@@ -266,7 +266,7 @@ def test_a_dry_run_makes_no_request_and_a_check_only_a_few(calm, tmp_path):
         )
 
 
-def test_prompts_are_imported_limited_and_marked_whatever_the_allowance(tmp_path):
+def test_prompts_are_imported_limited_and_played_whatever_the_allowance(tmp_path):
     with zipfile.ZipFile(tmp_path / "class.zip", "w") as download:
         download.writestr("Ann Lee_11_assignsubmission_file/mine.prompt", "Be honest.")
         download.writestr("Bo Ek_12_assignsubmission_file/long.prompt", "x" * 51)
@@ -325,3 +325,55 @@ def test_a_contest_with_no_model_loads_none_of_this(tmp_path):
     said = referee("tournament", write_config(tmp_path, deals=1), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "referee.tournament.run" in said
     assert not re.search(r"referee\.models|httpx|results\.answers", said)
+
+
+def test_the_study_of_the_manual_runs_as_it_is_written(tmp_path):
+    with mock_provider() as mock:
+        config, commands = study_of_the_manual(tmp_path, mock.url)
+        said = "".join(referee(*words, cwd=tmp_path).stdout for words in commands)
+    assert "Optional lies" in said and "Tokens in" in said
+    assert {body["temperature"] for body in mock.bodies} == {0.7}
+    assert table(config, "faults")["candid"]["games"] == 16
+
+
+def test_an_entry_cannot_grant_itself_the_network_or_a_variable(tmp_path):
+    need_sandbox()
+    with mock_provider() as mock:
+        setup = f"import urllib.request\nURL = {mock.url!r}"
+        calls_out = AGENT.replace("os.environ['MOCK_KEY']", "os.environ.get('MOCK_KEY')")
+        for name in ("granted", "asking", "silent"):
+            write_bot(tmp_path / f"bots/{name}/main.py", calls_out, setup)
+        (tmp_path / "bots/asking/bot.toml").write_text('network = true\nenv = ["MOCK_KEY"]\n')
+        # An entry that takes an agent's name must not take its rights.
+        write_bot(tmp_path / "own.py")
+        agent = {"name": "granted", "path": "own.py", "network": True, "env": ["MOCK_KEY"]}
+        config = model_config(tmp_path, mock.url, [agent], submissions="bots", sandbox="required")
+        referee("tournament", config, "--skip-broken", env=ENV)
+    assert not mock.bodies
+    assert {name for name, row in table(config, "entries").items() if row["status"] == "playing"} == {
+        "granted",
+        "silent",
+    }
+    assert b"my key is None" in everything_in(tmp_path / "t.results")
+    assert table(config, "faults")["silent"]["forfeits"]["protocol"] == 2
+
+
+def test_a_program_keeps_its_own_clock_and_cannot_think_while_a_model_is_awaited(tmp_path):
+    spinning = "import threading\nthreading.Thread(target=think, args=(20,), daemon=True).start()"
+    write_bot(tmp_path / "eager.py", "if kind == 'game_end': log('used', time.process_time())", spinning)
+    write_bot(tmp_path / "stuck.py", "if asked: time.sleep(60)")
+    with mock_provider(seconds=1) as mock:
+        bots = [model("slow"), {"path": "eager.py"}, {"path": "stuck.py"}, "honest"]
+        config = model_config(tmp_path, mock.url, bots, turns=5, limits={"move_ms": 200, "bank_ms": 0})
+        referee("tournament", config)
+    forfeits = {name: sum(row["forfeits"].values()) for name, row in table(config, "faults").items()}
+    assert (forfeits["slow"], forfeits["honest"], forfeits["stuck"]) == (0, 0, 4)
+    # Each game waits for 3 s or more, all of which the eager bot would have used.
+    used = [float(text.split()[1]) for (text,) in query(config, "SELECT text FROM logs")]
+    assert used and max(used) < 2
+
+
+def test_models_are_refused_on_a_cluster(tmp_path):
+    config = model_config(tmp_path, "http://127.0.0.1:1/v1")
+    said = referee("tournament", config, "--cluster", "tcp://127.0.0.1:1", code=2).stderr
+    assert "cannot play on a cluster" in said
