@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
@@ -76,14 +77,18 @@ def is_prompt_name(name: str) -> bool:
 
 
 def read_prompt(file: Path) -> str:
-    """Return a prompt's text, which is the same whatever encoding and line ends its editor wrote."""
+    """Return a prompt's text, which is the same whichever editor saved it."""
     too_long = BrokenBot(f"{file.name} has over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
     if file.stat().st_size > _MOST_BYTES_PER_CHARACTER * MAX_PROMPT_CHARACTERS:
         raise too_long
     try:
-        text = "\n".join(decode_text(file.read_bytes())[0].splitlines()).strip()
+        text, _ = decode_text(file.read_bytes())
     except UnicodeError:
         raise BrokenBot(f"{file.name} is not plain text. Save it as plain text in UTF-8.") from None
+    lines = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").splitlines()
+    text = "\n".join(line.rstrip() for line in lines).strip()
+    if not text:
+        raise BrokenBot(f"{file.name} is empty. Write in it how the model should play.")
     if len(text) > MAX_PROMPT_CHARACTERS:
         raise too_long
     return text

@@ -71,7 +71,7 @@ def test_the_flags_of_referee_itself_are_documented(flags_of):
 def test_every_config_key_is_documented_with_its_section(section):
     name, headings = KEY_HOMES[section]
     page = sections(read_page(name))
-    named = re.findall(r"`(\w+)[` ]", "".join(page[heading] for heading in headings))
+    named = re.findall(r"`(?:\[\w+\.)?(\w+)[` \]]", "".join(page[heading] for heading in headings))
     assert set(KEYS[section]) - set(KEYS) - set(named) == set()
 
 

@@ -100,5 +100,15 @@ def test_intervals_cover_the_true_rate_although_deals_differ():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_prompt_is_the_same_however_it_was_saved(tmp_path, encoding, line_end):
     text = "Don’t lie, says Zoë.\nCall a “last” play."
-    (tmp_path / "a.prompt").write_text(f"{text}\n\n", encoding, newline=line_end)
+    typed = text.replace(".\n", ". \n").replace("a “", "a\N{NO-BREAK SPACE}“")
+    (tmp_path / "a.prompt").write_text(f"{typed}\n\n", encoding, newline=line_end)
     assert read_prompt(tmp_path / "a.prompt") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [(" \n", "is empty"), ("x" * 100_001, "over 100,000")], ids=[0, 1]
+)
+def test_an_empty_or_huge_prompt_is_refused(tmp_path, text, words):
+    (tmp_path / "a.prompt").write_text(text)
+    with pytest.raises(BadInput, match=words):
+        read_prompt(tmp_path / "a.prompt")
