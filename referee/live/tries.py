@@ -233,7 +233,7 @@ async def _admitted(source: Source, config: Config, context: RunContext, name: s
 async def _play(runner: TurnRunner, attempt: Try, field: Field) -> None:
     # A random key has nothing in common with the seed of the ladder or of any tournament.
     job = MatchJob(0, list(field.bots), secrets.token_bytes(32), 0, 0, GAMES, attempt.rules, attempt.limits)
-    in_a_row = 0
+    in_a_row, have_forfeited = 0, set[int]()
 
     async def deliver(batch: Batch) -> None:
         nonlocal in_a_row
@@ -241,8 +241,12 @@ async def _play(runner: TurnRunner, attempt: Try, field: Field) -> None:
             return
         attempt.add(game := played_game(job, batch))
         in_a_row = in_a_row + 1 if game.forfeit else 0
-        if game.forfeit and not attempt.report:
-            attempt.report.append(game.forfeit.describe("Your draft", game.stored.number))
+        for seat, why in game.explanations.items():
+            if (position := game.stored.positions[seat]) not in have_forfeited:
+                have_forfeited.add(position)
+                text = why.describe(job.bots[position].capitalize(), game.stored.number)
+                # An opponent's traceback would be taken for the draft's.
+                attempt.report.append(text.partition("\n")[0] if position else text)
         if in_a_row == FORFEITS_IN_A_ROW:
             attempt.end("failed", f"It forfeited {FORFEITS_IN_A_ROW} games in a row, so the try was stopped.")
 

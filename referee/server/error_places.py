@@ -10,7 +10,7 @@ from referee.text import shorten
 
 _MOST = 10
 # As in: File "a.py", line 3; a.c:3:5; A.cs(3,5); and A.cs:line 3.
-_LINE_NUMBER = r'(?:", line |:line |:|\()(\d{1,7})'
+_LINE_NUMBER = r'(?:"?, line |:line |:|\()(\d{1,7})'
 _EXCEPTION = re.compile(
     r"(?:Exception in thread \S+ |Unhandled exception\. )?[\w.]*(?:Error|Exception)\b|panic:"
 )

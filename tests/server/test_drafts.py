@@ -117,6 +117,8 @@ def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
         ("a.c:2:1: warning: odd\na.c:9:5: error: expected ';'", ("a.c", 9, "error: expected ';'")),
         ("error[E0425]: no value\n --> src/b/mod.rs:4:9", ("src/b/mod.rs", 4, "error[E0425]: no value")),
         ("/bot/A.cs(12,5): error CS1002: ; expected", ("A.cs", 12, "error CS1002: ; expected")),
+        ("thread 'main' panicked at src/a/mod.rs:3:9:\nboom\nnote: run with", ("src/a/mod.rs", 3, "boom")),
+        ("draft.zip/bot.toml, line 2: 'x' is unknown.", ("bot.toml", 2, "'x' is unknown.")),
         ("./strategy.go:7:2: undefined: x", ("strategy.go", 7, "undefined: x")),
         (
             'Exception in thread "main" java.lang.NullPointerException\n at S.play(S.java:8)',
@@ -126,7 +128,8 @@ def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
 )
 def test_an_error_is_found_at_its_file_and_line(report, place):
     paths = ["main.py", "strategy.py", "a.c", "src/a/mod.rs", "src/b/mod.rs", "A.cs", "strategy.go", "S.java"]
-    assert [(each.file, each.line, each.message) for each in error_places(report, paths)] == [place]
+    found = error_places(report, [*paths, "bot.toml"])
+    assert [(each.file, each.line, each.message) for each in found] == [place]
 
 
 def test_the_margins_are_those_of_wilson_and_newcombe():

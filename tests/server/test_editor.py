@@ -20,8 +20,9 @@ from hatchling.builders.wheel import WheelBuilder
 from playwright.sync_api import expect
 
 from referee.live.drafts import starter_files
+from referee.server.error_places import error_places
 from referee.server.wheel import own_wheel
-from tests.commands import ROOT, need, query, write_bot
+from tests.commands import ROOT, need, query, referee, write_bot
 from tests.reports.web_browser import PHONE, chromium_page, scrolls_sideways
 from tests.serving import JOIN_CODE, club_config, poll, serving, upload, verdict
 
@@ -36,13 +37,16 @@ BROKEN_TOOLS = ("node", "c++", "dotnet", "cargo", "rustc", "go", "javac")
 def club(tmp_path_factory):
     """Serve with only Python and C in working order, which also spares the other builds."""
     folder, tools = tmp_path_factory.mktemp("club"), tmp_path_factory.mktemp("tools") / "bin"
+    cache = tmp_path_factory.mktemp("cache")
     tools.mkdir()
     for name in BROKEN_TOOLS:
         (tools / name).write_text("#!/bin/sh\nexit 1\n")
         (tools / name).chmod(0o755)
     limits = {"move_ms": 400, "bank_ms": 300}
     config = club_config(folder, ["honest", "counter"], rules={"max_turns": 14}, limits=limits)
-    with serving(config, env=os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}) as server:
+    env = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(cache)}
+    with serving(config, env=env) as server:
+        server.cache = cache
         yield server
 
 
@@ -157,6 +161,8 @@ def test_a_newcomer_goes_from_a_link_to_a_rated_bot(club, browser, language, fil
     expect(page.locator("#standing")).to_have_text("This draft differs from the version that plays.")
     page.click("#undo")
     expect(page.locator("#standing")).to_have_text("This draft is the version that plays.")
+    page.click("#enter")
+    expect(page.locator("#problem")).to_have_text("You have already entered this draft.")
     page.click('nav a[href="/me"]')
     expect(page.locator("#summary")).to_contain_text("Elo")
     assert page.locator("#versions details").count() == 1
@@ -208,6 +214,36 @@ def test_nothing_typed_is_lost(club, browser):
     phone.close()
 
 
+def test_the_keyboard_reaches_everything_and_wrapped_lines_keep_their_numbers(club, browser):
+    token, _ = join(club, "Tabber")
+    page = open_editor(browser, club, token)
+    starter, reached = page.input_value("#code"), []
+    assert "choose_cards" in starter.split("\n")[int(page.inner_text("#caret").split()[1]) - 1]
+    for _ in range(26):
+        page.keyboard.press("Tab")
+        reached.append(page.evaluate("document.activeElement.ariaLabel || document.activeElement.innerText"))
+    wanted = ["Try", "Review", "Enter", "main.py", "Code of strategy.py", "Hints", "Opponent 2"]
+    assert [each for each in reached if each in wanted] == wanted
+    assert page.input_value("#code") == starter
+
+    page.get_by_label("Opponent 2").select_option("sample:bluffer")
+    page.reload()
+    expect(page.get_by_label("Opponent 2")).to_have_value("sample:bluffer")
+    lines = ["x" * 300, "", f"\tif '{MARKUP}' " * 12, '"""日本語 🂡 ' * 20, " " * 200, "last"]
+    for size in (LAPTOP, PHONE):
+        page.set_viewport_size(size)
+        page.fill("#code", "\n".join(lines * 2))
+        page.keyboard.press("Shift+ArrowUp")
+        page.keyboard.press("Backspace")
+        assert page.locator("#coloured > div").all_text_contents() == page.input_value("#code").split("\n")
+        for line in (2, 6, 8):
+            page.locator("#coloured > div").nth(line - 1).click(force=True)
+            expect(page.locator("#caret")).to_have_text(f"Line {line}")
+        assert not scrolls_sideways(page)
+    assert (page.locator("main img").count(), page.problems) == (0, [])
+    page.close()
+
+
 def test_prints_and_notes_stand_at_their_moves_and_each_try_has_new_deals(club, tmp_path):
     _, client = join(club, "Printer")
     code = "if 'turns_left' in m: log(f\"turn {14 - m['turns_left']}\"); reply['note'] = kind"
@@ -241,6 +277,61 @@ def test_tries_that_loop_flood_or_fill_their_disks_harm_nobody(club, tmp_path):
     assert "No space left" in disk["errors"][0]["message"]
     assert 2000 < len(json.dumps(game_of(clients["flood"], flood, 1))) < 70_000
     assert (healthy["games"], {each["forfeit"] for each in healthy["results"]}) == (100, {None})
+
+
+def test_a_drafts_build_leaves_nothing_in_the_cache(club, tmp_path):
+    _, client = join(club, "Builder")
+    settings = 'build = ["sh", "-c", "echo > litter"]\ncommand = ["python3", "main.py"]\n'
+    files = bot_files(tmp_path, setup="open('litter').close()") | {"bot.toml": settings}
+    assert ended(client, start(client, files))["report"] == []
+    assert not list(club.cache.rglob("litter"))
+    assert verdict(client, client.post("/api/draft/enter", json={"files": files}))["state"] == "accepted"
+    assert list(club.cache.rglob("litter"))
+
+
+def test_a_strategy_file_alone_is_accepted_and_opens_with_its_starter(club, tmp_path):
+    _, client = join(club, "Minimalist")
+    files = starter_files("python")
+    files["strategy.py"] += "# Mine.\n"
+    (tmp_path / "strategy (1).py").write_text(files["strategy.py"], "utf-8-sig", newline="\r\n")
+    checked = verdict(client, upload(client, tmp_path / "strategy (1).py"))
+    assert checked["state"] == "accepted", checked["report"]
+    assert client.get(f"/api/draft/start?version={checked['id']}").json()["files"] == files
+    alone = {"strategy.py": files["strategy.py"]}
+    assert client.post("/api/draft", json={"files": alone}).json()["differs"] is False
+
+
+def test_an_opponents_forfeit_is_reported_once_and_is_not_the_drafts_error(club, tmp_path):
+    _, client = join(club, "Rival")
+    fragile = bot_files(tmp_path, "if kind == 'game_start' and m['seed'] % 5 == 0: 1 / 0")
+    number = verdict(client, client.post("/api/draft/enter", json={"files": fragile}))["id"]
+    attempt = ended(client, start(client, bot_files(tmp_path), opponents=[f"version:{number}"]))
+    assert ([each.partition(" game")[0] for each in attempt["report"]], attempt["errors"]) == (
+        [f"Your upload {number} forfeited"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "mistake", "words"),
+    [
+        ("javascript", "x = = 3;", "SyntaxError"),
+        ("javascript", "(function deep(n) { n ? deep(n - 1) : null.x; })(20);", "TypeError"),
+        ("typescript", "x = = 3;", "Unexpected"),
+        ("typescript", "(null as any).x;", "TypeError"),
+    ],
+)
+def test_an_error_in_node_is_found_at_its_line(tmp_path, language, mistake, words):
+    need("node", "esbuild")
+    files = starter_files(language)
+    (strategy,) = (path for path in files if "strategy" in path)
+    before, opening, after = re.split(r"(chooseCards\(.*\{\n)", files[strategy])
+    for path, text in (files | {strategy: f"{before}{opening}{mistake}\n{after}"}).items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    (place,) = error_places(referee("check", tmp_path, code=1).stdout, list(files))
+    assert (place.file, place.line) == (strategy, before.count("\n") + 2)
+    assert words in place.message
 
 
 def test_a_new_try_cancels_the_last_and_old_ones_are_dropped(club):
@@ -363,4 +454,45 @@ def test_a_draft_outlasts_a_restart_and_the_deadline_is_announced_and_stops_trie
         expect(page.locator("#report")).to_contain_text("paused while the tournament is played")
         expect(page.locator("#standing")).to_contain_text("You cannot enter now")
         assert client.post("/api/trials", json={"files": starter_files("python")}).status_code == 403
+        page.close()
+
+
+def test_an_open_editor_outlasts_a_restart_and_follows_the_rounds(browser, tmp_path):
+    config = club_config(tmp_path, ["honest", "counter", "planner"])
+    config.write_text(
+        f"""{config.read_text()}
+[[rounds]]
+name = "One"
+deadline = 2098-01-01T00:00:00Z
+[[rounds]]
+name = "Two"
+deadline = 2099-01-01T00:00:00Z
+table_size = 2
+rules = {{ max_turns = 5 }}
+"""
+    )
+    with serving(config) as server:
+        token, _ = join(server, "Stayer")
+        page = open_editor(browser, server, token)
+        expect(page.locator("#opponents select")).to_have_count(2)
+        page.fill("#code", "import time; time.sleep(60)")
+        page.click("#try")
+        expect(page.locator("#stop")).to_be_visible()
+    code = starter_files("python")["strategy.py"].replace(
+        "self.game = game", "self.game = game; print('turns', game['rules']['max_turns'], file=sys.stderr)"
+    )
+    page.fill("#code", code)
+    expect(page.locator("#offline")).to_be_visible()
+    with serving(config, "--port", server.address.rpartition(":")[2]) as server:
+        expect(page.locator("#saving")).to_have_text("Saved")
+        expect(page.locator("#report")).to_contain_text("at a restart")
+        assert server.client(token).get("/api/draft").json()["files"]["strategy.py"] == code
+        server.host().post("/api/host/deadline", json={"deadline": "2020-01-01T00:00:00Z", "round": "One"})
+        expect(page.locator("#opponents select")).to_have_count(1)
+        page.click("#try")
+        page.locator("#games button").first.click()
+        expect(page.frame_locator("#game-pane iframe").locator("#remarks .printed")).to_contain_text(
+            "turns 5"
+        )
+        assert page.problems == []
         page.close()
