@@ -43,6 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
         taken = config if os.path.lexists(config) else arguments.folder
         raise BadInput(f"{taken} already exists, so nothing was written. Choose a new folder.")
     strategy = write_starter(arguments.folder / "bots" / "my_bot", "python")
-    config.write_text(_CONFIG, encoding="utf-8")
+    config.write_text(_CONFIG, encoding="utf-8", newline="\n")
     print(f"Wrote {quoted(config)}, and a bot to edit in {quoted(strategy)}.")
     print(f"  Run it:  referee tournament {quoted(config)}")

@@ -107,7 +107,7 @@ def main() -> int:
         if PLATFORM.is_broken_pipe(error):
             # The reader has all that it wants, as with `referee export | head`.
             return 0
-        fix = _OS_FIXES.get(error.errno or 0, "Check the path and its permissions")
+        fix = PLATFORM.fix_for(error) or _OS_FIXES.get(error.errno or 0, "Check the path and its permissions")
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}. {fix}, and run the command again.", 1)
 

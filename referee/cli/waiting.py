@@ -64,7 +64,9 @@ class _Line:
         activity = shorten(printable(self.activity), room).encode()[:room].decode(errors="ignore")
         text = (activity + seconds).encode(sys.stderr.encoding, errors="replace")
         self._wipe()
-        os.write(2, text)
+        # Unlike os.write, a file knows how to give UTF-8 to a Windows console.
+        with open(2, "wb", buffering=0, closefd=False) as terminal:
+            terminal.write(text)
         self._width = len(text)
 
     def _wipe(self) -> None:
@@ -109,8 +111,8 @@ def never_silent() -> Iterator[None]:
     """Show the status line whenever the block prints nothing for a while. Stderr must be a terminal."""
     streams: tuple[TextIO, TextIO] = sys.stdout, sys.stderr
     sys.stderr = _Stream(sys.stderr, _line)
-    is_unseen = stat.S_ISREG(os.fstat(1).st_mode) or os.path.samestat(os.fstat(1), os.stat(os.devnull))
-    if sys.stdout.isatty() or not is_unseen:
+    # What goes to a file or to the null device is never seen on the terminal.
+    if sys.stdout.isatty() or stat.S_IFMT(os.fstat(1).st_mode) not in (stat.S_IFREG, stat.S_IFCHR):
         sys.stdout = _Stream(sys.stdout, _line)
     threading.Thread(target=_line.keep_up, daemon=True).start()
     try:

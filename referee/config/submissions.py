@@ -111,7 +111,8 @@ def set_aside(entry: Path) -> Path:
     places = (entry.parent / REPLACED / str(number) / entry.name for number in itertools.count(1))
     kept = next(place for place in places if not os.path.lexists(place))
     kept.parent.mkdir(parents=True, exist_ok=True)
-    return entry.rename(kept)
+    PLATFORM.move(entry, kept)
+    return kept
 
 
 def is_stray_name(name: str) -> bool:

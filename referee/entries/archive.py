@@ -310,8 +310,10 @@ def _refuse_unsafe(member: Member) -> None:
 
 
 def _extract(members: list[Member], target: Path) -> None:
+    names = PLATFORM.disk_names(str(member.place) for member in members)
+
     def on_disk(member: Member) -> Path:
-        return target / PLATFORM.disk_name(str(member.place))
+        return target / names[str(member.place)]
 
     for member in members:
         check_cancelled()

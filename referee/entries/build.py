@@ -115,7 +115,7 @@ def _store(folder: Path, cached: Path) -> None:
         # Renamed into place, so that no other referee sees half a build.
         shutil.copytree(folder, Path(staging, "build"), symlinks=True)
         Path(staging, "build").touch()
-        Path(staging, "build").rename(cached)
+        PLATFORM.move(Path(staging, "build"), cached)
     for entry in cached.parent.iterdir():
         if entry.stat().st_mtime < time.time() - CACHE_DAYS * 86400:
             shutil.rmtree(entry, ignore_errors=True)

@@ -146,7 +146,7 @@ def _tools_mentioned(arguments: list[str], folder: Path, cwd: Path) -> list[Tool
     for name in [*arguments, "Makefile", "makefile", "GNUmakefile"]:
         file = Path(os.path.realpath(cwd / name))
         if os.path.isfile(file) and file.is_relative_to(folder.resolve()):
-            with file.open(errors="replace") as script:
+            with file.open(encoding="utf-8", errors="replace") as script:
                 text += " " + script.read(65536)
     words = {word for word in re.findall(r"[\w.+-]+", text) if TOOL_NAME.fullmatch(word)}
     tools = []

@@ -45,7 +45,8 @@ def toolchain_problem(
 
 
 def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervisor) -> str:
-    if not (trial := tool_spec(PLATFORM.program_name(tool.path).rstrip("0123456789.")).trial):
+    spec = tool_spec(PLATFORM.program_name(tool.path).rstrip("0123456789."))
+    if not (trial := spec.trial):
         return ""
     if PLATFORM.shell:
         argv = [PLATFORM.shell, "-c", trial, tool.path]
@@ -63,8 +64,10 @@ def _try(tool: Tool, folder: Path, sandbox: Sandbox | None, supervisor: Supervis
     lines = printable_lines(done.stdout + done.stderr.replace(READY_MARK, b"")).split("\n")
     said = " ".join(line.strip() for line in lines if not line.startswith("Picked up JAVA")).strip()
     where = " in the sandbox" if sandbox else ""
+    # A Mac has a cc, a make and a java that only say that the real ones are missing.
+    ways = "".join(f" ({way})" for way in spec.ways_to_install(PLATFORM.name)[:1])
     return (
         f"This is not the bot's doing: the host's {tool.path} fails even on a trivial program"
         f"{where} ({shorten(said, 300) or f'exit code {done.returncode}'}). "
-        "The host must mend it, or put a working one first on PATH, such as the system's own."
+        f"The host must mend it, or put a working one first on PATH, such as the system's own{ways}."
     )

@@ -108,7 +108,8 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
     except OSError as error:
         if error.errno in NOT_THE_BOTS_DOING:
             raise
-        raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). Check that file.") from None
+        fix = PLATFORM.fix_for(error) or "Check that file"
+        raise BrokenBot(f"{error.filename} cannot be copied ({error.strerror}). {fix}.") from None
     off_limits = [str(path) for path in (*private, source.path)] if source.path else None
     bare = digest if source.arguments else None
     if source.arguments:
@@ -172,8 +173,8 @@ def _copy_project(
         has_code = any(Path(file).name == "bot.toml" or is_runnable(folder / file) for file in files)
         if len(archives) != 1 or has_code or nesting == _MAX_ARCHIVES_IN_ARCHIVES:
             return copier.digests, garbled
-        handed_in = folder.rename(Path(scratch, "outer")) / archives[0]
-        return _copy_project(handed_in, folder, private, nesting + 1)
+        PLATFORM.move(folder, Path(scratch, "outer"))
+        return _copy_project(Path(scratch, "outer", archives[0]), folder, private, nesting + 1)
 
 
 def _examine(

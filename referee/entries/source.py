@@ -106,6 +106,8 @@ def from_command(
         _require(paths[0])
 
     outside = [root.parent for root in roots if not root.is_relative_to(base)]
+    if len({folder.drive.lower() for folder in outside}) > 1:
+        raise BadInput("the command's files are on several drives. Put them in one folder.")
 
     def place(path: Path) -> str:
         if path.is_relative_to(base):

@@ -50,7 +50,7 @@ class Workspace(msgspec.Struct, frozen=True):
         except SandboxUnavailable as reason:
             if mode == "required":
                 raise RefereeError(f"the sandbox is required but does not work: {reason}") from None
-            if own_bots and not PLATFORM.is_linux:
+            if own_bots and not PLATFORM.has_sandbox:
                 note(f"{PLATFORM.name} has no sandbox, so bots run like any other program of yours.")
                 return self
             note(

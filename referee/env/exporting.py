@@ -51,7 +51,7 @@ def export_bot(policy: object, folder: AnyPath) -> Path:
         bot.mkdir()
         (bot / _PICKLE).write_bytes(saved.data)
         shutil.copyfile(Path(__file__).with_name("bot_main.py"), bot / "main.py")
-        (bot / "bot.toml").write_text('main = "main.py"\n')
+        (bot / "bot.toml").write_bytes(b'main = "main.py"\n')
         for file in CARRIED.values():
             shutil.copyfile(file, bot / file.name)
         # Carried rather than required, because a host may allow no packages.
@@ -59,7 +59,9 @@ def export_bot(policy: object, folder: AnyPath) -> Path:
             only_source = shutil.ignore_patterns("__pycache__")
             shutil.copytree(Path(cloudpickle.__file__).parent, bot / "cloudpickle", ignore=only_source)
         _try(bot)
-        (bot / "requirements.txt").write_text(_requirements(saved.imports - {"cloudpickle", "numpy"}))
+        (bot / "requirements.txt").write_bytes(
+            _requirements(saved.imports - {"cloudpickle", "numpy"}).encode()
+        )
         shutil.copytree(bot, target, dirs_exist_ok=True)
     if saved.as_bytecode:
         version = ".".join(map(str, sys.version_info[:2]))

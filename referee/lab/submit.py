@@ -141,5 +141,5 @@ def hand_in(config: Config, name: str, checked: Path, replace: bool) -> tuple[Pa
             else:
                 shutil.copy(checked, copy)
             kept = set_aside(old) if old else None
-            copy.rename(target)
+            PLATFORM.move(copy, target)
         return target, kept

@@ -7,23 +7,24 @@ from referee.platform.base import Platform
 
 
 def _this_platform() -> Platform:
-    if sys.platform == "win32":
-        from referee.platform.windows import Windows
-
-        return Windows()
     if sys.platform == "linux":
         from referee.platform.linux import Linux
 
         if Linux.is_here():
             return Linux()
-    from referee.platform.macos import MacOS
+    if sys.platform == "win32":
+        from referee.platform.windows import Windows
 
-    return MacOS()
+        return Windows()
+    else:  # noqa: RET505 (mypy skips only a branch, and not what follows a return)
+        from referee.platform.macos import MacOS
+
+        return MacOS()
 
 
 PLATFORM = _this_platform()
 
 
 def require_linux(what: str) -> None:
-    if not PLATFORM.is_linux:
+    if not PLATFORM.has_sandbox:
         raise RefereeError(f"{what} needs Linux. Run referee in WSL 2 or in a Linux virtual machine.")

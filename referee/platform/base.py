@@ -30,6 +30,8 @@ class Usage(msgspec.Struct):
     resident: int = 0
     # Some thread is running, or is waiting for a core or a disk. None if the system does not show that.
     runnable: bool | None = False
+    # By how much `cpu` may be ahead, where the system counts in coarse steps.
+    cpu_step: float = 0.0
 
 
 class Pin:
@@ -59,8 +61,8 @@ class Poller(Protocol):
 class Platform(abc.ABC):
     # As the manual spells it.
     name: str
-    # The sandbox, the server and clusters need Linux.
-    is_linux = False
+    # Whether a sandbox is possible. The server and clusters are offered only where it is.
+    has_sandbox = False
     # What the host must be told is missing.
     shortfall: str | None = None
     # Whether `Usage.runnable` is known.
@@ -86,6 +88,10 @@ class Platform(abc.ABC):
     @abc.abstractmethod
     def machine(self) -> str:
         """Return the kind of processor."""
+
+    def c_library(self) -> tuple[str, str]:
+        """Return the name and version of the C library, on a system whose packages depend on those."""
+        return "", ""
 
     def cores(self) -> int:
         """Return how many cores this process may use."""
@@ -124,9 +130,9 @@ class Platform(abc.ABC):
         """Return the seconds that this thread has spent waiting for a core."""
         return 0.0
 
+    @abc.abstractmethod
     def pause(self, pids: list[int], paused: bool) -> None:
-        """Stop these processes, or let them go on. Only a system that `shows_sleep` is asked to."""
-        return
+        """Stop these processes, or let them go on."""
 
     def adopt_orphans(self) -> None:
         """Become the parent of descendants whose own parent has gone."""
@@ -185,6 +191,14 @@ class Platform(abc.ABC):
         Without `wait`, raise `BlockingIOError` if somebody else has it.
         """
 
+    def move(self, old: Path, new: Path) -> None:
+        """Rename a file or a folder in one step. A file that is called `new` is replaced."""
+        old.replace(new)
+
+    def fix_for(self, error: OSError) -> str | None:
+        """Return what to do about a failure that only this system has."""
+        return None
+
     @abc.abstractmethod
     def link(self, place: Path, target: str, within: Path) -> None:
         """Make a symbolic link. Where that is not allowed, copy `target` if it is a file in `within`."""
@@ -204,8 +218,12 @@ class Platform(abc.ABC):
         """Return a name that this system can store. A path with forward slashes may be given too."""
         return name
 
+    def disk_names(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return the `disk_name` of each path, changed further if the system would mix two of them up."""
+        return {path: path for path in paths}
+
     def true_name(self, name: str) -> str:
-        """Undo `disk_name`."""
+        """Undo `disk_name` and `disk_names`."""
         return name
 
     def with_slashes(self, path: str) -> str:

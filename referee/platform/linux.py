@@ -20,7 +20,7 @@ _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
 class Linux(Posix):
-    is_linux = True
+    has_sandbox = True
     shows_sleep = True
     settling_seconds = 0.00005
 

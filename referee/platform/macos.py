@@ -3,9 +3,11 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 
 assert sys.platform != "win32"
 
+from referee.platform import names
 from referee.platform.base import Child, Usage
 from referee.platform.posix import Posix
 
@@ -15,13 +17,13 @@ _SEARCH_SECONDS = 0.25
 
 class MacOS(Posix):
     # A Linux that has only a part of /proc is measured in this way too, but may still have its sandbox.
-    is_linux = sys.platform == "linux"
+    has_sandbox = sys.platform == "linux"
     measures_pipe_at_write_end = False
 
     def __init__(self) -> None:
         # For each child: when its descendants were last looked for, and what was found.
         self._families: dict[int, tuple[float, list[int]]] = {}
-        if self.is_linux and not os.path.exists("/proc/self/stat"):
+        if self.has_sandbox and not os.path.exists("/proc/self/stat"):
             self.shortfall = (
                 "This system does not show what a process uses, so bots are charged wall time, and "
                 "their memory is not limited. Keep the machine quiet, or mount /proc."
@@ -42,3 +44,9 @@ class MacOS(Posix):
         self._families.pop(child.pid, None)
         super().end(child)
         self._families.pop(child.pid, None)
+
+    def disk_names(self, paths: Iterable[str]) -> dict[str, str]:
+        return names.told_apart(paths)
+
+    def true_name(self, name: str) -> str:
+        return names.true_name(name)

@@ -1,4 +1,4 @@
-"""Measure processes with psutil, on the systems that have no /proc."""
+"""Measure and pause processes with psutil, on the systems that have no /proc."""
 
 import contextlib
 from collections.abc import Iterable
@@ -22,6 +22,15 @@ def usage_of(pids: Iterable[int]) -> Usage:
             usage.cpu += times.user + times.system + times.children_user + times.children_system
             usage.resident += memory.rss
     return usage
+
+
+def pause(pids: Iterable[int], paused: bool) -> None:
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            if paused:
+                psutil.Process(pid).suspend()
+            else:
+                psutil.Process(pid).resume()
 
 
 def descendants(root: int) -> list[int]:

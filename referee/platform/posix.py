@@ -36,6 +36,11 @@ class Posix(Platform):
     def machine(self) -> str:
         return os.uname().machine
 
+    def c_library(self) -> tuple[str, str]:
+        import platform
+
+        return platform.libc_ver()
+
     def start(self, launch: Launch, stdin: int, stdout: int, stderr: int, memory: int | None) -> Child:
         import subprocess
 

@@ -16,12 +16,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 assert sys.platform == "win32"
 
-from referee.platform import windows_names
+from referee.platform import names
 from referee.platform.base import Child, Launch, Platform, Poller, Usage
 from referee.platform.windows_jobs import Job, has_console
 from referee.platform.windows_pipes import Reader, ReaderPoller, Writer, open_pipe
@@ -29,8 +29,15 @@ from referee.platform.windows_pipes import Reader, ReaderPoller, Writer, open_pi
 _CREATE_SUSPENDED = 4
 _BATCH_ENDINGS = (".cmd", ".bat")
 _ENDINGS = (".exe", *_BATCH_ENDINGS)
-# A job counts the memory that is reserved, which is often well over what is used.
-_RESERVED_FOR_EACH_BYTE_USED = 2
+# A job counts the memory that is committed, which is often well over what is used.
+_COMMITTED_FOR_EACH_BYTE_USED = 2
+_CPU_STEP = 1 / 64
+# Windows' own numbers for errors.
+_ACCESS_DENIED, _FILE_IN_USE, _PIPE_CLOSING = 5, 32, 232
+# Unless long paths are switched on, a folder's path must be shorter than this.
+_LONG_PATH = 248
+# A python of this kind may only open the Store, and a bash would run outside the job, in WSL.
+_STAND_IN = re.compile(r"[\\/](?:WindowsApps|System32)[\\/](?:python[\d.]*|bash)(?:\.exe)?$", re.IGNORECASE)
 _CRASHES = {
     0xC0000005: "an access violation",
     0xC000001D: "an illegal instruction",
@@ -74,7 +81,7 @@ class Windows(Platform):
         if not has_console():
             flags |= subprocess.CREATE_NO_WINDOW
         with contextlib.ExitStack() as unless_started:
-            job = Job(memory and memory * _RESERVED_FOR_EACH_BYTE_USED)
+            job = Job(memory and memory * _COMMITTED_FOR_EACH_BYTE_USED)
             unless_started.callback(job.end)
             try:
                 child = subprocess.Popen(
@@ -109,7 +116,13 @@ class Windows(Platform):
         job = self._jobs[root]
         usage = usage_of(job.pids())
         usage.cpu = max(usage.cpu, job.cpu_seconds())
+        usage.cpu_step = _CPU_STEP
         return usage
+
+    def pause(self, pids: list[int], paused: bool) -> None:
+        from referee.platform.measuring import pause
+
+        pause(pids, paused)
 
     def signal_name(self, code: int) -> str | None:
         return _CRASHES.get(code)
@@ -146,7 +159,9 @@ class Windows(Platform):
         return self._readers[end].read
 
     def is_broken_pipe(self, error: OSError) -> bool:
-        return isinstance(error, BrokenPipeError) or (error.errno == errno.EINVAL and not error.filename)
+        # The C library reports it as EINVAL. Python gives that to any unknown error of Windows too.
+        is_vague = error.errno == errno.EINVAL and not error.filename
+        return isinstance(error, BrokenPipeError) or (is_vague and error.winerror in (None, _PIPE_CLOSING))
 
     @contextlib.contextmanager
     def locked(self, path: Path, wait: bool) -> Iterator[None]:
@@ -168,6 +183,24 @@ class Windows(Platform):
             finally:
                 msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
 
+    def move(self, old: Path, new: Path) -> None:
+        # What is open cannot be moved, and a virus scanner opens each new file for a moment.
+        for _ in range(40):
+            with contextlib.suppress(PermissionError):
+                old.replace(new)
+                return
+            time.sleep(0.05)
+        old.replace(new)
+
+    def fix_for(self, error: OSError) -> str | None:
+        if error.winerror == _FILE_IN_USE or (error.winerror == _ACCESS_DENIED and error.filename2):
+            return "Close any program that has it open"
+        if isinstance(error.filename, str) and len(os.path.abspath(error.filename)) >= _LONG_PATH:
+            return (
+                "That path is too long for Windows. Shorten it, or switch on Windows' setting for long paths"
+            )
+        return None
+
     def link(self, place: Path, target: str, within: Path) -> None:
         # The path is judged by its text alone, since even looking at \\host\share would use the network.
         real = Path(os.path.abspath(place.parent / self.disk_name(target)))
@@ -188,22 +221,27 @@ class Windows(Platform):
 
     def link_script(self, place: Path, target: str) -> None:
         Path(f"{place}.cmd").write_text(f'@node "%~dp0{target}" %*\n', encoding="utf-8")
+        # This one is for the sh of Git for Windows, which runs the scripts of a package.json.
+        script = f'#!/bin/sh\nexec node "$(dirname "$0")/{target}" "$@"\n'
+        place.write_text(script, encoding="utf-8", newline="\n")
 
     def is_script_link(self, place: Path) -> bool:
         return os.path.isfile(f"{place}.cmd")
 
     def disk_name(self, name: str) -> str:
-        return windows_names.disk_name(name)
+        return names.windows_name(name)
+
+    def disk_names(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: names.windows_name(apart) for path, apart in names.told_apart(paths).items()}
 
     def true_name(self, name: str) -> str:
-        return windows_names.true_name(name)
+        return names.true_name(name)
 
     def program_at(self, path: str) -> str | None:
-        # The Python in this folder may be a stub that opens the Store.
-        if re.search(r"\\WindowsApps\\python[\d.]*(?:\.exe)?$", path, re.IGNORECASE):
+        if _STAND_IN.search(path):
             return None
-        names = [path] if path.lower().endswith(_ENDINGS) else [path + ending for ending in _ENDINGS]
-        return next(filter(os.path.isfile, names), None)
+        files = [path] if path.lower().endswith(_ENDINGS) else [path + ending for ending in _ENDINGS]
+        return next(filter(os.path.isfile, files), None)
 
     def program_name(self, path: str) -> str:
         stem, ending = os.path.splitext(name := os.path.basename(path))
@@ -214,7 +252,7 @@ class Windows(Platform):
 
     def quote(self, word: str) -> str:
         # Both cmd and PowerShell understand double quotes.
-        return word if re.fullmatch(r"[\w+=:./\\-]+", word) else f'"{word}"'
+        return word if re.fullmatch(r"[\w+=:./\\-]+", word) else '"' + word.replace('"', '""') + '"'
 
     def read_typed(self, seconds: float) -> bytes | None:
         if self._typed is None:

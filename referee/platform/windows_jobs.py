@@ -59,7 +59,7 @@ class Job:
     """A `Job` is a job object. No process can leave it."""
 
     def __init__(self, memory: int | None) -> None:
-        """Make an empty job, whose processes may together reserve `memory` bytes."""
+        """Make an empty job, whose processes may together commit `memory` bytes."""
         self._handle = HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
         self._port = HANDLE(_checked(_kernel.CreateIoCompletionPort(HANDLE(-1), None, None, 1)))
         limits = _Limits()

@@ -102,7 +102,9 @@ class ReaderPoller:
         if not self._readers:
             time.sleep(milliseconds / 1000)
         elif milliseconds and len(events) == len(self._readers):
-            _winapi.WaitForMultipleObjects(events, False, math.ceil(milliseconds))
+            # Ctrl-C ends the wait, even in a program whose own handler lets it go on.
+            with contextlib.suppress(InterruptedError):
+                _winapi.WaitForMultipleObjects(events, False, math.ceil(milliseconds))
         return [(end, 1) for end, reader in self._readers.items() if reader.event() is None]
 
     def unregister(self, end: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from referee.protocol.messages import AgentReply, ChallengeReply, PlayReply, Reply
+from referee.text import LEGACY_ENCODING
 
 MAX_LINE = 64 * 1024
 MAX_CHATTER = 1024 * 1024
@@ -87,10 +88,9 @@ def _trimmed(line: bytes) -> bytes:
 
 def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int) -> R:
     try:
-        line.decode()
-        answered = HELLO_REPLY.decode(line).id
-        if answered == request_id:
-            return _decode_with_any_note(line, decoder)
+        text = _as_utf8(line)
+        if HELLO_REPLY.decode(text).id == request_id:
+            return _decode_with_any_note(text, decoder)
     except msgspec.ValidationError as error:
         hint = f"A reply here looks like {_example(decoder, request_id)}; stdout is for replies only."
         raise ProtocolError(f"sent a reply of the wrong shape: {error}", hint, line) from None
@@ -102,6 +102,20 @@ def decode_reply(line: bytes, decoder: msgspec.json.Decoder[R], request_id: int)
         raise ProtocolError("sent a line that starts with { but is not JSON", hint, line) from None
     hint = "Copy the id of each request, answer it once, and never answer a message that has no id."
     raise ProtocolError(f"answered with the wrong id, where {request_id} was due", hint, line)
+
+
+def _as_utf8(line: bytes) -> bytes:
+    """Return the line in UTF-8. Only its note may be in a legacy code page, as is usual on Windows."""
+    try:
+        line.decode()
+        return line
+    except UnicodeDecodeError:
+        text = line.decode(LEGACY_ENCODING, errors="replace").encode()
+        fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        fields.pop("note", None)
+        if not msgspec.json.encode(fields).isascii():
+            raise
+        return text
 
 
 def _decode_with_any_note(line: bytes, decoder: msgspec.json.Decoder[R]) -> R:

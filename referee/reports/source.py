@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 from referee.reports.web.feedback import folder_names
 from referee.results.files import write_files
 from referee.results.history import known_revisions
@@ -31,7 +32,7 @@ def export_source(
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         count = write_files(results, bot, Path(staging))
         for path in Path(staging).iterdir():
-            path.rename(folder / path.name)
+            PLATFORM.move(path, folder / path.name)
     return bot, provenance, count
 
 

@@ -59,8 +59,9 @@ def write_files(results: StoredResults, bot: Bot, folder: Path) -> int:
     """Write the revision's files into an empty `folder`, and return how many there are."""
     count = 0
     links: dict[Path, str] = {}
+    names = PLATFORM.disk_names(str(file.path) for file in stored_files(results, bot))
     for file in stored_files(results, bot):
-        target = folder / PLATFORM.disk_name(str(file.path))
+        target = folder / names[str(file.path)]
         if file.link is not None:
             links[target] = file.link
         elif file.data is None:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 
 T = TypeVar("T")
 _FILE = "search.json"
@@ -33,4 +34,4 @@ def write_journal(folder: Path, journal: msgspec.Struct) -> None:
         file.write(msgspec.json.encode(journal))
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(folder / _FILE)
+    PLATFORM.move(draft, folder / _FILE)

@@ -70,7 +70,7 @@ def bring_back(aside: Path) -> None:
     # The database goes last, so that a kill leaves its log where the next attempt puts it.
     for name in (f"{RESULTS_FILE}-wal", f"{RESULTS_FILE}-shm", RESULTS_FILE):
         with contextlib.suppress(FileNotFoundError):
-            (aside / name).rename(aside.parent / name)
+            PLATFORM.move(aside / name, aside.parent / name)
     with contextlib.suppress(OSError):
         aside.rmdir()
 
@@ -83,5 +83,5 @@ def set_aside(folder: Path) -> Path | None:
     aside.mkdir(mode=0o700)
     for name in (RESULTS_FILE, f"{RESULTS_FILE}-wal", f"{RESULTS_FILE}-shm"):
         with contextlib.suppress(FileNotFoundError):
-            (folder / name).rename(aside / name)
+            PLATFORM.move(folder / name, aside / name)
     return aside

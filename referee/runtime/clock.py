@@ -24,7 +24,7 @@ class Clock:
     def __init__(
         self, allowed: float, now: float, usage: Usage | None, queued: float, free: float = 0.0
     ) -> None:
-        """Start the clock. The first `free` seconds are not charged.
+        """Start the clock. The first `free` seconds are not charged, and nor is one step of a coarse count.
 
         `queued` is the referee's running total of waiting for a core.
         """
@@ -33,7 +33,7 @@ class Clock:
         self.sleeping = 0.0
         # Wall time, less the referee's own stalls.
         self.waited = 0.0
-        self._free = free
+        self._free = free + (usage.cpu_step if usage else 0.0)
         self._then = now
         self._queued = queued
         self._cpu = usage.cpu if usage else 0.0

@@ -12,7 +12,7 @@ OWN_PYTHON = "referee-python"
 _COMPILERS = {"Windows": "winget install BrechtSanders.WinLibs.POSIX.UCRT", "macOS": "xcode-select --install"}
 _NODE = {"Windows": "winget install OpenJS.NodeJS.LTS", "macOS": "brew install node"}
 _RUST = {"Windows": "winget install Rustlang.Rustup", "macOS": "brew install rust"}
-_SHELLS = {"Windows": "winget install Git.Git, then work in Git Bash"}
+_SHELLS = {"Windows": "winget install Git.Git"}
 # How to get what each of Debian's packages holds on the other systems.
 _ELSEWHERE = {
     **dict.fromkeys(("gcc", "g++", "clang"), _COMPILERS),
@@ -61,14 +61,10 @@ class ToolSpec(msgspec.Struct, frozen=True, kw_only=True):
 
     def ways_to_install(self, system: str) -> list[str]:
         """Return the ways for the system of this name, such as "Windows"."""
-        ways = []
-        if way := _ELSEWHERE.get(self.debian_package, {}).get(system):
-            return [f"on {system}: {way}"]
-        if self.debian_package and system == "Linux":
-            ways.append(f"on Debian or Ubuntu: sudo apt-get install {self.debian_package}")
-        if self.other_way_to_install:
-            ways.append(self.other_way_to_install)
-        return ways
+        ways = {name: f"on {name}: {way}" for name, way in _ELSEWHERE.get(self.debian_package, {}).items()}
+        if self.debian_package:
+            ways["Linux"] = f"on Debian or Ubuntu: sudo apt-get install {self.debian_package}"
+        return [way for way in (ways.get(system), self.other_way_to_install) if way]
 
 
 class Language(msgspec.Struct, frozen=True, kw_only=True):
@@ -208,7 +204,11 @@ LANGUAGES = (
             "gcc": ToolSpec(debian_package="gcc", trial=_C_TRIAL),
             "clang": ToolSpec(debian_package="clang", trial=_C_TRIAL),
             "make": ToolSpec(
-                debian_package="make", starts_others=True, compilers=("cc", "c++"), trial=_SHOW_VERSION
+                debian_package="make",
+                other_names=("mingw32-make",),
+                starts_others=True,
+                compilers=("cc", "c++"),
+                trial=_SHOW_VERSION,
             ),
             "cmake": ToolSpec(
                 debian_package="cmake",
@@ -408,8 +408,9 @@ LANGUAGES = (
         interpreter=("bash",),
         shebang_names=("bash", "sh"),
         tools={
-            "bash": ToolSpec(debian_package="bash", starts_others=True),
-            "sh": ToolSpec(debian_package="dash", starts_others=True),
+            # Git for Windows keeps these beside the folder that it puts on PATH.
+            "bash": ToolSpec(debian_package="bash", other_names=("../bin/bash",), starts_others=True),
+            "sh": ToolSpec(debian_package="dash", other_names=("../bin/sh",), starts_others=True),
             **dict.fromkeys(("dash", "zsh", "env"), ToolSpec(starts_others=True)),
         },
     ),

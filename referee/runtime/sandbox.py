@@ -167,7 +167,7 @@ class Sandbox(msgspec.Struct, frozen=True):
 
 def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
     """Return a sandbox that has been seen to work. `folder` is a new folder for its option files."""
-    if not PLATFORM.is_linux:
+    if not PLATFORM.has_sandbox:
         raise SandboxUnavailable("it needs Linux. Run referee in WSL 2 or in a Linux virtual machine.")
     bwrap = which("bwrap")
     if bwrap is None:
@@ -191,7 +191,7 @@ def open_sandbox(folder: Path, hidden: Sequence[Path]) -> Sandbox:
     # Many programs look up their user's name.
     user, group = user_and_group()
     for name, line in (("passwd", f"{user}:{group}::{SCRATCH}:/bin/sh"), ("group", f"{group}:")):
-        (folder / name).write_text(f"{_USER}:x:{line}\n")
+        (folder / name).write_text(f"{_USER}:x:{line}\n", encoding="utf-8", newline="\n")
         options += ["--ro-bind", str(folder / name), f"/etc/{name}"]
     # As for bubblewrap 0.8, which can stop a bot from making namespaces of its own; for 0.7; and for 0.6.
     for extra, unshare in (

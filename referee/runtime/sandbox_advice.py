@@ -31,6 +31,6 @@ def advice(bwrap: str, complaint: str, root: Path = Path("/")) -> str:
     cures = [_DOCKER] if in_container or "mount proc" in complaint else []
     for setting, value, cure in _SETTINGS:
         file = root / "proc/sys" / setting
-        if os.access(file, os.R_OK) and file.read_text().strip() == value:
+        if os.access(file, os.R_OK) and file.read_text(encoding="utf-8").strip() == value:
             cures.append(cure.format(bwrap=os.path.realpath(bwrap)))
     return "\n".join(cures) or "It must be allowed to make user namespaces; see docs/host/sandbox.md."

@@ -64,6 +64,8 @@ def is_system_path(path: Path) -> bool:
 def is_installed(path: Path) -> bool:
     """Return whether a command's word names part of the machine, and not one of the bot's own files."""
     in_toolchain = path.parent.name in ("bin", "shims") or str(path.parent) in search_path()
+    # On Windows a toolchain's programs may lie in any folder.
+    in_toolchain = in_toolchain or PLATFORM.is_own_program(path)
     return is_system_path(path) or (
         in_toolchain and bool(TOOL_NAME.fullmatch(PLATFORM.program_name(str(path))))
     )
@@ -140,7 +142,9 @@ def _ask(*command: str, from_stderr: bool = False) -> str:
         return ""
     if done.returncode:
         return ""
-    return os.fsdecode(done.stderr if from_stderr else done.stdout).strip()
+    # On Windows, os.fsdecode would refuse an answer in a legacy code page.
+    said = done.stderr if from_stderr else done.stdout
+    return said.decode(sys.getfilesystemencoding(), "surrogateescape").strip()
 
 
 def _existing(*paths: str) -> str | None:
@@ -158,7 +162,8 @@ def _describe(program: Path, spec: ToolSpec) -> Tool:
     settings = program.parent.parent / "pyvenv.cfg"
     if settings.is_file():
         programs.append(program)
-        if home := re.search(r"^home\s*=\s*(.+)$", settings.read_text(errors="replace"), re.MULTILINE):
+        text = settings.read_text(encoding="utf-8", errors="replace")
+        if home := re.search(r"^home\s*=\s*(.+)$", text, re.MULTILINE):
             programs.append(Path(home[1].strip(), "python3"))
     mounts = {str(mount) for file in programs for mount in _needed_by(file, spec) if mount.exists()}
     return Tool(str(program), sorted(mounts), links)

@@ -16,6 +16,7 @@ from referee.entries.source import Source
 from referee.entries.submission import as_submission
 from referee.errors import BadInput, RefereeError
 from referee.lab.submit import refuse_arguments
+from referee.platform import PLATFORM
 from referee.text import printable, shorten
 
 # A server that is restarted takes up its queue again.
@@ -104,14 +105,20 @@ def _address(url: str) -> httpx.URL:
 def _packed(source: Source) -> tuple[str, bytes]:
     """Return a file as it is, or an archive of just those files of a folder that would play."""
     if source.path and source.path.is_file():
-        return source.path.name, source.path.read_bytes()
+        return PLATFORM.true_name(source.path.name), source.path.read_bytes()
     data = io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="referee-") as name:
         folder = as_submission(source, take_snapshot(source, Path(name, "bot"), ()), source.name)
         # Unlike a zip, a tarball keeps links.
         with tarfile.open(fileobj=data, mode="w:gz", compresslevel=6) as archive:
-            archive.add(folder, source.name.replace("/", "_"))
+            archive.add(folder, source.name.replace("/", "_"), filter=_with_true_names)
     return f"{source.name}.tar.gz", data.getvalue()
+
+
+def _with_true_names(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.name = PLATFORM.true_name(member.name)
+    member.linkname = PLATFORM.true_name(PLATFORM.with_slashes(member.linkname))
+    return member
 
 
 def _answer(response: httpx.Response) -> Any:

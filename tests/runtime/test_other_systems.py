@@ -6,9 +6,9 @@ import secrets
 import subprocess
 
 import pytest
+from referee.platform.names import told_apart, true_name, windows_name
 
 from referee.platform.base import Usage
-from referee.platform.windows_names import disk_name, true_name
 from referee.runtime.clock import Clock
 from tests.commands import REFEREE, ROOT, need_sandbox, standings
 from tests.unruly import UNRULY, assert_only_it_forfeited, write_unruly_config
@@ -96,11 +96,11 @@ def test_where_sleep_cannot_be_seen_only_a_long_pause_is_charged(pause, charged)
     "name", ["CON", "aux.tar.gz", "a/nul/b", "Sam Jr.", "a ", 'a<>:"|?*', "..\\x", "C:x"]
 )
 def test_a_name_that_windows_cannot_store_is_changed_and_can_be_changed_back(name):
-    assert disk_name(name) != name
-    assert disk_name(disk_name(name)) == disk_name(name)
-    assert true_name(disk_name(name)) == name
+    assert windows_name(name) != name
+    assert windows_name(windows_name(name)) == windows_name(name)
+    assert true_name(windows_name(name)) == name
 
 
 def test_other_names_stay():
     for name in ("console.py", "../a/./Zoë 2.txt", ".hidden", "com10"):
-        assert disk_name(name) == name
+        assert windows_name(name) == name

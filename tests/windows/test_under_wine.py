@@ -101,11 +101,13 @@ def test_a_killed_tournament_leaves_no_process_and_resumes_as_one_stopped_by_ctr
     hold.touch()
     for number, code in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
         before = stored_games(config)
-        with wine.start("-m", "referee", "tournament", config.name, "--jobs", 1) as run:
+        with wine.start(
+            wine.scripts / "python.exe", "-m", "referee", "tournament", config.name, "--jobs", 1
+        ) as run:
             try:
-                wait_until(lambda: processes_mentioning(mark), 200)
+                wait_until(lambda: processes_mentioning(mark))
                 if not before:
-                    wait_until(lambda: stored_games(config), 200)
+                    wait_until(lambda: stored_games(config))
                     assert "already running" in wine.referee("tournament", config.name, code=1).stderr
                 run.send_signal(number)
                 run.communicate(timeout=200)

@@ -187,4 +187,4 @@ def _enter(
     else:
         line.outcome = "replaced" if entries else "new"
         line.remarks += [f"The old version is in {printable(str(set_aside(entry)))}." for entry in entries]
-        files.rename(folder / PLATFORM.disk_name(line.name))
+        PLATFORM.move(files, folder / PLATFORM.disk_name(line.name))

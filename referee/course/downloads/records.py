@@ -49,7 +49,7 @@ def read_records(folder: Path) -> dict[str, Imported]:
     """Return all records. Those that no longer apply still say whose a name is."""
     file = folder / IMPORTED
     try:
-        return msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, Imported])
+        return msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=dict[str, Imported])
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -59,7 +59,7 @@ def read_records(folder: Path) -> dict[str, Imported]:
 def write_records(folder: Path, records: dict[str, Imported]) -> None:
     draft = folder / f"{IMPORTED}.new"
     draft.write_bytes(msgspec.json.format(msgspec.json.encode(records, order="sorted")) + b"\n")
-    draft.replace(folder / IMPORTED)
+    PLATFORM.move(draft, folder / IMPORTED)
 
 
 def digest_of(entry: Path) -> str:

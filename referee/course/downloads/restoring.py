@@ -12,6 +12,7 @@ from referee.course.downloads.formats import Sender
 from referee.entries.archive import archive_stem, extract, is_archive, listing, unsure_names_note, unwrapped
 from referee.entries.languages import is_runnable
 from referee.entries.model_bot import is_prompt_name
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import MAX_BOT_BYTES, MAX_BOT_FILES, MIB
 from referee.text import printable, shorten
@@ -48,7 +49,7 @@ def _restore_names(folder: Path, names: list[str], marks: str) -> Iterator[str]:
 
     `names` are in the order in which they were sent.
     """
-    files = [folder / name for name in names if "/" not in name]
+    files = [folder / PLATFORM.disk_name(name) for name in names if "/" not in name]
     forms = {
         file: _earlier_names(file.name, marks) for file in files if file.is_file() and not file.is_symlink()
     }
@@ -75,7 +76,7 @@ def _restore_names(folder: Path, names: list[str], marks: str) -> Iterator[str]:
         for file in older:
             file.unlink()
             yield f"{printable(file.name)} is left out in favour of {printable(newest.name)}."
-        newest.rename(folder / name)
+        PLATFORM.move(newest, folder / name)
 
 
 def _earlier_names(name: str, marks: str) -> list[str]:
@@ -84,7 +85,7 @@ def _earlier_names(name: str, marks: str) -> list[str]:
     while len(names) <= _MAX_MARKS and (
         match := re.fullmatch(rf"(.+?)(?:{marks})((?:\.[A-Za-z]\w*)*)", names[-1])
     ):
-        names.append(match[1] + match[2])
+        names.append(PLATFORM.disk_name(match[1] + match[2]))
     return names
 
 
@@ -131,7 +132,7 @@ class _Unpacker:
         if len(contents) == 1:
             return _merged(folder, loose, *contents.popitem()[1])
         for archive, (_, project) in contents.items():
-            project.rename(folder / _free_name(folder, archive))
+            PLATFORM.move(project, folder / _free_name(folder, archive))
         return folder
 
     def _content(self, archive: Path, depth: int) -> tuple[Path, Path] | None:
@@ -170,12 +171,12 @@ def _merged(folder: Path, loose: list[Path], top: Path, project: Path) -> Path:
         if place.is_dir() and not place.is_symlink():
             shutil.rmtree(place)
         place.unlink(missing_ok=True)
-        path.rename(place)
+        PLATFORM.move(path, place)
     return project
 
 
 def _free_name(folder: Path, archive: Path) -> str:
-    stem = archive_stem(archive.name)
+    stem = PLATFORM.disk_name(archive_stem(archive.name))
     return archive.name if stem in ("", ".", "..") or (folder / stem).exists() else stem
 
 

@@ -1,6 +1,7 @@
 """Find a bot in Java, loose or laid out for Maven or Gradle. javac builds it, with the jars handed in."""
 
 import functools
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -98,10 +99,11 @@ def _recipes(tree: Tree, file: str, name: str, root: str, project: str, sources:
     source_path = [relative(at, project) for at in roots]
     if jars or source_path != ["."]:
         # Whatever else the sources use is found here, even if its name is like a test's.
-        javac += ["-cp", ":".join(class_path), "-sourcepath", ":".join(source_path), "-Xprefer:source"]
+        javac += ["-cp", os.pathsep.join(class_path), "-sourcepath", os.pathsep.join(source_path)]
+        javac.append("-Xprefer:source")
     recipe = functools.partial(
         Recipe,
-        ["java", "-cp", ":".join([_CLASSES, *class_path]), name],
+        ["java", "-cp", os.pathsep.join([_CLASSES, *class_path]), name],
         project=project,
         script=file,
         cwd=project,

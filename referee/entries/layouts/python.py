@@ -31,6 +31,16 @@ _IMPORTED = re.compile(
 )
 _MAX_CONSOLE_SCRIPTS = 50
 _ROOTS = (".", "src", "lib", "python")
+# Where no link can be made, this module makes itself the package whose files are at the top.
+_STANDS_FOR_THE_TOP = """\
+import os
+
+__path__ = __spec__.submodule_search_locations = [os.path.dirname(os.path.dirname(os.path.abspath(__file__)))]
+__file__, __package__ = os.path.join(__path__[0], "__init__.py"), __name__
+if os.path.exists(__file__):
+    with open(__file__, "rb") as __source:
+        exec(compile(__source.read(), __file__, "exec"))
+"""
 
 
 def entry_points(tree: Tree) -> Iterator[EntryPoint]:
@@ -72,15 +82,14 @@ def _recipes(tree: Tree, file: str) -> list[Recipe]:
         return plain
     name = top_name or "bot_package"
     module = f"{name}.{file[:-3].replace('/', '.')}"
-    as_package = Recipe(
-        [OWN_PYTHON, "-P", "-m", module],
-        [["ln", "-s", "..", f"package.built/{name}"]],
-        script=file,
-        python_path=["package.built", "."] if imports_siblings else ["package.built"],
-        writes={"package.built/.keep": ""},
-    )
+    path = ["package.built", "."] if imports_siblings else ["package.built"]
+    recipe = functools.partial(Recipe, [OWN_PYTHON, "-P", "-m", module], script=file, python_path=path)
+    as_package = [
+        recipe([["ln", "-s", "..", f"package.built/{name}"]], writes={"package.built/.keep": ""}),
+        recipe(writes={f"package.built/{name}.py": _STANDS_FOR_THE_TOP}, spare=True),
+    ]
     # That name is a guess, and may really be an installed package's.
-    return [*plain, as_package] if root else [as_package, *plain]
+    return [*plain, *as_package] if root else [*as_package, *plain]
 
 
 def _plain(tree: Tree, file: str, root: str, as_module: bool) -> list[Recipe]:

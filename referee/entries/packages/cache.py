@@ -67,7 +67,7 @@ class PackageCache:
         """Rename `draft` into place, so that nobody sees half of it. Another worker may have been quicker."""
         try:
             draft.touch()
-            draft.rename(place)
+            PLATFORM.move(draft, place)
         except OSError:
             if not place.is_dir():
                 raise

@@ -100,7 +100,7 @@ class Installer(msgspec.Struct):
                     outcome = self._fetch(new_fetcher, needs, pins, outcome or _Outcome())
                     for place in {file, cache.place("outcome", key, sorted(outcome.pins))}:
                         (scratch / "outcome").write_bytes(msgspec.json.encode(outcome))
-                        (scratch / "outcome").replace(place)
+                        PLATFORM.move(scratch / "outcome", place)
                 cache.prune()
         folder = str(cache.folder / outcome.folder) if outcome.folder else None
         missing = outcome.missing | declared.refused | barred

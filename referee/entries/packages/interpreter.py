@@ -59,5 +59,5 @@ def describe_python(path: str) -> Interpreter:
     markers = {"python_version": short, "python_full_version": version, "implementation_name": name}
     markers["platform_python_implementation"] = "PyPy" if name == "pypy" else "CPython"
     return Interpreter(
-        path, " ".join([name, short, flags, PLATFORM.machine(), *platform.libc_ver()]), markers
+        path, " ".join([name, short, flags, PLATFORM.machine(), *PLATFORM.c_library()]), markers
     )

@@ -7,7 +7,6 @@ only for single tarballs by name, and each one's own dependencies are checked he
 import contextlib
 import json
 import os
-import platform
 import posixpath
 import re
 from pathlib import Path, PurePosixPath
@@ -41,7 +40,7 @@ _PROCESSORS = {"x86_64": "x64", "AMD64": "x64", "aarch64": "arm64", "ARM64": "ar
 _THIS_MACHINE = {
     "os": PLATFORM.npm_name,
     "cpu": _PROCESSORS.get(PLATFORM.machine(), PLATFORM.machine()),
-    "libc": "glibc" if platform.libc_ver()[0] == "glibc" else "musl",
+    "libc": "glibc" if PLATFORM.c_library()[0] == "glibc" else "musl",
 }
 # A native package lists one optional build for each kind of machine, and says which in its name.
 _MACHINE_WORDS = {

@@ -66,11 +66,12 @@ class PyPI(Fetcher):
 
     def plan(self, needs: list[Need]) -> Plan:
         wanted, resolved = self.scratch / "wanted.in", self.scratch / "resolved.txt"
-        wanted.write_text("".join(f"{need.name}{need.versions}\n" for need in needs))
+        wanted.write_bytes("".join(f"{need.name}{need.versions}\n" for need in needs).encode())
         # uv keeps the versions that it finds in its output file, where it can.
-        resolved.write_text("".join({pinned_name(p): f"{p}\n" for p in reversed(self.preferred)}.values()))
+        preferred = {pinned_name(pin): f"{pin}\n" for pin in reversed(self.preferred)}
+        resolved.write_bytes("".join(preferred.values()).encode())
         self._uv(self.scratch, "compile", "--no-header", "--no-annotate", "-o", str(resolved), str(wanted))
-        plan = Plan(re.findall(r"^\w[\w.-]*==[\w.!+]+", resolved.read_text(), re.MULTILINE))
+        plan = Plan(re.findall(r"^\w[\w.-]*==[\w.!+]+", resolved.read_text(encoding="utf-8"), re.MULTILINE))
         for pin in plan.pins:
             plan.places.append((".", self._fetch(pin).name))
             self.check_size(plan)
@@ -146,19 +147,17 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
     """Return pip's settings as variables and flags for uv, unless uv has an index of its own."""
     shared = [Path(folder) for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(os.pathsep)]
     folders = [*shared, Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))]
-    for file in (folder / "uv/uv.toml" for folder in (Path("/etc"), *folders)):
+    # These two are other folders on Windows and macOS.
+    for_all, for_user = platformdirs.site_config_path(), platformdirs.user_config_path(roaming=True)
+    for file in (folder / "uv/uv.toml" for folder in (Path("/etc"), *folders, for_all, for_user)):
         with contextlib.suppress(OSError):
             if re.search(rb"(?m)^[^#\n]*index", file.read_bytes()):
                 return {}, []
     if any(map(os.environ.get, _UV_INDEX_VARIABLES)):
         return {}, []
     chosen = os.environ.get("PIP_CONFIG_FILE", "")
-    site = [*(folder / "pip" for folder in shared), Path("/etc")]
-    user = [
-        Path(os.path.expanduser("~/.pip")),
-        folders[-1] / "pip",
-        platformdirs.user_config_path("pip", appauthor=False, roaming=True),
-    ]
+    site = [*(folder / "pip" for folder in (for_all, *shared)), Path("/etc")]
+    user = [Path(os.path.expanduser("~/.pip")), folders[-1] / "pip", for_user / "pip"]
     # pip ignores the user's own files when PIP_CONFIG_FILE names one that exists.
     pip_folders = site if os.path.exists(chosen) else site + user
     files = [str(folder / PLATFORM.pip_config_name) for folder in (*pip_folders, Path(sys.prefix))]
@@ -166,7 +165,9 @@ def _settings_from_pip() -> tuple[dict[str, str], list[str]]:
     try:
         parser.read([] if chosen == os.devnull else [*files, chosen])
     except (configparser.Error, UnicodeError):
-        raise FatalFetchError("the host's pip.conf cannot be read. Try: pip config list") from None
+        raise FatalFetchError(
+            f"the host's {PLATFORM.pip_config_name} cannot be read. Try: pip config list"
+        ) from None
     given = [item for part in ("global", "install") if part in parser for item in parser.items(part)]
     given += [(key[4:].lower(), value) for key, value in os.environ.items() if key.startswith("PIP_")]
     settings = {key.replace("_", "-"): value for key, value in given if value}

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from referee.errors import BadInput, Option
+from referee.platform import PLATFORM
 
 MANIFEST = ".referee-report"
 # Whatever an edited manifest says, nothing else is ever deleted.
@@ -71,15 +72,15 @@ class ReportFolder:
     def _save_manifest(self, names: Iterable[str]) -> None:
         self._draft.unlink(missing_ok=True)
         lines = ["# referee report wrote these files, and replaces them when it runs again.", *sorted(names)]
-        self._draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        self._draft.replace(self.path / self._manifest)
+        self._draft.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+        PLATFORM.move(self._draft, self.path / self._manifest)
 
 
 class FeedbackFolder(ReportFolder):
     """A `FeedbackFolder` holds a site for each entrant, and is closed to the machine's other users."""
 
     _manifest = ".referee-feedback"
-    _own_file = re.compile(rf"[^./\0][^/\0]*/{_SITE_FILE}")
+    _own_file = re.compile(rf"(?!\.)[^/\\:\0]+/{_SITE_FILE}")
     _kind = "earlier feedback"
     _mode = 0o700
 
