@@ -2,6 +2,7 @@
 
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
@@ -23,6 +24,9 @@ from referee.runtime.program import Program
 from referee.runtime.reaper import Reaper
 from referee.runtime.sandbox import Sandbox, SandboxUnavailable, open_sandbox
 from referee.runtime.supervisor import Supervisor
+
+# A script may call `simulate` a thousand times.
+_author_was_told = threading.Event()
 
 
 class Workspace(msgspec.Struct, frozen=True):
@@ -51,7 +55,9 @@ class Workspace(msgspec.Struct, frozen=True):
             if mode == "required":
                 raise RefereeError(f"the sandbox is required but does not work: {reason}") from None
             if own_bots and not PLATFORM.has_sandbox:
-                note(f"{PLATFORM.name} has no sandbox, so bots run like any other program of yours.")
+                if not _author_was_told.is_set():
+                    _author_was_told.set()
+                    note(f"{PLATFORM.name} has no sandbox, so bots run like any other program of yours.")
                 return self
             note(
                 "Warning: bots run with no sandbox. They can read and change your files (the seed, the "

@@ -6,9 +6,9 @@ import secrets
 import subprocess
 
 import pytest
-from referee.platform.names import told_apart, true_name, windows_name
 
 from referee.platform.base import Usage
+from referee.platform.names import true_name, windows_name
 from referee.runtime.clock import Clock
 from tests.commands import REFEREE, ROOT, need_sandbox, standings
 from tests.unruly import UNRULY, assert_only_it_forfeited, write_unruly_config

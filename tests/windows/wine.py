@@ -25,7 +25,8 @@ class Wine:
             "WINEDEBUG": "-all",
             # numpy needs the real C library. A crash must not wait in a debugger.
             "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe=d;mscoree,mshtml=d",
-            "WINEPATH": f"{on_z(HOME / 'python')};{on_z(HOME / 'python/Library/bin')}",
+            "WINEPATH": ";".join(map(on_z, (SHIMS, HOME / "python", HOME / "python/Library/bin"))),
+            "NPM_IN_WINE": on_z(HOME / "python/node_modules/npm/bin/npm-cli.js"),
             "TMPDIR_IN_WINE": on_z(self.temporary),
             "WIN_PD_OVERRIDE_LOCAL_APPDATA": on_z(folder / "cache"),
             # Without cached bytecode, every command would take several times as long.
