@@ -1,5 +1,6 @@
 """Keep each entry's draft, and turn drafts into uploads and back."""
 
+import functools
 import hashlib
 import io
 import os
@@ -17,6 +18,7 @@ from referee.entries.source import samples_folder
 from referee.errors import BadInput
 from referee.live.refusal import Refusal
 from referee.results.accounts import Accounts, Draft
+from referee.runtime.language_table import LANGUAGES
 from referee.text import printable, shorten
 
 MOST_FILES = 100
@@ -91,6 +93,9 @@ def save_draft(accounts: Accounts, name: str, draft: Draft, base: int, keep_old:
 
 def _keep_copy(accounts: Accounts, name: str, draft: Draft, while_typing: bool) -> None:
     """Keep a copy. Each save of a tab that goes on typing replaces that tab's last copy."""
+    # Somebody who looks through the starters would otherwise push their own work out of the copies.
+    if draft.files in _starters():
+        return
     tab = draft.tab if while_typing else ""
     others = [
         number
@@ -105,6 +110,11 @@ def starter_files(language: str) -> dict[str, str]:
     if language == PROMPT:
         return {f"strategy{PROMPT_SUFFIX}": _FIRST_PROMPT}
     return read_contents(samples_folder() / "starters" / language).files
+
+
+@functools.cache
+def _starters() -> list[dict[str, str]]:
+    return [starter_files(language.name) for language in LANGUAGES if language.has_starter]
 
 
 def with_starter(files: dict[str, str]) -> dict[str, str]:

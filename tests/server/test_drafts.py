@@ -4,10 +4,13 @@ import io
 import random
 import zipfile
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import trio
 
+from referee.entries.workspace import Workspace
 from referee.errors import BadInput
 from referee.live import drafts, tries, try_turns
 from referee.live.check_slots import CheckSlots
@@ -18,6 +21,7 @@ from referee.rules.variants import Rules
 from referee.runtime.language_table import LANGUAGES
 from referee.server.error_places import error_places
 from referee.server.try_view import change, win_share
+from referee.tournament.context import RunContext
 
 
 @pytest.mark.parametrize(
@@ -88,6 +92,15 @@ def test_a_flood_of_prints_drops_only_its_owners_tries():
     kept[3].state = "playing"
     assert kept[4] in (dropped := list(tries.tries_to_drop(kept, now)))
     assert kept[2] not in dropped
+
+
+def test_looking_through_the_starters_does_not_push_out_ones_own_work(tmp_path):
+    own = {"main.py": "mine"}
+    starters = [drafts.starter_files(each.name) for each in LANGUAGES if each.has_starter]
+    with open_accounts(tmp_path) as accounts:
+        for files in (own, *starters):
+            drafts.save_draft(accounts, "ann", Draft(files, None, 0, "Ann", "tab"), 0, keep_old=True)
+        assert [each.files for each in accounts.draft_copies("ann").values()] == [own]
 
 
 def test_the_last_text_of_each_tab_is_kept_however_their_saves_cross(tmp_path):
@@ -199,6 +212,18 @@ async def test_an_uploads_check_takes_one_core_from_the_tries_and_never_waits_fo
         await trio.sleep(1)
         await uploads.run(lambda: work("upload", 10), lambda: None)
     assert started == [("try", 0), ("try", 0), ("upload", 1), ("try", 2), ("try", 4)]
+
+
+async def test_a_try_is_charged_for_its_turns_and_not_for_its_waits(autojump_clock):
+    turns = try_turns.Turns(1, CheckSlots(1))
+    endless = SimpleNamespace(run=lambda *arguments: trio.sleep_forever())
+    runner = try_turns.TurnRunner(turns, RunContext(Workspace(Path()), None, endless, None), 120)
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(turns.take, False, lambda: trio.sleep(3))
+        await trio.sleep(1)
+        with pytest.raises(try_turns.OutOfTime):
+            await runner.admit(SimpleNamespace(billing=None, model=None), Limits())
+    assert trio.current_time() == 123
 
 
 async def test_tries_that_hang_hold_up_the_others_only_for_a_moment(autojump_clock):

@@ -20,6 +20,7 @@ from hatchling.builders.wheel import WheelBuilder
 from playwright.sync_api import expect
 
 from referee.live.drafts import starter_files
+from referee.live.tries import PER_HOUR
 from referee.server.error_places import error_places
 from referee.server.wheel import own_wheel
 from tests.commands import ROOT, need, query, referee, write_bot
@@ -209,6 +210,11 @@ def test_nothing_typed_is_lost(club, browser):
     with page.expect_download() as download:
         page.click("#download")
     assert zipfile.ZipFile(download.value.path()).read("draft/strategy.py") == b"from the laptop"
+    phone.fill("#code", "the phone again")
+    expect(page.locator("#conflict")).to_be_visible()
+    page.click("#enter")
+    expect(page.locator("#entered")).to_contain_text("was refused")
+    assert client.get("/api/draft").json()["files"]["strategy.py"] == "from the laptop"
     assert page.problems == phone.problems == []
     page.close()
     phone.close()
@@ -347,6 +353,8 @@ def test_a_new_try_cancels_the_last_and_old_ones_are_dropped(club):
         {"files": {"main.py": ""}, "opponents": ["sample:honest"] * 3},
     ):
         assert client.post("/api/trials", json=asked).status_code == 400
+    answers = [client.post("/api/trials", json={"files": {"a.txt": ""}}) for _ in range(PER_HOUR - 5)]
+    assert [each.status_code for each in answers[-2:]] == [202, 429]
 
 
 def test_a_version_opens_with_the_files_that_are_not_text_and_plays_as_an_opponent(club, tmp_path):

@@ -163,6 +163,8 @@
   });
   let lastEntered = {};
   onPress("enter", async () => {
+    // What is entered should be the entry's draft. The other one is kept as a copy.
+    if (draft.hasConflict) await draft.keepMine();
     const [{ contents }, last] = [draft, draft.state.last_upload];
     // Pressing again would only use up the hour's uploads.
     const isRepeat = lastEntered.id === last?.id && lastEntered.text === JSON.stringify(contents);
