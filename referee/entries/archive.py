@@ -330,6 +330,8 @@ def _extract(members: list[Member], target: Path) -> None:
     for link in links:
         check_cancelled()
         place = on_disk(link)
+        if not os.path.lexists(place):
+            raise _unsafe(link, "is a link that cannot be made on this system")
         if not (os.path.exists(place) and Path(os.path.realpath(place)).is_relative_to(target.resolve())):
             raise _unsafe(link, "is a link to something that is not in the archive")
 

@@ -68,5 +68,11 @@ def test_unknown_fields_and_nulls_are_fine():
     assert (reply.cards, reply.rank, reply.count) == (["2c"], None, None)
 
 
+def test_a_note_in_a_legacy_code_page_is_no_forfeit():
+    assert (
+        decode_reply(b'{"id":1,"call":true,"note":"caf\xe9 \x81"}', CHALLENGE_REPLY, 1).note == "café \ufffd"
+    )
+
+
 def test_fuzzing():
     assert 200 < sum(map(fuzz_framing, range(4000))) < 3800
