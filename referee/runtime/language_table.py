@@ -165,7 +165,7 @@ LANGUAGES = (
         missing_module="Cannot find (?:module|package)",
         no_network="EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED",
         out_of_memory="JavaScript heap out of memory",
-        tool_too_old="node: bad option",
+        tool_too_old=r"node(?:\.exe)?: bad option",
     ),
     Language(
         name="typescript",
@@ -220,7 +220,7 @@ LANGUAGES = (
         },
         run_env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         missing_module="cannot open shared object",
-        missing_file="[Nn]o such file",
+        missing_file="[Nn]o such file|cannot find the (?:file|path) specified",
         no_network="ConnectionRefusedError|ConnectError|APIConnectionError",
     ),
     Language(

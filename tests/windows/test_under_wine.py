@@ -58,7 +58,8 @@ def write_odd_zip(wine):
 
 
 def odd_files_in(folder):
-    return {file.read_text(): str(file.relative_to(folder)) for file in folder.rglob("*.*[t.\uf02e]")}
+    files = (file for file in folder.rglob("*") if file.is_file() and file.suffix != ".py")
+    return {file.read_text(): str(file.relative_to(folder)) for file in files}
 
 
 def test_an_author_makes_checks_and_plays_a_bot(wine):
@@ -78,8 +79,8 @@ def test_an_author_makes_checks_and_plays_a_bot(wine):
 def test_an_author_improves_a_bot(wine):
     write_bot(wine.folder / "mine.py")
     small = (*QUICK, "--jobs", 1, "--max-games", 20)
-    assert "mine" in wine.referee("compare", "mine.py", "sample:honest", *small).stdout
-    assert "mine" in wine.referee("review", "mine.py", *small).stdout
+    assert "after 20 games" in wine.referee("compare", "mine.py", "sample:honest", *small).stdout
+    assert "mine won" in wine.referee("review", "mine.py", *small).stdout
 
 
 def test_both_systems_play_the_same_games_and_read_each_others_results(wine):

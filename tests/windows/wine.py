@@ -48,7 +48,7 @@ class Wine:
         build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", self.folder]
         subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
         self.run(HOME / "python/python.exe", "-m", "venv", "--without-pip", "venv")
-        paths = "".join(f"{on_z(path)}\n" for path in (SHIMS, HOME / "packages"))
+        paths = "".join(f"{on_z(path)}\n" for path in (SHIMS, HOME / "site-packages"))
         (self.folder / "venv/Lib/site-packages/tests.pth").write_text(paths)
         wheel = next(self.folder.glob("*.whl")).name
         pip = next(HOME.glob("python/Lib/ensurepip/_bundled/pip-*.whl")) / "pip"

@@ -1,2 +1,2 @@
 @rem npm's own npm.cmd uses FOR /F in a way that Wine's cmd cannot follow.
-@node "%NPM_IN_WINE%" %*
+@node "%~dp0npm.js" %*
