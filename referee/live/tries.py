@@ -153,7 +153,7 @@ class Tries:
                         await self._build_and_play(context, config, attempt, bots)
         except OutOfTime:
             games = attempt.score.games
-            when = f"after {counted(games, 'game')}" if games else "before its first game had ended"
+            when = f"after {counted(games, 'game')}" if games else "before it had any result"
             attempt.end("done" if games else "failed", f"It reached the limit of {SECONDS} s, {when}.")
         except ProviderTrouble as error:
             self._note(f"A try of {attempt.name} was stopped: {error}")
