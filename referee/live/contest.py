@@ -4,7 +4,7 @@ import collections
 import contextlib
 import functools
 import itertools
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -13,22 +13,24 @@ import trio
 from msgspec.structs import replace
 
 from referee.cancelling import entered_in_thread, in_thread
-from referee.config.file import load_config, with_current_submissions
+from referee.config.file import with_current_submissions
 from referee.config.model import DEFAULT_TABLE_SIZE, Config
 from referee.config.rounds import round_named
 from referee.course.directory import enrol_in, roster_of
 from referee.course.roster import Roster
-from referee.errors import BadInput, RefereeError, describe, only_first_error
+from referee.errors import BadInput, RefereeError, only_first_error
 from referee.live import host_changes
 from referee.live.ladder import CHALLENGE_LANES, NEWCOMER_LANES, PRACTICE_LANES, Ladder
 from referee.live.ladder_setup import table_size
-from referee.live.readiness import check_servable, notice_problems, obstacles
+from referee.live.readiness import notice_problems, obstacles
 from referee.live.refusal import Refusal
 from referee.live.seats import HumanSeats
+from referee.live.served_config import ConfigWatch, load_servable
 from referee.live.signal import Signal
 from referee.live.term import Term, is_up_to_date, read_term
 from referee.live.tokens import budget_warnings
 from referee.live.tries import Tries
+from referee.live.troubles import Troubles
 from referee.live.try_turns import Turns
 from referee.live.uploads import UploadQueue
 from referee.results.accounts import Accounts, open_accounts
@@ -46,10 +48,8 @@ from referee.tournament.run import Options, run_tournament
 # Uploads are taken; those made in time are being checked; the tournament is being played; it is over.
 Phase: TypeAlias = Literal["open", "closing", "tournament", "finished"]
 
-_RETRY_SECONDS = 30
 _LONGEST_SLEEP = 30
 _LOOK_SECONDS = 1
-_STEADY_SECONDS = 0.2
 _LOOKS_BETWEEN_WARNINGS = 10
 
 
@@ -108,13 +108,13 @@ class LiveContest:
         self.changed = Signal()
         # Whether the results folder holds the current round's tournament, whole or in part.
         self.has_tournament = False
-        # For the host: what has gone wrong, by its kind, and what will.
-        self.troubles: dict[str, str] = {}
+        # For the host: what has gone wrong, and what will.
+        self.troubles = Troubles(reporter.note)
         self.warnings: list[str] = []
         self._options, self._reporter = options, reporter
         self._under_this_config = trio.CancelScope()
         self._reloading = trio.Lock()
-        self._text: bytes | None = None
+        self._watch = ConfigWatch()
         self._playing = trio.Lock()
         self._landed = trio.Event()
         self._running_extensions = 0
@@ -182,26 +182,28 @@ class LiveContest:
     async def _hold_contest(self, config: Config) -> None:
         """Hold the current round, and return when the next one is to open."""
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._keep_trying, "update of a finished round", self._update_finished_rounds)
+            nursery.start_soon(
+                self.troubles.keep_trying, "update of a finished round", self._update_finished_rounds
+            )
             await self._hold_round(config)
             if following := [each for each in config.rounds if each.round not in self.term.finished]:
                 self._change_round(config.in_round(following[0].round))
                 self.table_size = await in_thread(table_size, self.config)
                 nursery.cancel_scope.cancel()
             else:
-                await self._keep_trying("ladder", lambda: self._run_ladder(config))
+                await self.troubles.keep_trying("ladder", lambda: self._run_ladder(config))
 
     async def _hold_round(self, config: Config) -> None:
         if not config.is_past_deadline():
             self.phase, self.has_tournament = "open", False
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._keep_trying, "ladder", lambda: self._run_ladder(config))
+                nursery.start_soon(self.troubles.keep_trying, "ladder", lambda: self._run_ladder(config))
                 await _wait_for_deadline(config)
                 nursery.cancel_scope.cancel()
         self.phase = "closing"
         await self.uploads.wait_until_idle()
         self.phase = "tournament"
-        await self._keep_trying("tournament", lambda: self._run_tournament(config))
+        await self.troubles.keep_trying("tournament", lambda: self._run_tournament(config))
         if config.round not in self.term.finished:
             self.term.finished.append(config.round)
         self.phase, self.has_tournament = "finished", True
@@ -269,24 +271,6 @@ class LiveContest:
                     await run_tournament(config, options, _TournamentReporter(self._reporter, stored))
                 stored()
 
-    async def _keep_trying(self, what: str, job: Callable[[], Awaitable[None]]) -> None:
-        """Run `job` until it succeeds, since a full disk or a lost cluster may mend by itself."""
-        said = None
-        while True:
-            self.troubles.pop(what, None)
-            try:
-                with only_first_error():
-                    return await job()
-            except Exception as error:
-                self.troubles[what] = f"The {what} has stopped, and will be tried again: {describe(error)}"
-                if said != self.troubles[what]:
-                    self._reporter.note(said := self.troubles[what])
-            try:
-                await trio.sleep(_RETRY_SECONDS)
-            except trio.Cancelled:
-                del self.troubles[what]
-                raise
-
     async def _edit(self, by: str, edit: Callable[[], str | None]) -> None:
         async with self._reloading:
             what = await in_thread(edit)
@@ -321,15 +305,9 @@ class LiveContest:
         """
         assert self.config.file
         async with self._reloading:
-            text = await in_thread(_contents, self.config)
-            if text == self._text:
+            is_first = not self._watch.has_looked
+            if not await self._watch.has_changed(self.config):
                 return False
-            is_first = self._text is None
-            # A file that is still being written would move people between teams for a moment.
-            await trio.sleep(0 if is_first else _STEADY_SECONDS)
-            if not is_first and text != await in_thread(_contents, self.config):
-                return False
-            self._text = text
             try:
                 self.refuse_if_moved()
                 config = await in_thread(load_servable, self.config.file)
@@ -339,13 +317,15 @@ class LiveContest:
             except (RefereeError, OSError) as error:
                 if is_first:
                     raise
-                self.troubles["config"] = (
+                self.troubles.current["config"] = (
                     f"The changed config cannot be used, so the last one stays in force: {error}"
                 )
-                self._reporter.note(self.troubles["config"])
+                self._reporter.note(self.troubles.current["config"])
                 return False
-            self.troubles.pop("config", None)
-            self.term, self._text = term, text if config.roster == self.config.roster else b""
+            self.troubles.current.pop("config", None)
+            if config.roster != self.config.roster:
+                self._watch.forget()
+            self.term = term
             self._change_round(config)
         self._under_this_config.cancel()
         return True
@@ -393,21 +373,6 @@ async def _wait_for_deadline(config: Config) -> None:
     while config.deadline and not config.is_past_deadline():
         # The wall clock may be set, or the machine suspended, so a long wait is taken in parts.
         await trio.sleep(max(0, min(_LONGEST_SLEEP, (config.deadline - datetime.now(UTC)).total_seconds())))
-
-
-def load_servable(file: Path) -> Config:
-    config = load_config(file.absolute(), submissions_may_be_missing=True)
-    check_servable(config)
-    return replace(config, sandbox="required", is_served=True)
-
-
-def _contents(config: Config) -> bytes:
-    """Return the bytes of the config and its roster, as far as they can be read."""
-    found = []
-    for file in (config.file, config.roster):
-        with contextlib.suppress(OSError):
-            found.append(file.read_bytes() if file and file.is_file() else b"")
-    return b"\0".join(found)
 
 
 @contextlib.asynccontextmanager

@@ -118,7 +118,7 @@ def why_no_challenges(request: WebRequest) -> Refusal:
     """Return the reason why the ladder has no opponents at this moment."""
     if request.contest.phase in ("closing", "tournament"):
         return Refusal("closed", "challenges are paused until the tournament is over.")
-    if "ladder" in request.contest.troubles:
+    if "ladder" in request.contest.troubles.current:
         return Refusal("closed", "the ladder has stopped, and the host has been told why. Try again later.")
     return Refusal("busy", "the ladder is starting. Try again in a moment.")
 

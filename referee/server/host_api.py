@@ -54,7 +54,11 @@ async def describe_for_host(request: WebRequest) -> dict[str, Any]:
     return {
         "phase": page_cache.phase,
         "deadline": config.deadline,
-        "warnings": [*contest.troubles.values(), *contest.warnings, *request.server.auth.guesses.warnings()],
+        "warnings": [
+            *contest.troubles.current.values(),
+            *contest.warnings,
+            *request.server.auth.guesses.warnings(),
+        ],
         "ladder_resting": bool(contest.ladder and contest.ladder.is_resting),
         "queue": [
             {
