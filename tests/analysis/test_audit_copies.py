@@ -116,6 +116,7 @@ def pairs(found):
     return sorted(finding.bots for finding in found.findings)
 
 
+@pytest.mark.slow
 def test_disguised_copies_are_found_in_each_language_and_shown(tmp_path):
     entries = {}
     for language in LANGUAGES:
@@ -147,6 +148,7 @@ def test_thirty_strategies_on_one_starter_and_untouched_starters_are_no_copies(t
     assert any("starter or template: idle, lazy." in note for note in found.notes)
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_sample_names_that_sample_alone(tmp_path):
     names = [path.parent.name for path in SAMPLES.glob("*/main.*")]
     entries = {f"my-{name}": files_of(SAMPLES / name) for name in names} | {

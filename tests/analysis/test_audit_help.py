@@ -16,6 +16,8 @@ from tests.colluders import INNOCENT, Helper, store_contest
 from tests.commands import SEED
 from tests.reports.web_results import rascals, run, store_games
 
+pytestmark = pytest.mark.slow
+
 KINDS = ("counter", "skeptic", "bluffer", "learner", "leader-picker", "next-picker", "crasher")
 HELPER, PARTNER = "=ana", "*bo*"
 FIELD = {kind: INNOCENT[kind] for kind in KINDS} | dict.fromkeys((HELPER, PARTNER), INNOCENT["planner"])

@@ -41,6 +41,7 @@ def as_elo(strengths):
     return 1500 + 400 / math.log(10) * (strengths - strengths.mean())
 
 
+@pytest.mark.slow
 def test_ratings_agree_with_choix_on_winners():
     outcomes = really_played(Rules())
     outcomes = only(outcomes, (outcomes.places == 1).sum(axis=1) == 1)
@@ -49,6 +50,7 @@ def test_ratings_agree_with_choix_on_winners():
     assert fit(outcomes).elo == pytest.approx(expected, abs=1)
 
 
+@pytest.mark.slow
 def test_play_on_ratings_agree_with_choix_on_full_rankings():
     outcomes = really_played(Rules(play_on=True, max_turns=150))
     outcomes = only(outcomes, outcomes.places.sum(axis=1) == 10)

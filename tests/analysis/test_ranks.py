@@ -47,6 +47,7 @@ def test_a_range_spans_the_bots_that_cannot_be_told_apart():
     assert ranges(rated([300, 0, 0, 0, -300], 48)) == [[1, 1], [2, 4], [2, 4], [2, 4], [5, 5]]
 
 
+@pytest.mark.slow
 def test_even_the_best_of_many_near_equals_has_its_rank_in_range():
     tables = list(itertools.combinations(range(12), 2))
     lows = [ranges(rated([0] * 12, 24, seed=seed, size=2, tables=tables))[0][0] for seed in range(150)]
@@ -111,6 +112,7 @@ def test_only_the_prize_places_must_be_clear_and_a_filler_is_no_rival():
     assert (judged([0, 1], 3).clear, judged([0, 1], 3).prizes, judged([2], 3).clear) == (True, 2, True)
 
 
+@pytest.mark.slow
 def test_equal_finalists_are_seldom_called_clear_however_often_they_are_looked_at():
     terms = FinalTerms(prizes=1)
 

@@ -17,6 +17,7 @@ def outcome(chance, gap):
     return verdict.outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gap", "right"), [(0, "same"), (30, "better"), (-30, "worse")])
 def test_the_verdict_is_right_at_least_95_percent_of_the_time(gap, right):
     chance = np.random.default_rng(0)

@@ -19,6 +19,7 @@ VARIANTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "rules"), VARIANTS)
 def test_the_fast_reading_agrees_with_the_replay_and_the_tallies(tmp_path, size, rules):
     bots = rascals(size - 1) | {"fragile": Rascal(0.005 if size > 2 else 0)}

@@ -8,6 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 import referee
 from tests.api.players import plain
 from tests.commands import PROGRAMS, processes_mentioning, stored_games, wait_until, write_quick_config
@@ -47,6 +49,7 @@ def children(pid):
     return found
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_no_process_and_no_file(tmp_path):
     config = write_quick_config(tmp_path, deals=100_000)
     (script := tmp_path / "script.py").write_text(SCRIPT)

@@ -11,6 +11,8 @@ import pytest
 from tests.cli.running import command, json_lines
 from tests.commands import ROOT, SEED, export, referee, standings, write_bot, write_config, write_quick_config
 
+pytestmark = pytest.mark.slow
+
 CARD = r"\b[A2-9TJQK][CDHS]\b"
 
 

@@ -10,6 +10,8 @@ import pytest
 
 from tests.commands import ROOT, need
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, cwd):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)

@@ -71,6 +71,7 @@ class Terminal:
         return self.read()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--seats", 2), ("--hidden-cards", "--play-on", "--decks", 2)])
 def test_a_person_plays_to_the_end_with_typos_and_no_clock(tmp_path, flags):
     with Terminal(
@@ -109,12 +110,14 @@ def test_a_person_plays_to_the_end_with_typos_and_no_clock(tmp_path, flags):
     assert re.search(r"\n0 of \d\d+ answers differed", rerun)
 
 
+@pytest.mark.slow
 def test_a_seed_seats_a_person_and_deals_as_in_the_first_release(tmp_path):
     shown = referee("play", "sample:random", "sample:bluffer", "--seed", 7, input="", cwd=tmp_path).stdout
     assert "In turn order: random, counter, Human, bluffer. counter opens." in shown
     assert "Your hand: AD  2C  3C  4C  5H  6D 6H  9C 9S  JS  QS  KD KS" in shown
 
 
+@pytest.mark.slow
 def test_the_manuals_breakpoint_stops_a_bot_that_reads_piped_messages(tmp_path):
     manual = (ROOT / "docs/author/lab.md").read_text()
     stop = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
@@ -137,6 +140,7 @@ def test_the_manuals_breakpoint_stops_a_bot_that_reads_piped_messages(tmp_path):
         assert "'play'" in terminal.type("p turn['type']")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("leave", "code"), [("quit", 0), ("\x04", 0), (signal.SIGINT, 130)])
 def test_a_person_can_leave(tmp_path, leave, code):
     with Terminal("play", "sample:random", cwd=tmp_path) as terminal:
@@ -149,6 +153,7 @@ def test_a_person_can_leave(tmp_path, leave, code):
         assert terminal.process.wait(30) == code
 
 
+@pytest.mark.slow
 def test_the_progress_bar_shows_on_a_terminal_only(tmp_path):
     with Terminal("tournament", write_config(tmp_path)) as terminal:
         assert re.search(r"0/6 .*games/s", terminal.read())
@@ -182,6 +187,7 @@ def test_bots_are_watched_while_a_person_thinks(tmp_path):
         wait_until(lambda: not processes_mentioning(f"./{bot.name}"), 30)
 
 
+@pytest.mark.slow
 def test_a_wait_is_shown_on_a_terminal_only_and_leaves_no_trace(tmp_path):
     release = tmp_path / "release"
     write_bot(tmp_path / "late.py", setup=f"while not os.path.exists({str(release)!r}): time.sleep(0.01)")

@@ -111,6 +111,7 @@ def test_submissions_enter_under_their_file_names_and_strays_are_noted(tmp_path)
     assert list(config.refused) == ["eve.py"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", sorted((ROOT / "tournaments").glob("*.toml")), ids=lambda file: file.name)
 def test_each_example_config_runs(tmp_path, file):
     lines = [line for line in file.read_text().splitlines() if not line.startswith(("deals", "meetings"))]
@@ -121,5 +122,6 @@ def test_each_example_config_runs(tmp_path, file):
     assert "Verified" in referee("verify", tmp_path / file.name).stdout
 
 
+@pytest.mark.slow
 def test_fuzzing(tmp_path):
     assert 20 < sum(fuzz_config(seed, tmp_path) for seed in range(1500)) < 1400

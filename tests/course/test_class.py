@@ -60,6 +60,7 @@ def test_the_roster_is_no_bots_file(tmp_path):
         load_config(config)
 
 
+@pytest.mark.slow
 def test_disqualifying_takes_a_bots_games_out_and_can_be_undone(tmp_path):
     for name in ("ann", "bob", "cy"):
         write_bot(tmp_path / f"bots/{name}.py")
@@ -76,6 +77,7 @@ def test_disqualifying_takes_a_bots_games_out_and_can_be_undone(tmp_path):
     assert counted_games(config) == games
 
 
+@pytest.mark.slow
 def test_a_frozen_contest_plays_the_stored_revisions_and_gives_back_their_files(tmp_path):
     original = write_bot(tmp_path / "bots/ann/main.py").read_text()
     (tmp_path / "bots/ann/data/empty").mkdir(parents=True)
@@ -141,6 +143,7 @@ class StopsInTheFinal(Listener):
             raise Stop
 
 
+@pytest.mark.slow
 def test_a_final_resumes_repeats_and_is_chosen_again_when_the_field_changes(tmp_path):
     terms = {"top": 3, "prizes": 1, "deals": 60}
     run(whole := final_config(tmp_path / "whole", "abc", terms, ["honest"]), jobs=2)
@@ -170,6 +173,7 @@ def test_a_final_resumes_repeats_and_is_chosen_again_when_the_field_changes(tmp_
     referee("verify", config)
 
 
+@pytest.mark.slow
 def test_a_final_stops_once_the_prizes_are_clear_and_samples_only_fill_seats(tmp_path):
     shutil.copytree(PROGRAMS.parent.parent / "sample_bots/planner", tmp_path / "bots/strong")
     write_bot(tmp_path / "bots/weak.py", "if kind == 'play': reply['count'] = 99")
@@ -179,6 +183,7 @@ def test_a_final_stops_once_the_prizes_are_clear_and_samples_only_fill_seats(tmp
     assert 0 < len(counted_games(config, "final")) < 3 * final.terms.deals
 
 
+@pytest.mark.slow
 def test_bots_kept_apart_share_no_game_that_counts_in_either_stage(tmp_path):
     def play(**settings):
         run(config := final_config(tmp_path, "abc", {"deals": 2}, table_size=3, deals=1, **settings), jobs=2)

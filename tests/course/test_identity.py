@@ -92,6 +92,7 @@ def listing(config):
     return with_people(config, enrol(config, save=True), [Entry(name, "playing") for name in names])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(15))
 def test_uploads_stay_with_their_owners_while_the_roster_changes(tmp_path, seed):
     people, tokens = ChangingClass(tmp_path, seed), {}
@@ -202,6 +203,7 @@ def test_moodle_s_dash_stays_a_dash_in_csv_and_a_formula_does_not():
     assert as_csv(["a", "b"], [["-", "-1+1"]]) == "a,b\n-,'-1+1"
 
 
+@pytest.mark.slow
 def test_the_work_of_reading_a_roster_grows_in_proportion(tmp_path):
     def calls(size):
         (folder := tmp_path / str(size)).mkdir()

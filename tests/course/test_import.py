@@ -132,6 +132,7 @@ def test_each_of_thirty_people_has_their_files_or_a_reason(tmp_path, form, unzip
     }
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_line_a_person_and_all_who_have_an_entry_play(tmp_path):
     (tmp_path / "d.zip").write_bytes(zipped(whole_class("canvas")))
     config = write_config(

@@ -49,6 +49,7 @@ def test_for_other_archives_a_zip_is_asked_for(tmp_path, name, start):
         snap(as_folder({name: start}, tmp_path) / name, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_python_without_lzma_or_bz2_refuses_only_those_archives(tmp_path):
     program = (
         "import sys; sys.modules.update(_lzma=None, _bz2=None, lzma=None, bz2=None)\n"

@@ -12,6 +12,8 @@ from referee.protocol.faults import BrokenBot
 from tests.commands import PROGRAMS, need, need_sandbox, printed, referee, standings, write_bot, write_config
 from tests.matches import play_match
 
+pytestmark = pytest.mark.slow
+
 TOOLCHAINS = {
     "python": "python3",
     "javascript": "node",

@@ -19,6 +19,8 @@ from tests import projects
 from tests.commands import need, referee, write_config
 from tests.projects import PROJECTS, PY_BOT, PY_LOGIC, as_folder, as_github_zip
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", PROJECTS)
 def test_a_layout_starts_as_a_folder_and_as_githubs_zip(tmp_path, admit, name):

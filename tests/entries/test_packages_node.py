@@ -9,6 +9,8 @@ from referee.protocol.faults import BrokenBot
 from tests.commands import need
 from tests.registries import elsewhere, registry, run_entry, write_files  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 

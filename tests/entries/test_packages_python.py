@@ -12,6 +12,8 @@ from referee.entries.packages.manifests import python_needs
 from tests.commands import need, need_sandbox, referee, standings, write_bot, write_config
 from tests.registries import PASSWORD, elsewhere, registry, run_entry, tarball, write_files  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 SHOW = """

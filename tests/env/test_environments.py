@@ -139,6 +139,7 @@ def test_the_gymnasium_view_plays_simulates_games(tmp_path):
             assert (reward > 0) == (info["place"] == 1)
 
 
+@pytest.mark.slow
 def test_a_forked_process_neither_ends_the_opponents_nor_holds_up_closing():
     need("perl")
     script = """

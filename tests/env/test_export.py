@@ -35,6 +35,7 @@ def bot(tmp_path_factory):
     return export_bot(restless, str(tmp_path_factory.mktemp("export") / "new" / "restless"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_bot_rebuilds_the_environments_observations_through_pipes(bot, variant):
     seats, rules = VARIANTS[variant]
@@ -45,6 +46,7 @@ def test_the_bot_rebuilds_the_environments_observations_through_pipes(bot, varia
     assert len(game["turns"]) > 20
 
 
+@pytest.mark.slow
 def test_the_bot_passes_check_in_the_sandbox_and_needs_no_referee(bot):
     need_sandbox()
     report = printed("check", bot, "--sandbox=required", "--packages=none")
@@ -54,6 +56,7 @@ def test_the_bot_passes_check_in_the_sandbox_and_needs_no_referee(bot):
     assert b"from_bytecode" not in (bot / "policy.pickle").read_bytes()
 
 
+@pytest.mark.slow
 def test_an_object_brings_its_weights_its_modules_and_its_requirements(bot, tmp_path, monkeypatch, caplog):
     (tmp_path / "my_layers.py").write_text(LAYERS)
     monkeypatch.syspath_prepend(tmp_path)

@@ -6,6 +6,8 @@ import pytest
 
 from tests.commands import referee, write_bot, write_config
 
+pytestmark = pytest.mark.slow
+
 STEPS = [
     "handshake", "flushing", "ids", "forced lies", "a huge hand", "3 seats", "4 seats", "10 seats",
     "many games", "unknown fields and types", "exit at end of input", "time",

@@ -11,6 +11,8 @@ from tests.cli.running import command, json_lines
 from tests.commands import ROOT, write_bot, write_config
 from tests.library import run
 
+pytestmark = pytest.mark.slow
+
 # Each process keeps a diary of its own. "frail" fails in every way, also at hello and as the opener.
 DIARIST = """
     name, folder = sys.argv[1], os.environ["DIARIES"]

@@ -50,6 +50,7 @@ def test_more_habits_need_more_evidence_and_forfeits_count_for_neither_side():
     assert judge_gain(flaky, own, 1).verdict is None
 
 
+@pytest.mark.slow
 async def test_a_planted_habit_comes_first_and_is_told_before_the_end():
     bots = [Planted("calls-on-a-hunch", "forgets-seen-cards"), *map(sample, ("counter", "bluffer", "honest"))]
     answers = []

@@ -17,6 +17,8 @@ from referee.live.readiness import obstacles
 from tests.commands import REFEREE, export, need_sandbox, processes_mentioning, referee, wait_until, write_bot
 from tests.serving import Server, club_config, poll, rated, serving, upload, verdict
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("settings", "words"),

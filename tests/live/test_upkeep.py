@@ -16,6 +16,8 @@ from tests.commands import export, query, referee, wait_until, write_bot
 from tests.serving import club_config, poll, rated, serving, upload, verdict
 from tests.term import SOUND, moment, replace_text, write_entry
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 
 

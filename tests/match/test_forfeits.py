@@ -51,6 +51,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["auto", "off"])
 @pytest.mark.parametrize("case", CASES)
 async def test_a_misbehaving_bot_forfeits_and_the_game_goes_on(tmp_path, case, sandbox):

@@ -32,10 +32,12 @@ def transcript(folder):
     return lines[: next(n for n, line in enumerate(lines) if "game_end" in line) + 1]
 
 
+@pytest.mark.slow
 def test_the_transcript_is_real(tmp_path):
     assert block("text").splitlines() == transcript(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_documents_bot_passes_check(tmp_path):
     (tmp_path / "example.py").write_text(block("python"))
     assert "passed every check" in referee("check", tmp_path / "example.py").stdout
@@ -47,6 +49,7 @@ def test_every_message_event_and_field_is_documented():
             assert f"`{schema['enum'][0] if field == 'type' else field}`" in DOCUMENT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--seats", 2, "--hidden-cards"), ("--play-on", "--decks", 3)])
 def test_a_standard_bot_plays_every_variant_and_each_line_fits_the_schema(tmp_path, flags):
     schema = json.loads(referee("schema").stdout)

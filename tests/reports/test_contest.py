@@ -79,6 +79,7 @@ def csv_rows(results, *options):
     return list(csv.DictReader(io.StringIO(run("standings", results, "--format", "csv", *options)[0])))
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_says_so_and_a_bot_with_no_games_comes_last(page, tmp_path):
     results = store_games(tmp_path, rascals(3), 2, 12, Rules(max_turns=30), matches=2)
     shown = document(results)
@@ -106,6 +107,7 @@ def test_an_unfinished_run_says_so_and_a_bot_with_no_games_comes_last(page, tmp_
     assert run("standings", results, "--format", "csv")[1] == ""
 
 
+@pytest.mark.slow
 def test_equal_ratings_share_a_rank_and_keep_their_own_figures(page, tmp_path):
     bots = {"a": Rascal(1), "b": Rascal(1), "c": Rascal()}
     results = store_games(tmp_path, bots, 3, 6)
@@ -176,6 +178,7 @@ def test_a_stage_can_be_shown_alone(contest, main_stage, tmp_path):
         run("standings", contest, "--stage", "final", "--table", "grades")
 
 
+@pytest.mark.slow
 def test_a_final_that_ends_in_doubt_says_so(page, main_stage, tmp_path):
     results = with_final(main_stage, tmp_path, 2)
     shown = document(results)
@@ -198,6 +201,7 @@ def test_a_final_in_mid_play_is_never_clear(main_stage, tmp_path, matches):
         assert not judge_final(stored).clear
 
 
+@pytest.mark.slow
 def test_the_report_shows_stages_ranges_and_the_anchor_at_both_sizes(page, contest, tmp_path):
     site, rows = report(contest, "--out", tmp_path), standings(contest)
     for size in (PHONE, DESKTOP):

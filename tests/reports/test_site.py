@@ -14,6 +14,8 @@ from referee.rules.variants import Rules
 from tests.reports.web_browser import cells, visit
 from tests.reports.web_results import Rascal, rascals, report, run, store_games
 
+pytestmark = pytest.mark.slow
+
 
 class Improved(Rascal):
     pass

@@ -14,6 +14,8 @@ from referee.results.reader import open_results
 from tests.commands import SEED, referee, write_bot, write_config
 from tests.reports.web_results import Rascal, files_of, rascals, report, run, store_games
 
+pytestmark = pytest.mark.slow
+
 LEAKY = """
 # SECRET-SOURCE
 log("SECRET-LOG", os.getcwd())

@@ -10,6 +10,8 @@ from referee.rules.variants import Rules
 from tests.reports.web_browser import DESKTOP, PHONE, cells, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, export, rascals, report, standings, store_games
 
+pytestmark = pytest.mark.slow
+
 MARKUP = [
     "<img src=x onerror=alert(1)>",
     "</script><script>alert(2)//",
@@ -74,10 +76,15 @@ def test_the_leaderboard_and_heat_map_equal_the_standings(page, site, results):
 def test_a_bots_page_equals_the_standings_and_the_export(page, site, results, games):
     style, faults = standings(results, "style")["fragile"], standings(results, "faults")["fragile"]
     open_bot(page, site, "fragile")
-    parts = ["lies plays", "chosen_lies plays", "caught lies", "calls asked", "right_calls calls"]
+    style["holding"] = style["plays"] - style["lies"] + style["chosen_lies"]
+    parts = ["lies plays", "chosen_lies plays", "chosen_lies holding", "caught lies"]
+    parts += ["calls asked", "right_calls calls"]
     assert [line[1] for line in cells(page, "style")] == [
         percent(style[part] / style[whole]) for part, whole in map(str.split, parts)
     ]
+    assert (
+        cells(page, "style")[0][2] == f"{percent(style['lie_rate_low'])} to {percent(style['lie_rate_high'])}"
+    )
     assert [(line[1], line[2], line[4]) for line in cells(page, "opponents")] == [
         (pair["opponent"], percent(pair["ahead"] / pair["games"]), str(pair["games"]))
         for pair in standings(results, "head-to-head")

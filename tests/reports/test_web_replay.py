@@ -15,6 +15,8 @@ from referee.rules.variants import Rules
 from tests.reports.web_browser import PHONE, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, export, rascals, report, store_games
 
+pytestmark = pytest.mark.slow
+
 VARIANTS = {
     "standard": (4, Rules(max_turns=70)),
     "two seats": (2, Rules(max_turns=50)),

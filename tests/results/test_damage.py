@@ -16,6 +16,8 @@ from referee.results.reader import open_results
 from tests.commands import REFEREE, export, need, need_sandbox, query, referee, write_config
 from tests.damage import exit_code, make_results, try_damage
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):

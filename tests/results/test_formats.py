@@ -33,6 +33,7 @@ def holds(found, expected):
     return found == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["standard", "variants"])
 @pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version, kind):
@@ -58,6 +59,7 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
     ]
 
 
+@pytest.mark.slow
 def test_a_released_servers_accounts_and_uploads_still_work(tmp_path):
     folder = shutil.copytree(FIXTURES / "accounts-1", tmp_path / "club")
     expected = json.loads((folder / "expected.json").read_text())
@@ -115,6 +117,7 @@ def test_verify_notices_another_seed_and_changed_totals(copy):
     assert len(referee("verify", copy, code=1).stdout.splitlines()) == 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "foreign", "newer"])
 def test_a_damaged_or_newer_database_gets_a_clear_error_and_is_left_alone(copy, damage):
     file = copy.with_suffix(".results") / "results.sqlite"
@@ -136,6 +139,7 @@ def test_missing_results_say_how_to_make_them(tmp_path):
     assert not (tmp_path / "t.results").exists()
 
 
+@pytest.mark.slow
 def test_a_bots_logs_are_capped_in_all(tmp_path):
     write_bot(tmp_path / "loud.py", "if kind == 'game_start': log('x' * 16_000)")
     config = write_quick_config(tmp_path, [{"path": "loud.py"}, "honest"], {"max_turns": 1}, deals=1100)

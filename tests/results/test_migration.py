@@ -21,6 +21,7 @@ def config(tmp_path):
     return shutil.copytree(ROOT / "tests/fixtures/format-1/standard", tmp_path / "old") / "t.toml"
 
 
+@pytest.mark.slow
 def test_readers_leave_format_1_untouched_and_say_that_it_has_no_files(config):
     file = config.with_suffix(".results") / "results.sqlite"
     before = file.read_bytes()
@@ -84,6 +85,7 @@ for count in range(1000):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("version", "statements"), [(1, 12), (2, 5)])
 def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path, version, statements):
     config = shutil.copytree(ROOT / f"tests/fixtures/format-{version}/standard", tmp_path / "old") / "t.toml"

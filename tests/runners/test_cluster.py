@@ -26,6 +26,8 @@ from tests.commands import (
 )
 from tests.serving import club_config, poll, rated, serving, upload, verdict
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

@@ -51,6 +51,7 @@ def slow_config(folder, deals, file="t.toml"):
     return write_quick_config(folder, [{"path": "b.py"}, "honest"], {"max_turns": 20}, deals=deals, file=file)
 
 
+@pytest.mark.slow
 def test_a_killed_and_a_stopped_worker_are_replaced_and_the_games_are_the_same(tmp_path, monkeypatch):
     run(whole := slow_config(tmp_path, 14, "whole.toml"), jobs=2)
     monkeypatch.setattr(pool, "SILENT_SECONDS", 4)
@@ -62,6 +63,7 @@ def test_a_killed_and_a_stopped_worker_are_replaced_and_the_games_are_the_same(t
     assert workers(config) == []
 
 
+@pytest.mark.slow
 def test_a_run_that_keeps_losing_workers_stops_and_says_why(tmp_path):
     config = slow_config(tmp_path, 100)
     with pytest.raises(RefereeError, match="5 worker processes were lost, and the last was killed"):
@@ -69,6 +71,7 @@ def test_a_run_that_keeps_losing_workers_stops_and_says_why(tmp_path):
     assert 5 <= len(counted_games(config)) < 200
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_run_whose_worker_is_stopped(tmp_path):
     mark = f"stopped-{tmp_path.name}-{os.getpid()}"
     write_bot(
@@ -158,6 +161,7 @@ HOST_PROGRAM = """
 """
 
 
+@pytest.mark.slow
 def test_two_runs_live_in_threads_of_another_program_and_leave_it_as_it_was(tmp_path):
     configs = [write_quick_config(tmp_path, deals=1, file=f"{name}.toml") for name in "ab"]
     done = subprocess.run(

@@ -60,6 +60,7 @@ async def test_crowding_the_referee_off_the_core_buys_no_time(tmp_path):
     assert played.verdicts == [(0, 0, "timeout")]
 
 
+@pytest.mark.slow
 async def test_on_a_busy_machine_a_healthy_bot_keeps_its_time_and_slow_ones_lose(tmp_path):
     healthy = write_bot(tmp_path / "healthy.py", "if asked: think(0.02)")
     thinker = write_bot(tmp_path / "thinker.py", "if asked: think(0.2)")
@@ -78,6 +79,7 @@ async def test_an_opponent_that_spins_eight_threads_costs_a_bot_none_of_its_time
     assert played.tally.plays >= 5
 
 
+@pytest.mark.slow
 async def test_thinking_off_turn_is_no_offence_but_lasting_use_is_paused(tmp_path):
     slow = write_bot(tmp_path / "slow.py", "if asked: time.sleep(0.1)")
     setup = EIGHT_THREADS + "import signal\nsignal.signal(signal.SIGCONT, lambda *_: os.write(2, b'resumed'))"
@@ -112,6 +114,7 @@ async def test_the_bank_pays_for_overruns_and_is_refilled_for_each_game(tmp_path
         assert 770 < second == third < 900
 
 
+@pytest.mark.slow
 def test_a_stalled_referee_costs_no_bot_its_time(tmp_path):
     bot = write_bot(tmp_path / "b.py", "if asked: think(0.02)")
     config = write_config(

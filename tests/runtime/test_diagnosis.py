@@ -97,6 +97,7 @@ def test_a_toolchain_gets_the_rest_of_its_collection_and_no_more(tmp_path, on_pa
     assert run_entry(entry).output == "found"
 
 
+@pytest.mark.slow
 def test_a_version_manager_s_shims_lead_to_the_real_programs(tmp_path, on_path):
     need("javac")
     jdk, home = os.path.dirname(os.path.realpath(shutil.which("javac"))), tmp_path / ".asdf"

@@ -93,6 +93,7 @@ def found_outside_the_platform(search, but=()):
     }
 
 
+@pytest.mark.slow
 def test_only_the_platform_package_knows_the_system():
     sample = (
         "import fcntl\nfrom os import name\nos.kill(run(preexec_fn=sys.platform))\nPLATFORM.name != 'Linux'"

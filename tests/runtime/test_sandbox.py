@@ -167,6 +167,7 @@ async def test_forks_that_share_their_memory_are_not_charged_for_it_twice(tmp_pa
     assert (await play_match(bot, max_turns=6, memory_mb=100)).verdicts == []
 
 
+@pytest.mark.slow
 async def test_memory_taken_off_turn_is_noticed(tmp_path):
     setup = (
         "import threading\nhoard = []\nthreading.Timer(0.2, lambda: hoard.append(b'x' * (200 << 20))).start()"
@@ -217,6 +218,7 @@ async def test_an_interpreter_under_any_prefix_starts_through_a_link(tmp_path):
     assert played.verdicts == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "tool"), [("churn.js", "node"), ("Churn.java", "javac")])
 async def test_a_runtime_that_allocates_freely_but_keeps_little_stays_within_the_default_limit(file, tool):
     need(tool)
@@ -225,6 +227,7 @@ async def test_a_runtime_that_allocates_freely_but_keeps_little_stays_within_the
     assert int(played.logs[0, 0].split()[-1]) > 2048
 
 
+@pytest.mark.slow
 async def test_a_build_is_confined_too(tmp_path):
     need("cc")
     (tmp_path / "secret.h").write_text("#error the secret\n")
@@ -284,6 +287,7 @@ async def test_a_sandbox_that_fails_midway_blames_no_bot(tmp_path, monkeypatch):
         await play_match(sandbox="required")
 
 
+@pytest.mark.slow
 def test_the_sandbox_works_for_a_user_who_is_not_root():
     if os.geteuid():
         pytest.skip("every other test already runs as such a user")

@@ -34,12 +34,14 @@ class Watched:
         return reply
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rival", ["random", "counter", "bluffer", "skeptic", "planner"])
 def test_it_wins_most_of_a_short_match_against_three_copies_of_a_sample(rival):
     games = match([sample(rival) for _ in range(3)], 24, b"strength")
     assert sum(game.places()[seat] == 1 for game, seat in games) >= 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", [2, 3, 6, 10])
 def test_it_plays_legally_in_every_variant_among_unruly_bots(seats):
     champion = sample("champion")
@@ -52,6 +54,7 @@ def test_it_plays_legally_in_every_variant_among_unruly_bots(seats):
         assert game.tallies[0].fouls == 0
 
 
+@pytest.mark.slow
 def test_copies_of_it_finish_their_games_and_repeat_them_exactly():
     def games():
         return [game for game, _ in match([sample("champion") for _ in range(3)], 2, b"mirror")]
@@ -86,6 +89,7 @@ def test_its_belief_keeps_its_own_hand_exact_and_every_card_in_one_place(seats, 
     play([Watched(inspect), *rivals[: seats - 1]], b"belief", Rules(decks=decks, max_turns=80))
 
 
+@pytest.mark.slow
 def test_its_chance_of_a_lie_tells_lies_from_true_plays():
     chances, guesses = {True: [], False: []}, {}
 
@@ -103,6 +107,7 @@ def test_its_chance_of_a_lie_tells_lies_from_true_plays():
     assert sum(chances[True] + chances[False]) == pytest.approx(len(chances[True]), rel=0.25)
 
 
+@pytest.mark.slow
 def test_it_learns_habits_by_alias_as_the_seats_change():
     champion = sample("champion")
     entries = [("me", champion), ("x", sample("bluffer")), ("y", sample("skeptic")), ("z", sample("planner"))]
@@ -123,6 +128,7 @@ def test_it_never_calls_a_stand_in():
         assert all(call.player != 1 for call in calls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("notice", [0.25, 0])
 def test_hiding_most_of_a_hand_seldom_beats_three_of_it(notice):
     champions, rules = (
@@ -156,6 +162,7 @@ def after_being_caught_hiding(others):
     return any(hid), all(calls)
 
 
+@pytest.mark.slow
 def test_at_a_blind_table_it_calls_a_known_hider_for_as_long_as_the_others_do():
     assert after_being_caught_hiding([sample("champion"), sample("champion")]) == (False, True)
     assert after_being_caught_hiding([sample("honest"), sample("honest")]) == (True, False)

@@ -12,6 +12,8 @@ from tests.commands import need, referee
 from tests.in_process import SAMPLES, play, sample
 from tests.sample_bots.rivals import Dumper, Unruly
 
+pytestmark = pytest.mark.slow
+
 NATIVE = SAMPLES / "champion-native"
 
 

@@ -12,6 +12,8 @@ from sample_bots.training import exploits, pool, search, simulator, styles, weig
 from tests.commands import need
 from tests.in_process import SAMPLES, load_modules, play, sample
 
+pytestmark = pytest.mark.slow
+
 champion, choices = load_modules(SAMPLES / "champion", "main", "choices")
 
 

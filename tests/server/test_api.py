@@ -16,6 +16,8 @@ from referee.server.listening import MAX_CONNECTIONS
 from tests.commands import PROGRAMS, referee, wait_until, write_bot
 from tests.serving import JOIN_CODE, club_config, own_game, poll, rated, serving, upload, verdict
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)>"
 ROSTER = (
     "name,public_name,note\nAnn Quill,Comet,ann-roster-secret\nBob Marsh,Dingo,bob-roster-secret\nCy Reed,,\n"

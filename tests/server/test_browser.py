@@ -3,11 +3,14 @@
 import codecs
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.commands import referee, write_bot
 from tests.reports.web_browser import DESKTOP, PHONE, chromium_page, scrolls_sideways
 from tests.serving import JOIN_CODE, club_config, serving
+
+pytestmark = pytest.mark.slow
 
 NAME = "<i>Ann & co"
 

@@ -20,6 +20,8 @@ from tests.commands import (
 )
 from tests.library import counted_games, run
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_restored_file_is_its_old_revision_and_nothing_is_played(tmp_path):
     bot = write_bot(tmp_path / "mine.py")

@@ -79,6 +79,7 @@ def test_balanced_falls_back_to_the_round_robin_when_that_is_smaller(bots, size)
     assert tables_for(Schedule("balanced"), bots, size) == tables_for(Schedule(), bots, size)
 
 
+@pytest.mark.slow
 def test_small_fields_balance_whatever_the_seed():
     assert all(Draft(10, 4, [], random.Random(n).getrandbits(64)).balance_pairs(6, 45) for n in range(1000))
 
@@ -107,6 +108,7 @@ def field(count):
     return [f"bot{n}" for n in range(count)]
 
 
+@pytest.mark.slow
 def test_a_huge_round_robin_exits_2_before_starting_any_bot(tmp_path):
     config = write_quick_config(tmp_path, [*field(29), {"command": "no-such-program"}])
     said = referee("tournament", config, code=2).stderr
@@ -114,6 +116,7 @@ def test_a_huge_round_robin_exits_2_before_starting_any_bot(tmp_path):
     assert "cannot start" in referee("tournament", config, "--yes", code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_and_estimates_but_stores_nothing(tmp_path):
     config = write_quick_config(tmp_path, field(3), deals=5)
     said = referee("tournament", config, "--dry-run").stdout
@@ -130,6 +133,7 @@ def test_a_dry_run_counts_and_estimates_but_stores_nothing(tmp_path):
     assert plan["disk_bytes"] > 600
 
 
+@pytest.mark.slow
 def test_a_balanced_run_is_finished_by_running_again_and_grows_with_a_late_entry(tmp_path):
     def run(bots):
         settings = {"schedule": "balanced", "meetings": 2, "table_size": 3, "deals": 1, "sandbox": "off"}

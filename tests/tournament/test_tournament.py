@@ -27,6 +27,8 @@ from tests.commands import (
     write_quick_config,
 )
 
+pytestmark = pytest.mark.slow
+
 FOUR = (*THREE_SAMPLES, "random")
 
 

@@ -18,6 +18,8 @@ from tests.commands import (
 )
 from tests.library import Listener, counted_games, run
 
+pytestmark = pytest.mark.slow
+
 NAMES = [f"b{number:02}" for number in range(MOST_TRIED_AGAIN + 1)]
 
 
