@@ -60,7 +60,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     withheld: list[str] = []
 
     def without_keys(self, launch: Launch) -> Launch:
-        env = {name: value for name, value in launch.env.items() if name not in self.withheld}
+        # Windows spells every variable's name in capitals.
+        withheld = {*self.withheld, *map(str.upper, self.withheld)}
+        env = {name: value for name, value in launch.env.items() if name not in withheld}
         return msgspec.structs.replace(launch, env=env)
 
     def pinned(self, pins: list[str]) -> "Snapshot":

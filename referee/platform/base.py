@@ -71,8 +71,6 @@ class Platform(abc.ABC):
     settling_seconds = 0.002
     # Whether `unread` works on a pipe's write end. On macOS that always says none.
     measures_pipe_at_write_end = True
-    # The shell that runs a POSIX script, if there is sure to be one.
-    shell: str | None
     # What npm calls this system.
     npm_name: str
     pip_config_name: str

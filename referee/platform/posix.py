@@ -20,7 +20,6 @@ assert sys.platform != "win32"
 
 class Posix(Platform):
     name = "Linux" if sys.platform == "linux" else "macOS"
-    shell = "/bin/sh"
     npm_name = sys.platform
     pip_config_name = "pip.conf"
     sqlite_without_locks = "unix-none"

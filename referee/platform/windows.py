@@ -51,7 +51,6 @@ _CRASHES = {
 
 class Windows(Platform):
     name = "Windows"
-    shell = None
     npm_name = "win32"
     pip_config_name = "pip.ini"
     sqlite_without_locks = "win32-none"

@@ -33,6 +33,16 @@ _ELSEWHERE = {
 }
 
 
+class ToolTrial(msgspec.Struct, frozen=True):
+    """A `ToolTrial` is a trivial job that succeeds if a tool works."""
+
+    arguments: tuple[str, ...]
+    # The texts to write first, by name.
+    files: dict[str, str] = {}
+    # The program that the tool builds, which must run too.
+    makes: str = ""
+
+
 class ToolSpec(msgspec.Struct, frozen=True, kw_only=True):
     """A `ToolSpec` says how to find, install and test one program on the host, such as a compiler."""
 
@@ -50,8 +60,7 @@ class ToolSpec(msgspec.Struct, frozen=True, kw_only=True):
     starts_others: bool = False
     # The compilers that it uses when a project names none.
     compilers: tuple[str, ...] = ()
-    # A shell command that succeeds if the tool works. $0 is the tool.
-    trial: str = ""
+    trial: ToolTrial | None = None
     # Version managers put shims on PATH, which are slow and need the user's home folder. The real program
     # is found by the arguments that make it print its path, or by a command that prints its installation.
     ask_for_path: tuple[str, ...] = ()
@@ -107,12 +116,14 @@ class Language(msgspec.Struct, frozen=True, kw_only=True):
     tool_too_old: str = ""
 
 
-_SHOW_VERSION = '"$0" --version'
-_RUN_NOTHING = '"$0" -e " "'
-_C_TRIAL = (
-    'echo \'#include <stdio.h>\nint main(void) { return puts("") < 0; }\' > a.c && "$0" -o a a.c && ./a'
+_SHOW_VERSION = ToolTrial(("--version",))
+_RUN_NOTHING = ToolTrial(("-e", " "))
+_C_TRIAL = ToolTrial(
+    ("-o", "a", "a.c"), {"a.c": '#include <stdio.h>\nint main(void) { return puts("") < 0; }'}, "./a"
 )
-_CPP_TRIAL = "echo '#include <iostream>\nint main() { std::cout << 1; }' > a.cpp && \"$0\" -o a a.cpp && ./a"
+_CPP_TRIAL = ToolTrial(
+    ("-o", "a", "a.cpp"), {"a.cpp": "#include <iostream>\nint main() { std::cout << 1; }"}, "./a"
+)
 _RUST_PREFIX = ("rustc", "--print", "sysroot")
 _JDK_PARTS = ("conf", "release", "jre")
 
@@ -127,10 +138,10 @@ LANGUAGES = (
         tools={
             "python": ToolSpec(
                 versioned=True,
-                trial='"$0" -c ""',
+                trial=ToolTrial(("-c", "")),
                 ask_for_path=("-I", "-c", "import sys; print(sys.executable)"),
             ),
-            "pypy": ToolSpec(versioned=True, trial='"$0" -c ""'),
+            "pypy": ToolSpec(versioned=True, trial=ToolTrial(("-c", ""))),
         },
         system_paths=("/etc/python3*",),
         run_env={"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"},
@@ -250,7 +261,7 @@ LANGUAGES = (
                 ),
                 other_names=("../lib/dotnet/dotnet",),
                 parts=("host", "shared", "sdk", "sdk-manifests", "packs", "library-packs", "metadata"),
-                trial='"$0" --list-runtimes',
+                trial=ToolTrial(("--list-runtimes",)),
             )
         },
         system_paths=("/etc/dotnet",),
@@ -288,7 +299,7 @@ LANGUAGES = (
             "rustc": ToolSpec(
                 debian_package="rustc",
                 calls=("cc",),
-                trial="echo 'fn main() {}' > a.rs && \"$0\" a.rs && ./a",
+                trial=ToolTrial(("a.rs",), {"a.rs": "fn main() {}"}, "./a"),
                 ask_for_prefix=_RUST_PREFIX,
             ),
             "cargo": ToolSpec(
@@ -313,7 +324,9 @@ LANGUAGES = (
             "go": ToolSpec(
                 debian_package="golang-go",
                 parts=("src", "pkg", "VERSION", "go.env"),
-                trial="echo 'package main; func main() {}' > a.go && \"$0\" build -o a a.go && ./a",
+                trial=ToolTrial(
+                    ("build", "-o", "a", "a.go"), {"a.go": "package main; func main() {}"}, "./a"
+                ),
                 ask_for_prefix=("go", "env", "GOROOT"),
             )
         },
@@ -328,11 +341,13 @@ LANGUAGES = (
         needs_main_function=True,
         has_starter=True,
         tools={
-            "java": ToolSpec(debian_package="default-jdk-headless", parts=_JDK_PARTS, trial='"$0" -version'),
+            "java": ToolSpec(
+                debian_package="default-jdk-headless", parts=_JDK_PARTS, trial=ToolTrial(("-version",))
+            ),
             "javac": ToolSpec(
                 debian_package="default-jdk-headless",
                 parts=_JDK_PARTS,
-                trial="echo 'class A {}' > A.java && \"$0\" A.java",
+                trial=ToolTrial(("A.java",), {"A.java": "class A {}"}),
             ),
             "mvn": ToolSpec(
                 debian_package="maven", parts=("boot", "conf"), calls=("java",), trial=_SHOW_VERSION

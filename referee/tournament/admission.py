@@ -17,6 +17,7 @@ from referee.entries.snapshot import Snapshot
 from referee.entries.source import Source
 from referee.entries.stamp import stamp
 from referee.errors import BadInput, only_first_error
+from referee.platform import PLATFORM
 from referee.protocol.faults import BrokenBot
 from referee.protocol.limits import Limits
 from referee.results.history import known_revisions
@@ -178,6 +179,7 @@ def keep_revisions(store: Store, field: Field, before: StoredResults | None) -> 
     for name, bot in known_revisions(results, digests).items():
         source, admitted, earlier = field.sources[name], field.bots[name], results.provenance(bot)
         unpacked = source.path is None or not Path(admitted.snapshot.folder, source.path.name).is_file()
+        single = source.path if source.path and source.path.is_file() and not unpacked else None
         if earlier:
             first_seen = earlier.first_seen
         else:
@@ -188,7 +190,7 @@ def keep_revisions(store: Store, field: Field, before: StoredResults | None) -> 
             ran=admitted.program.ran,
             pins=admitted.program.pins,
             command=source.command,
-            single_file=source.path.name if source.path and source.path.is_file() and not unpacked else None,
+            single_file=PLATFORM.true_name(single.name) if single else None,
             submitted=source.submitted,
             sample=earlier.sample if earlier and field.frozen else is_sample(source),
             model=admitted.snapshot.model,

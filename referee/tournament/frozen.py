@@ -8,6 +8,7 @@ from referee.config.model import Config
 from referee.entries.source import Source
 from referee.entries.workspace import Workspace
 from referee.errors import BadInput, writing_to
+from referee.platform import PLATFORM
 from referee.results.files import write_files
 from referee.results.history import known_revisions
 from referee.results.reader import StoredResults
@@ -51,7 +52,7 @@ def stored_source(stored: StoredResults, bot: Bot, workspace: Workspace) -> Sour
         write_files(stored, bot, folder)
     if provenance.command:
         return Source(bot.name, None, provenance.command, {path.name: path for path in folder.iterdir()})
-    single = Path(provenance.single_file or "").name
+    single = Path(PLATFORM.disk_name(provenance.single_file or "")).name
     return Source(bot.name, folder / single, submitted=provenance.submitted)
 
 

@@ -81,6 +81,8 @@ def test_an_author_improves_a_bot(wine):
     small = (*QUICK, "--jobs", 1, "--max-games", 20)
     assert "after 20 games" in wine.referee("compare", "mine.py", "sample:honest", *small).stdout
     assert "mine won" in wine.referee("review", "mine.py", *small).stdout
+    tuned = wine.referee("tune", "mine.py", "--param", "x=0:1", "--games", 200, *QUICK, "--jobs", 1)
+    assert "Best in" in tuned.stdout
 
 
 def test_both_systems_play_the_same_games_and_read_each_others_results(wine):

@@ -14,6 +14,7 @@ from referee.cancelling import check_cancelled
 from referee.entries.archive import Member, archive_stem, is_archive, is_clutter, listing, unsure_names_note
 from referee.entries.languages import language_of
 from referee.errors import BadInput
+from referee.platform import PLATFORM
 from referee.protocol.limits import MIB
 from referee.text import printable, shorten
 
@@ -122,9 +123,8 @@ def _opener(path: Path) -> Callable[[], IO[bytes]]:
 def _as_member(path: Path, root: Path) -> Member:
     check_cancelled()
     details, content = path.lstat(), _opener(path)
-    member = Member(
-        path.relative_to(root).as_posix(), "file", details.st_size, content, modified=details.st_mtime
-    )
+    name = PLATFORM.true_name(path.relative_to(root).as_posix())
+    member = Member(name, "file", details.st_size, content, modified=details.st_mtime)
     if path.is_symlink():
         return member._replace(kind="link", link_target=os.readlink(path))
     return member if path.is_file() else member._replace(kind="folder" if path.is_dir() else "device")
