@@ -28,7 +28,7 @@ class Provider(msgspec.Struct, frozen=True, kw_only=True):
     token_budget: int | None = None
     # How long one request may take, and how long to keep trying while requests fail.
     timeout_ms: Annotated[int, Meta(ge=1, le=3_600_000)] = 120_000
-    retry_ms: Annotated[int, Meta(ge=0, le=86_400_000)] = 300_000
+    retry_ms: Annotated[int, Meta(ge=0, le=86_400_000)] = 120_000
     prices: Prices | None = None
 
 

@@ -66,7 +66,7 @@ async def play_at(context: RunContext, config: Config, take_seat: TakeSeat, repo
     job = MatchJob(1, [name or PERSON for name in table], key, 0, 0, 1, rules, config.limits, by_hand=True)
     bots = [field.bots[name] if name else None for name in table]
     if any(bot and bot.snapshot.billing for bot in bots):
-        batch = await _play_with_models(job, bots, take_seat, context.reaper)
+        batch = await _play_with_models(job, bots, take_seat, context.reaper, reporter)
     else:
         batch = await in_thread(_play, job, [bot and bot.program for bot in bots], take_seat, context.reaper)
     for fault in batch.faults:
@@ -86,22 +86,21 @@ def _play(job: MatchJob, programs: list[Program | None], take_seat: TakeSeat, re
 
 
 async def _play_with_models(
-    job: MatchJob, bots: list[Admitted | None], take_seat: TakeSeat, reaper: Reaper
+    job: MatchJob, bots: list[Admitted | None], take_seat: TakeSeat, reaper: Reaper, reporter: Reporter
 ) -> Batch:
     from referee.models.table import play_waiting_match
 
-    delivered: list[Batch | str] = []
+    delivered: list[Batch] = []
     names = [job.bots[position] for position in seating(len(bots), 0, 0)]
 
-    async def keep(batch: Batch | str) -> None:
+    async def keep(batch: Batch) -> None:
         delivered.append(batch)
 
     def people(lineup: Lineup) -> dict[int, Player]:
         return {bots.index(None): take_seat(names, lineup.watch)}
 
     seats = [(bot.snapshot, bot.program) if bot else None for bot in bots]
-    await play_waiting_match(job, seats, keep, reaper, trio.CapacityLimiter(1), people)
-    assert isinstance(delivered[0], Batch)
+    await play_waiting_match(job, seats, keep, reaper, trio.CapacityLimiter(1), reporter.note, people)
     return delivered[0]
 
 

@@ -392,7 +392,7 @@ async def open_contest(file: Path, options: Options, reporter: Reporter) -> Asyn
                 else context
             )
             pool = await enter(open_pool(options.jobs, str(config.file), context.reaper, reporter.note))
-            runner = LocalRunner(pool, context.workspace, options.jobs, lambda note: None)
+            runner = LocalRunner(pool, context.workspace, options.jobs, reporter.note)
             contexts = context, ladder_context, replace(context, pool=pool, runner=runner)
             writing, reading = [
                 AsyncStore(await enter(entered_in_thread(open_accounts(config.ladder)))) for _ in range(2)

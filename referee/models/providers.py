@@ -24,6 +24,8 @@ Attempt: TypeAlias = Callable[[], Awaitable[Answer | Failure]]
 _REPEATS = 3
 _LONGEST_PAUSE_SECONDS = 60
 _LANDING_SECONDS = 60
+# Trouble that passes sooner than this is not worth a note.
+_QUIET_SECONDS = 3
 _WAIT = "Wait until it is back."
 # No entrant has a say in this request, so a provider that refuses it is itself at fault.
 _PLAIN_MESSAGES = [
@@ -35,13 +37,15 @@ _PLAIN_MESSAGES = [
 class Providers:
     """`Providers` are shared by all that runs in one event loop, so that `at_once` holds for all of it."""
 
-    def __init__(self) -> None:
-        self._users = 0
+    def __init__(self, note: Callable[[str], None]) -> None:
+        self._note, self._users = note, 0
         self._clients: dict[str, httpx.AsyncClient] = {}
         self._answers: dict[Path | None, Answers] = {}
-        # Both by the provider's name.
+        # These four go by the provider's name.
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
         self._quiet_until = collections.defaultdict[str, float](lambda: -math.inf)
+        self._last_answer = collections.defaultdict[str, float](lambda: -math.inf)
+        self._said_to_be_failing: set[str] = set()
         # The addresses and models that refuse a JSON schema.
         self._schemaless: set[tuple[str, str]] = set()
         self._stopping = 0
@@ -125,15 +129,24 @@ class Providers:
         """
         provider = billing.provider
         patience = provider.retry_ms / 1000 if after is None or after.kind == "refused" else 0.0
-        pause, refusals, give_up = min(1.0, patience / 300), 0, math.inf
+        pause, refusals, failing_since = min(1.0, patience / 200), 0, math.inf
         while isinstance(outcome := await self._once(billing, attempt), Failure):
             now = trio.current_time()
-            give_up = min(give_up, now + patience)
+            failing_since = min(failing_since, now)
+            if outcome.kind == "busy":
+                # Under a rate limit, one request may be unlucky for long while the others get through.
+                failing_since = max(failing_since, self._last_answer[provider.name])
+            give_up = failing_since + patience
             refusals = refusals + 1 if outcome.kind == "refused" else 0
             if refusals == _REPEATS or now + outcome.retry_after >= give_up:
                 break
             quiet_until = max(self._quiet_until[provider.name], now + outcome.retry_after)
             self._quiet_until[provider.name] = quiet_until
+            is_lasting = now + outcome.retry_after - failing_since > _QUIET_SECONDS
+            if is_lasting and provider.name not in self._said_to_be_failing:
+                self._said_to_be_failing.add(provider.name)
+                who = f"the provider '{provider.name}'" if provider.name else "an agent"
+                self._note(f"Waiting for {who}, for up to {patience:,.0f} s: {outcome.why}")
             await trio.sleep(min(pause * random.uniform(0.5, 1.5), give_up - now))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS, patience / 10)
         return outcome
@@ -150,6 +163,8 @@ class Providers:
                     _refuse_past_limits(billing, answers)
                     outcome = await attempt()
                     if isinstance(outcome, Answer):
+                        self._last_answer[provider.name] = trio.current_time()
+                        self._said_to_be_failing.discard(provider.name)
                         answers.spend(provider.name, billing.entrant, outcome.tokens_in + outcome.tokens_out)
                     return outcome
             await trio.sleep(0.1)
@@ -185,9 +200,9 @@ def _refuse_past_limits(billing: Billing, answers: Answers) -> None:
 _SHARED = trio.lowlevel.RunVar[Providers]("providers")
 
 
-def shared_providers() -> contextlib.AbstractAsyncContextManager[Providers]:
+def shared_providers(note: Callable[[str], None]) -> contextlib.AbstractAsyncContextManager[Providers]:
     try:
         providers = _SHARED.get()
     except LookupError:
-        _SHARED.set(providers := Providers())
+        _SHARED.set(providers := Providers(note))
     return providers.in_use()

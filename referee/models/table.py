@@ -26,7 +26,7 @@ from referee.runtime.supervisor import Supervisor
 
 # By position. None is a person's seat.
 Seats: TypeAlias = Sequence[tuple[Snapshot, Program] | None]
-Deliver: TypeAlias = Callable[[Batch | str], Awaitable[None]]
+Deliver: TypeAlias = Callable[[Batch], Awaitable[None]]
 # Given the table's programs, this returns the people by position.
 People: TypeAlias = Callable[[Lineup], Mapping[int, Player]]
 
@@ -37,14 +37,15 @@ async def play_waiting_match(
     deliver: Deliver,
     reaper: Reaper,
     cores: trio.CapacityLimiter,
+    note: Callable[[str], None],
     people: People = lambda lineup: {},
 ) -> None:
     """Play the job, and deliver each game as it ends. A trial with `job.seconds` makes no request."""
-    async with shared_providers() as providers:
+    async with shared_providers(note) as providers:
         table = _WaitingTable(job, seats, deliver, providers, cores)
         await cores.acquire_on_behalf_of(table)
         try:
-            await in_thread_of_its_own(table.play, reaper, people)
+            await in_thread_of_its_own(table.play, reaper, note, people)
         finally:
             if table.has_core:
                 cores.release_on_behalf_of(table)
@@ -62,9 +63,9 @@ class _WaitingTable:
         first = next(iter(self._billings.values()))
         self._answers = providers.answers(Billing(first.provider, None) if job.seconds else first)
 
-    def play(self, reaper: Reaper, people: People) -> None:
+    def play(self, reaper: Reaper, note: Callable[[str], None], people: People) -> None:
         def trace(name: str, direction: str, line: bytes) -> None:
-            trio.from_thread.run(self._deliver, self._hide(wire_line(name, direction, line)))
+            trio.from_thread.run_sync(note, self._hide(wire_line(name, direction, line)))
 
         with Supervisor(reaper, may_pin=False) as supervisor:
             while self._job.start < self._job.stop:

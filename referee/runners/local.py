@@ -68,7 +68,7 @@ class LocalRunner:
 
             seats = [(bot.snapshot, bot.program) for bot in bots]
             async with self._tables_at(min(providers, key=lambda each: (each.at_once, each.name))):
-                await play_waiting_match(job, seats, take, self._pool.reaper, self._cores)
+                await play_waiting_match(job, seats, deliver, self._pool.reaper, self._cores, self._note)
             return
         programs = [bot.program for bot in bots]
         async with self._playing, self._cores:

@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import re
+import signal
 import time
 import zipfile
 
@@ -155,6 +156,28 @@ def test_lasting_trouble_stops_the_run_and_loses_no_game(tmp_path, response, wor
         said = referee("tournament", config, env=ENV, code=1).stderr
     assert words in said and KEY[:9] not in said
     assert query(config, "SELECT count(*) FROM games") == [(0,)]
+
+
+def test_a_long_wait_is_explained_and_ctrl_c_ends_it(tmp_path):
+    with mock_provider(lambda body: error(429, "slow down", Retry_After="100")) as mock:
+        config = model_config(tmp_path, mock.url, provider={"retry_ms": 200_000, "at_once": 1})
+        with start_referee("tournament", config) as process:
+            said = next(line for line in process.stderr if "Waiting for" in line)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert said == "Waiting for the provider 'mock', for up to 200 s: it answered 429: slow down\n"
+    assert (process.returncode, len(mock.bodies)) == (130, 1)
+
+
+def test_a_request_that_a_rate_limit_starves_waits_while_others_get_through(tmp_path):
+    def interfere(body):
+        is_starved = body == mock.bodies[0] and time.monotonic() < mock.times[0] + 4
+        return error(429, "slow down") if is_starved else None
+
+    with mock_provider(interfere, seconds=0.2) as mock:
+        config = model_config(tmp_path, mock.url, provider={"retry_ms": 3000}, turns=25)
+        referee("tournament", config)
+    assert query(config, "SELECT count(*) FROM games") == [(3,)]
 
 
 def test_a_budget_stops_the_run_and_raising_it_buys_nothing_again(calm, tmp_path):
