@@ -11,7 +11,6 @@ import signal
 import sys
 
 from referee.errors import BadInput, Option, RefereeError, only_first_error
-from referee.platform import PLATFORM
 
 # The commands are grouped by their readers.
 COMMANDS = {
@@ -82,8 +81,9 @@ def main() -> int:
     if hasattr(sys.stdout, "reconfigure"):
         # Files and pipes get UTF-8 whatever the locale, so that JSON and CSV stay what they are.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    PLATFORM.prepare_terminal()
-    _treat_signals_as_ctrl_c()
+    # --help and --version are quicker without referee.platform.
+    if not any(word.startswith("-") for word in sys.argv[1:2]):
+        _prepare_for_command()
     arguments = argparse.Namespace()
     try:
         with only_first_error():
@@ -103,6 +103,8 @@ def main() -> int:
     except RefereeError as error:
         return _fail(_with_remedies(error, arguments), error.exit_code)
     except OSError as error:
+        from referee.platform import PLATFORM
+
         _discard_stdout()
         if PLATFORM.is_broken_pipe(error):
             # The reader has all that it wants, as with `referee export | head`.
@@ -168,7 +170,12 @@ def _replace_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, "w" if descriptor else "r", closefd=False))
 
 
-def _treat_signals_as_ctrl_c() -> None:
+def _prepare_for_command() -> None:
+    """Set up the terminal, and treat each signal that asks a command to stop as Ctrl-C."""
+    from referee.platform import PLATFORM
+
+    PLATFORM.prepare_terminal()
+
     def forward(number: int, frame: object) -> None:
         global _stopped_by
         _stopped_by = signal.Signals(number)

@@ -62,6 +62,15 @@ class Member(NamedTuple):
         return PurePosixPath(self.name.replace("\\", "/"))
 
 
+class Unpacked(NamedTuple):
+    """`Unpacked` says where the unpacked files differ from what the archive lists."""
+
+    # The garbled form of each file's or folder's name that was mended.
+    garbled: dict[str, str]
+    # Where the system allows no links: each copy that stands in for one, and the file that it leads to.
+    stand_ins: dict[Path, Path]
+
+
 class _Refused(Exception):
     """`_Refused` carries the reason why an archive may not be unpacked."""
 
@@ -91,11 +100,10 @@ def unsure_names_note(title: str, members: list[Member]) -> str | None:
 
 def unpack(
     archive: Path, target: Path, max_bytes: int = MAX_BOT_BYTES, max_files: int = MAX_BOT_FILES
-) -> dict[str, str]:
+) -> Unpacked:
     """Unpack into the new folder `target`, less clutter and foreign folders, or raise `BrokenBot`.
 
-    Links that are made lead to something within `target`. Return the garbled form of each file's or
-    folder's name that was mended.
+    Links that are made lead to something within `target`.
     """
     with listing(archive, max_bytes, max_files) as members:
         return extract(members, target, archive.name, max_bytes, max_files)
@@ -117,7 +125,7 @@ def extract(
     title: str,
     max_bytes: int = MAX_BOT_BYTES,
     max_files: int = MAX_BOT_FILES,
-) -> dict[str, str]:
+) -> Unpacked:
     """Unpack some of an archive's members as `unpack` does. An error message calls them `title`."""
     target.mkdir()
     try:
@@ -132,15 +140,16 @@ def extract(
                 raise _too_large(max_bytes)
             for member in members:
                 _refuse_unsafe(member)
-            _extract(members, target)
+            stand_ins = _extract(members, target)
     except BrokenBot:
         shutil.rmtree(target)
         raise
-    return {
+    garbled = {
         mended: old
         for member in members
         for mended, old in zip(member.place.parts, PurePosixPath(member.garbled).parts, strict=False)
     }
+    return Unpacked(garbled, stand_ins)
 
 
 @contextlib.contextmanager
@@ -309,7 +318,7 @@ def _refuse_unsafe(member: Member) -> None:
         raise _unsafe(member, "uses an unusual kind of compression")
 
 
-def _extract(members: list[Member], target: Path) -> None:
+def _extract(members: list[Member], target: Path) -> dict[Path, Path]:
     names = PLATFORM.disk_names(str(member.place) for member in members)
 
     def on_disk(member: Member) -> Path:
@@ -327,6 +336,7 @@ def _extract(members: list[Member], target: Path) -> None:
     links = [member for member in members if member.kind == "link"]
     for link in links:
         PLATFORM.link(on_disk(link), link.link_target[:1024] or "/", target)
+    stand_ins: dict[Path, Path] = {}
     for link in links:
         check_cancelled()
         place = on_disk(link)
@@ -334,6 +344,10 @@ def _extract(members: list[Member], target: Path) -> None:
             raise _unsafe(link, "is a link that cannot be made on this system")
         if not (os.path.exists(place) and Path(os.path.realpath(place)).is_relative_to(target.resolve())):
             raise _unsafe(link, "is a link to something that is not in the archive")
+        if not place.is_symlink():
+            real = Path(os.path.normpath(place.parent / PLATFORM.disk_name(link.link_target)))
+            stand_ins[place] = stand_ins.get(real, real)
+    return stand_ins
 
 
 def _unsafe(member: Member, problem: str) -> _Refused:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from referee.cancelling import check_cancelled
@@ -25,16 +25,32 @@ class OverLimit(BrokenBot):
 class Copier:
     """A `Copier` fills a new folder. It skips the paths in `private` and the folders named in `without`."""
 
-    def __init__(self, folder: Path, private: Collection[Path], without: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        private: Collection[Path],
+        without: Collection[str] = (),
+        stand_ins: Mapping[Path, Path] | None = None,
+    ) -> None:
+        """Make the folder. A file among `stand_ins` counts as the link that it is on other systems."""
         folder.mkdir()
         # By place in `folder`.
         self.digests: dict[str, str] = {}
         self._folder = folder
         self._private = private
         self._without = without
+        self._stand_ins = stand_ins or {}
+        self._links: list[tuple[str, str]] = []
         self._bytes = self._folders = 0
 
-    def copy(self, path: Path, place: str, root: Path) -> None:
+    def copy(self, path: Path, place: str) -> None:
+        self._copy(path, place, path)
+        # Last, because Windows needs what they lead to.
+        while self._links:
+            link, target = self._links.pop()
+            PLATFORM.link(self._folder / link, target, self._folder)
+
+    def _copy(self, path: Path, place: str, root: Path) -> None:
         check_cancelled()
         target = self._folder / place
         if place in self.digests:
@@ -58,8 +74,8 @@ class Copier:
             target.mkdir(exist_ok=True)
             for child in sorted(path.iterdir()):
                 if not self._left_out(child):
-                    self.copy(child, posixpath.normpath(f"{place}/{child.name}"), root)
-        elif path.is_symlink():
+                    self._copy(child, posixpath.normpath(f"{place}/{child.name}"), root)
+        elif path.is_symlink() or path in self._stand_ins:
             self._copy_link(path, place, root)
         elif path.is_file():
             data = as_unix_text(path.read_bytes(), is_stored_as_unix_text(path.name))
@@ -69,14 +85,14 @@ class Copier:
             self.digests[place] = hashlib.sha256(data).hexdigest()
 
     def _copy_link(self, link: Path, place: str, root: Path) -> None:
-        real = Path(os.path.realpath(link))
+        real = Path(os.path.realpath(self._stand_ins.get(link, link)))
         if not real.is_relative_to(root.resolve()):
             raise BrokenBot(
                 f"{link} is a link to something outside the bot's folder. Replace it with a copy."
             )
         relative = PLATFORM.with_slashes(os.path.relpath(real, link.parent.resolve()))
-        PLATFORM.link(self._folder / place, relative, self._folder)
-        self.digests[place] = f"link to {relative}"
+        self._links.append((place, relative))
+        self.digests[place] = f"link to {PLATFORM.true_name(relative)}"
 
     def _left_out(self, path: Path) -> bool:
         return (

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from referee.entries import fingerprint
-from referee.entries.archive import REMADE, is_archive, unpack, unwrapped
+from referee.entries.archive import REMADE, Unpacked, is_archive, unpack, unwrapped
 from referee.entries.copier import Copier, OverLimit
 from referee.entries.languages import is_runnable, language_of
 from referee.entries.model_bot import (
@@ -79,7 +79,7 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
         if source.path is None:
             copier = Copier(folder, private)
             for place, path in sorted(source.files.items()):
-                copier.copy(path, place, path)
+                copier.copy(path, place)
             words = (word.removeprefix("./") for word in source.command)
             script = next((word for word in words if word in copier.digests and language_of(word)), None)
             recipe = Recipe(source.command, script=script)
@@ -95,7 +95,7 @@ def take_snapshot(source: Source, folder: Path, private: Collection[Path]) -> Sn
             hint = "A bot has only the files in its own folder, less any that are another entry's."
         else:
             copier = Copier(folder, private)
-            copier.copy(source.path, source.path.name, source.path)
+            copier.copy(source.path, source.path.name)
             if is_prompt_name(source.path.name):
                 return _of_prompt(source, folder, source.path.name)
             if not is_runnable(folder / source.path.name):
@@ -159,22 +159,22 @@ def _copy_project(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Copy a folder or an archive. Return its files' digests, and the garbled form of each mended name."""
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        root, garbled = path, {}
+        root, unpacked = path, Unpacked({}, {})
         if not path.is_dir():
-            garbled = unpack(path, Path(scratch, "unpacked"))
+            unpacked = unpack(path, Path(scratch, "unpacked"))
             root = unwrapped(Path(scratch, "unpacked"))
         try:
-            copier = Copier(folder, private)
-            copier.copy(root, ".", root)
+            copier = Copier(folder, private, stand_ins=unpacked.stand_ins)
+            copier.copy(root, ".")
         except OverLimit:
             shutil.rmtree(folder)
-            copier = Copier(folder, private, without=REMADE)
-            copier.copy(root, ".", root)
+            copier = Copier(folder, private, REMADE, unpacked.stand_ins)
+            copier.copy(root, ".")
         files = [file for file in copier.digests if (folder / file).is_file()]
         archives = [file for file in files if is_archive(file)]
         has_code = any(Path(file).name == "bot.toml" or is_runnable(folder / file) for file in files)
         if len(archives) != 1 or has_code or nesting == _MAX_ARCHIVES_IN_ARCHIVES:
-            return copier.digests, garbled
+            return copier.digests, unpacked.garbled
         PLATFORM.move(folder, Path(scratch, "outer"))
         return _copy_project(Path(scratch, "outer", archives[0]), folder, private, nesting + 1)
 

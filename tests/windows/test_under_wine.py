@@ -3,6 +3,7 @@
 import os
 import secrets
 import signal
+import stat
 import zipfile
 from pathlib import Path
 
@@ -55,10 +56,13 @@ def write_odd_zip(wine):
         archive.write(write_bot(wine.folder / "plain.py"), "src/main.py")
         for name in ODD_NAMES:
             archive.writestr(name, name)
+        link = zipfile.ZipInfo("a.link")
+        link.external_attr = (stat.S_IFLNK | 0o777) << 16
+        archive.writestr(link, "aux.txt")
 
 
 def odd_files_in(folder):
-    files = (file for file in folder.rglob("*") if file.is_file() and file.suffix != ".py")
+    files = (file for file in folder.rglob("*") if file.is_file() and file.suffix not in (".py", ".link"))
     return {file.read_text(): str(file.relative_to(folder)) for file in files}
 
 
@@ -114,6 +118,7 @@ def test_both_systems_play_the_same_games_and_read_each_others_results(wine):
     wine.referee("export", here.name, "--source", "odd", "--out", "from here")
     safe = ("\uf061ux.txt", "why\uf03f/notes\uf02e", "\uf044ata/a.txt", "data/a.txt", "Zoë.txt")
     assert odd_files_in(wine.folder / "from here") == dict(zip(ODD_NAMES, safe, strict=True))
+    assert (wine.folder / "from here/a.link").read_text() == "aux.txt"
     assert os.listdir(wine.temporary) == []
 
 
