@@ -140,7 +140,7 @@ def test_a_newcomer_goes_from_a_link_to_a_rated_bot(club, browser, language, fil
     expect(page.locator("#errors button").first).to_contain_text(f"{file}, line {line}:")
     page.locator("#errors button").first.click()
     expect(page.locator("#caret")).to_have_text(f"Line {line}")
-    page.keyboard.press("End")
+    caret_after(page, printing)
     page.keyboard.type(missing)
     page.keyboard.press("Control+Enter")
     expect(page.locator("#score")).to_have_text(re.compile(r"It won [\d.]+ of 100 games\.$"))
