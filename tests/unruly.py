@@ -1,6 +1,6 @@
 """Bots that hang, crash, flood, hoard or leave children, for the systems that have no sandbox."""
 
-from tests.commands import processes_mentioning, standings, wait_until, write_bot, write_config
+from tests.commands import processes_mentioning, query, standings, wait_until, write_bot, write_config
 
 # Each bot's behaviour, and the reason for which it must forfeit.
 UNRULY = {
@@ -10,6 +10,8 @@ UNRULY = {
     "floods": ("if asked: write(b'{' + b'x' * 5_000_000); time.sleep(200)", "protocol"),
     "hoards": ("if asked: kept = b'x' * (150 << 20); time.sleep(200)", "memory"),
 }
+# The clock must tell these two apart.
+ADVICE = {"sleeps": "It was idle", "spins": "It was too slow"}
 # This one is sound, although it logs a lot, writes as old Windows programs do, and leaves a child.
 UNTIDY = """
 if kind == "hello":
@@ -41,5 +43,7 @@ def write_unruly_config(folder, name, mark, **settings):
 def assert_only_it_forfeited(config, name, mark):
     rows = standings(config)
     assert {reason for reason, count in rows[name]["forfeits"].items() if count} == {UNRULY[name][1]}
+    if name in ADVICE:
+        assert all(ADVICE[name] in fault for (fault,) in query(config, "SELECT explanation FROM faults"))
     assert not any(rows["untidy"]["forfeits"].values())
     wait_until(lambda: not processes_mentioning(mark))

@@ -1,5 +1,6 @@
 """One file, so that one worker runs these in turn and owns Wine's server."""
 
+import contextlib
 import os
 import secrets
 import signal
@@ -146,10 +147,13 @@ def test_a_killed_tournament_leaves_no_process_and_resumes_as_one_stopped_by_ctr
                 wait_until(lambda: run.poll() or (held.exists() and stored_games(config)), 200)
                 if number == signal.SIGKILL:
                     assert "already running" in wine.referee("tournament", config.name, code=1).stderr
-                    run.kill()
+                    # The worker is killed too, so only the job object can end the bot's child.
+                    pids = processes_mentioning(config.name)
                 else:
                     # A terminal sends Ctrl-C to referee.exe and to both Pythons behind it.
-                    for pid in processes_mentioning(f"tournament\0{config.name}"):
+                    pids = processes_mentioning(f"tournament\0{config.name}")
+                for pid in reversed(pids):
+                    with contextlib.suppress(ProcessLookupError):
                         os.kill(pid, number)
                 said = run.communicate(timeout=200)[1]
             finally:

@@ -36,7 +36,7 @@ class Wine:
 
     def boot(self):
         """Wine's own services start once, and here, so that they hold no command's pipes open."""
-        self._quietly("wineserver", "--persistent")
+        self._quietly("wineserver", "--persistent=600")
         self._quietly("wine", "wineboot")
 
     def shut_down(self):
