@@ -138,6 +138,7 @@ def test_disguised_copies_are_found_in_each_language_and_shown(tmp_path):
         assert "risk" in "".join(finding.parts[0][0].excerpt)
 
 
+@pytest.mark.slow
 def test_thirty_strategies_on_one_starter_and_untouched_starters_are_no_copies(tmp_path):
     entries = {
         f"bot-{seed}": on_starter("python", functions("python", seed, 1 + seed % 4)) for seed in range(30)

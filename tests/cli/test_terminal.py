@@ -169,6 +169,7 @@ def test_help_imports_nothing_slow():
     assert not imported & {"trio", "msgspec", "numpy", "tabulate", "jinja2", "tqdm"}
 
 
+@pytest.mark.slow
 def test_bots_are_watched_while_a_person_thinks(tmp_path):
     started = tmp_path / "thinking"
     setup = f"""

@@ -20,6 +20,7 @@ def entries(config):
         return {entry.name: entry for entry in results.register.entries}
 
 
+@pytest.mark.slow
 def test_everybody_is_accounted_for(tmp_path):
     for name in ("quill_zoe", "marsh", "stranger", "cheat"):
         write_bot(tmp_path / f"bots/{name}.py")

@@ -18,6 +18,8 @@ from tests.benchmarks.tuning import DIALS, thrown
 from tests.cli.running import command, json_lines
 from tests.commands import SEED, need, start_referee, write_bot, write_config
 
+pytestmark = pytest.mark.slow
+
 BEST = f"{DIALS} a=0.2 b=0.75 c=3"
 TABLE = ("--seats=2", "--max-turns=6", "--sandbox=off", "--jobs=1", f"--against={BEST}")
 
@@ -28,7 +30,6 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.slow
 def test_a_folder_runs_with_arguments_which_make_a_revision(tmp_path):
     command("new", "v1", "--lang", "python")
     table = ("--seats=2", "--deals=4", "--max-turns=30", "--jobs=1", f"--seed={SEED}")
@@ -82,7 +83,6 @@ def test_many_versions_are_ranked_on_the_same_deals():
     assert re.findall(r"^ +\d +(dials.*?)  ", text, re.MULTILINE) == names
 
 
-@pytest.mark.slow
 def test_a_stopped_comparison_gives_its_estimate_and_goes_on(tmp_path):
     words = ("compare", BEST, f"{DIALS} a=0.21 b=0.75 c=3", *TABLE, "--margin=1", "--format=json")
     with start_referee(*words) as process:
@@ -118,7 +118,6 @@ def test_the_search_finds_a_known_best_through_noise():
         assert thrown(**search.best()) < thrown() / 10
 
 
-@pytest.mark.slow
 def test_tune_resumes_to_the_same_answer_and_tests_it_fairly(monkeypatch):
     words = ("tune", f"{DIALS} b=0.75", "--param=a=0:1", "--param=c=0:4:int", *TABLE, "--games=400")
     words += (f"--seed={SEED}", "--format=json")

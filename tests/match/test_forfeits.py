@@ -68,6 +68,7 @@ async def test_a_misbehaving_bot_forfeits_and_the_game_goes_on(tmp_path, case, s
     assert len(played.records[0].turns) > 10
 
 
+@pytest.mark.slow
 async def test_a_late_reply_is_a_timeout_and_answers_nothing_later(tmp_path):
     probe = await play_match(write_bot(tmp_path / "probe.py", "if kind == 'game_start': log(m['seed'])"))
     code = "if kind == 'game_start': late = m['seed'] == first\nif late and asked: time.sleep(0.4)"

@@ -17,6 +17,8 @@ from tests.in_process import sample
 from tests.reports.web_browser import DESKTOP, PHONE, cells, scrolls_sideways, visit
 from tests.reports.web_results import Rascal, export, files_of, rascals, report, run, store_games
 
+pytestmark = pytest.mark.slow
+
 # Each forfeits its second game: by a crash whose traceback quotes its source, or by its reply.
 PLAYERS = {
     "Ashwell": "raise ValueError(len('source-of-Ashwell'))",
@@ -75,7 +77,6 @@ def test_each_folder_stands_alone(written):
             assert '"page"' not in (page.parent / "games" / f"{number}.js").read_text()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_feedback_reads_in_a_browser(page, written, size):
     page.set_viewport_size(size)
@@ -103,7 +104,6 @@ class Doubter:
         return reply | {"call": True} if message["type"] == "challenge" and message["count"] == 2 else reply
 
 
-@pytest.mark.slow
 def test_feedback_counts_a_bots_habits_and_links_to_its_losses(page, tmp_path):
     bots = {"a": sample("planner"), "b": sample("planner"), "doubter": Doubter()}
     results = store_games(tmp_path / "results", bots, 3, 14, Rules(max_turns=100))
@@ -171,7 +171,6 @@ def test_feedback_replaces_its_own_files_alone_and_stays_out_of_a_public_report(
             run("report", results, *options)
 
 
-@pytest.mark.slow
 def test_a_note_shows_as_text_beside_its_move_and_only_in_views_that_may_see_it(page, tmp_path):
     note = "<img src=x onerror=alert(1)></script>\\x1b" + "w" * 300
     talker = write_bot(tmp_path / "talker.py", f"if asked: reply['note'] = '{note}'")

@@ -71,6 +71,7 @@ async def test_on_a_busy_machine_a_healthy_bot_keeps_its_time_and_slow_ones_lose
     assert played.tally.plays + played.tally.asked == 12
 
 
+@pytest.mark.slow
 async def test_an_opponent_that_spins_eight_threads_costs_a_bot_none_of_its_time(tmp_path):
     healthy = write_bot(tmp_path / "healthy.py", "if asked: think(0.02)")
     greedy = write_bot(tmp_path / "greedy.py", setup=EIGHT_THREADS)
@@ -95,6 +96,7 @@ async def test_a_childs_thinking_is_charged(tmp_path):
     assert "too slow" in played.faults[0].explanation.hint
 
 
+@pytest.mark.slow
 async def test_a_slow_start_is_charged_to_startup_and_not_to_the_first_move(tmp_path):
     bot = write_bot(tmp_path / "b.py", setup="time.sleep(0.7)")
     assert (await play_match(bot, move_ms=50, bank_ms=0)).verdicts == []
@@ -103,6 +105,7 @@ async def test_a_slow_start_is_charged_to_startup_and_not_to_the_first_move(tmp_
     assert "startup_ms" in played.faults[0].explanation.problem
 
 
+@pytest.mark.slow
 async def test_the_bank_pays_for_overruns_and_is_refilled_for_each_game(tmp_path):
     code = "if asked: log(m['time_ms'])\nif asked and m['turns_left'] == 2: think(0.3)"
     played = await play_match(

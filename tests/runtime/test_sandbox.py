@@ -266,6 +266,7 @@ async def test_a_submission_may_name_only_the_hosts_own_interpreters(tmp_path):
         await play_match(Source("bot", bot, submitted=True))
 
 
+@pytest.mark.slow
 def test_without_bubblewrap_auto_says_what_is_exposed_and_required_refuses(tmp_path):
     no_tools = {"PATH": str(tmp_path), "TMPDIR": str(tmp_path)}
     said = referee("tournament", write_config(tmp_path), env=no_tools).stderr
