@@ -1,5 +1,6 @@
 """Check that old formats open, and that tampering and damage are found."""
 
+import collections
 import importlib.metadata
 import json
 import shutil
@@ -16,6 +17,7 @@ from referee.results.store import open_store
 from referee.rules.record import GameRecord, Tally
 from referee.rules.variants import Rules
 from tests.commands import ROOT, SEED, export, printed, query, referee, write_bot, write_quick_config
+from tests.provider import mock_provider
 from tests.reports.web_results import play_deal, rascals
 from tests.serving import poll, serving, verdict
 
@@ -46,27 +48,50 @@ def test_each_released_format_opens_whole_and_can_be_continued(tmp_path, version
     assert holds(export(config), expected["export"])
     for table, rows in expected["tables"].items():
         assert holds(json.loads(referee("standings", config, "--table", table, "--format=json").stdout), rows)
-    assert expected["log"] in referee("replay", config, *expected["replay"]).stdout
+    replay = referee("replay", config, *expected["replay"]).stdout
+    assert expected["log"] in replay
+    if version >= 3:
+        assert expected["note"] in replay
     config.write_text(config.read_text().replace("deals = 2", "deals = 3"))
     assert "has changed" not in referee("tournament", config).stderr
     games = export(config)
     assert holds(games[: len(expected["export"])], expected["export"])
     assert len(games) == len(expected["export"]) * 3 // 2
     old, added = len(expected["export"]), len(games) - len(expected["export"])
+    played = collections.Counter({"referee 1.2.0" if version >= 3 else "A referee older than 1.2.0": old})
+    played[f"referee {VERSION}"] += added
     assert referee("verify", config).stdout.splitlines()[1:] == [
-        f"A referee older than 1.2.0 played {old} games.",
-        f"referee {VERSION} played {added} games.",
+        f"{who} played {count} games." for who, count in played.items()
     ]
 
 
 @pytest.mark.slow
-def test_a_released_servers_accounts_and_uploads_still_work(tmp_path):
-    folder = shutil.copytree(FIXTURES / "accounts-1", tmp_path / "club")
-    expected = json.loads((folder / "expected.json").read_text())
+def test_a_released_run_of_models_keeps_its_usage_and_goes_on(tmp_path):
+    folder = shutil.copytree(FIXTURES / "format-3/model", tmp_path / "model")
+    config, expected = folder / "t.toml", json.loads((folder / "expected.json").read_text())
+    usage = json.loads(printed("standings", config, "--table", "usage", "--format=json"))
+    assert holds(usage, expected["tables"]["usage"])
+    with mock_provider() as mock:
+        config.write_text(config.read_text().replace("http://127.0.0.1:8080/v1", mock.url))
+        assert f"({expected['tokens']:,} tokens so far)" in referee("tournament", config, code=1).stderr
+        config.write_text(config.read_text().replace("token_budget = 3000", ""))
+        referee("tournament", config)
+    games = {game["game"]: game for game in export(config)}
+    assert len(games) == 4
+    assert all(holds(games[game["game"]], game) for game in expected["export"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_servers_accounts_and_uploads_still_work(tmp_path, version):
+    folder = shutil.copytree(FIXTURES / f"accounts-{version}", tmp_path / "club")
+    expected = json.loads((folder / "expected.json").read_bytes())
     with serving(folder / "club.toml") as server:
         client = server.client(expected["token"])
         # Challenges are listed once the ladder's results have been read.
         assert holds(poll(client, "/api/me", lambda me: me["challenges"]), expected["me"])
+        if version >= 2:
+            assert holds(client.get("/api/draft").json(), expected["draft"])
         restored = verdict(client, client.post("/api/entries/1/restore"))
         assert restored["digest"] == expected["me"]["uploads"][-1]["digest"]
     referee("verify", folder / "club.ladder")
