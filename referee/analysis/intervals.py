@@ -4,6 +4,8 @@ This is a sandwich estimate for a two-stage sample: tables, then deals at each t
 are always one observation. Tables are one observation to the extent that they are a sample.
 """
 
+import math
+
 import numpy as np
 
 from referee.analysis.outcomes import Floats, Ints, Outcomes
@@ -102,3 +104,12 @@ def _outer_sum(bots: Ints, values: Floats, count: int) -> Floats:
             (first[:, None] * count + bots).ravel(), (weights[:, None] * values).ravel(), count**2
         )
     return total.reshape(count, count)
+
+
+def wilson(share: float, occasions: float, quantile: float = _NORMAL_QUANTILE) -> tuple[float, float]:
+    """Return Wilson's interval for a share of independent occasions. By default it is the 95% one."""
+    weight = quantile**2 / occasions
+    middle = (share + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    # Rounding must not take an end past 0, 1 or the share itself.
+    return max(0.0, min(share, middle - margin)), min(1.0, max(share, middle + margin))

@@ -6,14 +6,13 @@ of independent occasions that would vary as much (Korn and Graubard's effective 
 """
 
 import collections
-import math
 import random
 from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
 
-from referee.analysis.intervals import t_quantile
+from referee.analysis.intervals import t_quantile, wilson
 from referee.analysis.outcomes import Summary
 from referee.analysis.turns import tallies_of
 from referee.cancelling import check_cancelled
@@ -90,15 +89,7 @@ def rate_interval(part: int, whole: int, by_deal: Sequence[tuple[int, int]]) -> 
     else:
         # With nothing to tell deals apart, each counts as one occasion.
         inflation = seen_whole / len(seen)
-    return _wilson(part / whole, whole / inflation, len(seen) - 1)
-
-
-def _wilson(rate: float, occasions: float, freedom: int) -> tuple[float, float]:
-    weight = float(t_quantile(np.array(float(freedom)))) ** 2 / occasions
-    middle, margin = rate + weight / 2, math.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
-    return max(0.0, min(rate, (middle - margin) / (1 + weight))), min(
-        1.0, max(rate, (middle + margin) / (1 + weight))
-    )
+    return wilson(part / whole, whole / inflation, float(t_quantile(np.array(len(seen) - 1.0))))
 
 
 def _sample_of_deals(results: StoredResults, summary: Summary) -> dict[int, list[Tally]]:

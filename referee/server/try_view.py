@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from referee.analysis.intervals import wilson
 from referee.analysis.sightings import stored_marks
 from referee.lab.review import Review, ReviewedHabit
 from referee.live.try_record import Score, Try, TryGame
@@ -12,8 +13,6 @@ from referee.reports.web.replay_data import pack_replay, viewer_script
 from referee.server.entrant_view import for_entrant
 from referee.server.error_places import error_places
 from referee.text import printable
-
-_Z = 1.96
 
 
 def describe_try(attempt: Try) -> dict[str, Any]:
@@ -38,10 +37,8 @@ def describe_try(attempt: Try) -> dict[str, Any]:
 
 def win_share(score: Score) -> tuple[float, float, float]:
     """Return the share of wins with Wilson's 95% interval. Each game of a try has a deal of its own."""
-    share, weight = score.wins / score.games, _Z**2 / score.games
-    middle = (share + weight / 2) / (1 + weight)
-    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return share, middle - margin, middle + margin
+    share = score.wins / score.games
+    return share, *wilson(share, score.games)
 
 
 def change(before: Score, after: Score) -> tuple[float, float, float]:
