@@ -16,8 +16,8 @@ MAX_NESTING = 16
 
 # Closing quotes are optional so that an unclosed string cannot make the search quadratic.
 _STRING_OR_COMMENT = re.compile(
-    r'"""(?:[^"\\]|\\.|"(?!""))*+"{0,5}|'
-    r"'''(?:[^']|'(?!''))*+'{0,5}|"
+    r'"""(?>(?:[^"\\]|\\.|"(?!""))*)"{0,5}|'
+    r"'''(?>(?:[^']|'(?!''))*)'{0,5}|"
     r'"(?:[^"\\\n]|\\.)*+"?|'
     r"'[^'\n]*+'?|#[^\n]*+",
     re.DOTALL,

@@ -22,7 +22,7 @@ _MAIN = re.compile(r"\b(?:void|int|Task(?:<int>)?)\s++Main\s*+\(")
 _TYPE = re.compile(r"\b(?:class|struct|record|interface|enum|namespace)\s++\w|[(]")
 # Comments, directives, usings and attributes: all that may stand before a file's first type or statement.
 _PREAMBLE = re.compile(
-    r"(?:\s++|//.*+|/\*(?s:.*?)(?:\*/|\Z)|#.*+|(?:global )?using [\w. =<>,]++;|\[[^\]]*+\])*+"
+    r"(?>(?:\s++|//.*+|/\*(?s:.*?)(?:\*/|\Z)|#.*+|(?:global )?using [\w. =<>,]++;|\[[^\]]*+\])*)"
 )
 _PACKAGE = re.compile(r'<PackageReference\s++Include="([\w.-]++)"')
 # Put last in each project, so that nothing need be downloaded: no other framework, runtime or launcher.

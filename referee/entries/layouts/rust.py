@@ -23,7 +23,7 @@ from referee.entries.recipe import BUILT, Recipe
 _MAIN = re.compile(r"\bfn\s++main\s*+\(")
 _OWN_BINARY = re.compile(r"src/bin/([^/]+?)(?:/main)?\.rs")
 _FOR_TESTS_ONLY = re.compile(
-    r"^\[(?:target\.[^\]\n]{0,200}\.)?dev-dependencies\b.*(?:\n(?!\[).*)*+", re.MULTILINE
+    r"^\[(?:target\.[^\]\n]{0,200}\.)?dev-dependencies\b.*(?>(?:\n(?!\[).*)*)", re.MULTILINE
 )
 _ADVICE = {
     "offline mode|--offline|no matching package|failed to (?:get|download|select a version)": (

@@ -24,7 +24,8 @@ _MAX_LINES = 10 * MAX_NEEDS
 _MAX_LINE = 1000
 # Whatever shape a stranger's manifest has, it ends in one of these at worst.
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-_SCRIPT_BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?! ///).*+\n)*+)# ///", re.MULTILINE)
+# Before Python 3.11.5, (?:...)*+ keeps a part of a repeat that failed. So it is written (?>(?:...)*).
+_SCRIPT_BLOCK = re.compile(r"^# /// script[ \t]*\n((?>(?:#(?! ///).*+\n)*))# ///", re.MULTILINE)
 _PLAIN = re.compile(r"[\w.,<>=!~*+\[\]-]*", re.ASCII)
 # `pip freeze` lists these beside PyTorch. Whatever does need them still brings them.
 _GPU_LIBRARY = re.compile(r"nvidia-.+|triton")
@@ -185,7 +186,7 @@ def _tabled(table: dict[str, Any]) -> list[str]:
 
 def _as_specifier(text: str) -> str:
     text = text.strip()
-    if not (match := re.fullmatch(r"([\^~])\s*((\d+(?:\.\d+)*+).*)", text)):
+    if not (match := re.fullmatch(r"([\^~])\s*((\d+(?>(?:\.\d+)*)).*)", text)):
         if text == "*":
             return ""
         return f"=={text}" if text[:1].isdigit() else text
