@@ -59,7 +59,7 @@ def crash_hint(program: Program, log_tail: bytes, exit_code: int | None, startin
     elif exit_code in (0, None):
         hint = "Keep reading and answering until the end of input: one process plays many games."
     else:
-        hint = "Its log may name the error." if log else "It logged nothing. Print errors to stderr."
+        hint = "Its log may name the error." if log else "It logged nothing: print errors to stderr."
     if starting:
         hint += f" {missing_packages_hint(program.missing_packages, log)}"
     return hint.rstrip()

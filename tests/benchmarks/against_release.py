@@ -55,6 +55,8 @@ def output(*command):
 
 def comparable(text, config):
     """Blank what rightly differs between runs: when entries were first seen, and a resumed run's ids."""
+    # The release's decisions have no field for a note.
+    text = text.replace(',"note":null', "")
     if config.stem == "halfway":
         # A match that was cut off goes on with new processes, whose requests are numbered from 1 again.
         text = re.sub(r'"id":\d+', "ID", text)
