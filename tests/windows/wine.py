@@ -8,6 +8,9 @@ from tests.commands import ROOT
 
 HOME = ROOT / ".venv/windows"
 SHIMS = ROOT / "tests/windows/shims"
+# Debian's Wine does not reserve the addresses that Windows needs, so a heap that Linux puts at a random place
+# can land on one, and that process dies as it starts. This turns that off, also for every child.
+FIXED_ADDRESSES = ("setarch", "--addr-no-randomize")
 
 
 def on_z(path):
@@ -58,7 +61,8 @@ class Wine:
         """Python under Wine needs pipes, not files, for all three streams."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         env = os.environ | self.settings | (env or {})
-        return subprocess.Popen(["wine", *map(str, words)], cwd=self.folder, env=env, **pipes)
+        command = [*FIXED_ADDRESSES, "wine", *map(str, words)]
+        return subprocess.Popen(command, cwd=self.folder, env=env, **pipes)
 
     def run(self, *words, code=0, env=None, typed=""):
         with self.start(*words, env=env) as process:
@@ -79,4 +83,4 @@ class Wine:
 
     def _quietly(self, *words):
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        subprocess.run(words, env=os.environ | self.settings, timeout=200, **quiet)
+        subprocess.run([*FIXED_ADDRESSES, *words], env=os.environ | self.settings, timeout=200, **quiet)
