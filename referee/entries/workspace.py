@@ -1,5 +1,6 @@
 """Turn sources into programs, in one run's temporary folder and sandbox."""
 
+import re
 import secrets
 import tempfile
 import threading
@@ -69,6 +70,10 @@ class Workspace(msgspec.Struct, frozen=True):
 
     def new_path(self) -> Path:
         return self.folder / secrets.token_hex(6)
+
+    def without_paths(self, text: str) -> str:
+        """Return the text without this workspace's temporary folders, which mean nothing to an entrant."""
+        return re.sub(rf"{re.escape(str(self.folder))}(/[0-9a-f]{{12}})*/?", "", text)
 
     def snapshot(self, source: Source, private: Collection[Path]) -> Snapshot:
         with writing_to(self.folder):

@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import re
 import secrets
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -159,9 +158,8 @@ class Tries:
             self._note(f"A try of {attempt.name} was stopped: {error}")
             attempt.end("failed", "The model cannot be used at the moment. The host has been told why.")
         except BadInput as error:
-            # The server's temporary folders mean nothing to an entrant.
-            place = rf"{re.escape(str(self._context.workspace.folder))}(/[0-9a-f]{{12}})*/?"
-            attempt.end("failed", shorten(printable(re.sub(place, "", str(error)), keep="\n"), 20_000))
+            why = self._context.workspace.without_paths(str(error))
+            attempt.end("failed", shorten(printable(why, keep="\n"), 20_000))
         except Exception as error:
             self._note(f"A try of {attempt.name} failed: {describe(error)}")
             attempt.end("failed", "The server had trouble of its own, which it has told the host of.")

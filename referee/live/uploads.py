@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from referee.cancelling import in_thread
 from referee.config.model import Config
 from referee.entries.submission import uploaded_source
+from referee.entries.workspace import Workspace
 from referee.errors import BadInput, RefereeError, describe, is_disk_full, only_first_error
 from referee.lab.check import describe_finding
 from referee.lab.submit import check_submission
@@ -40,13 +41,11 @@ _MOST_ATTEMPTS = 3
 
 
 class _UploadReporter(Reporter):
-    def __init__(self, upload: Upload, folder: Path) -> None:
-        self._lines = upload.report
-        # The server's temporary folders mean nothing to an entrant.
-        self._place = re.compile(rf"{re.escape(str(folder))}(/[0-9a-f]{{12}})*/?")
+    def __init__(self, upload: Upload, workspace: Workspace) -> None:
+        self._lines, self._workspace = upload.report, workspace
 
     def note(self, text: str) -> None:
-        self._lines.append(shorten(printable(self._place.sub("", text), keep="\n"), 20_000))
+        self._lines.append(shorten(printable(self._workspace.without_paths(text), keep="\n"), 20_000))
 
     def finding(self, finding: CheckResult) -> None:
         self.note(describe_finding(finding))
@@ -241,7 +240,7 @@ class UploadQueue:
     async def _judge(self, upload: Upload) -> None:
         upload.state, upload.report = "checking", []
         config = self._config().in_round(upload.round)
-        report = _UploadReporter(upload, self._context.workspace.folder)
+        report = _UploadReporter(upload, self._context.workspace)
         data = await self._accounts.do(lambda accounts: accounts.content(upload))
         async with self._context.with_own_folder() as context:
             try:
